@@ -1,0 +1,1 @@
+"""Turn a site into raw recipes and photos."""

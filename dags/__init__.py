@@ -1,0 +1,1 @@
+"""Airflow DAGs: order, schedules, retries and queues."""

@@ -1,0 +1,1 @@
+"""dishlens: recipe and photo datasets, and the models that search and caption them."""

@@ -1,0 +1,74 @@
+"""The `dishlens` command. Each command imports its stage when it runs, so that the others start fast."""
+
+import logging
+import os
+import sqlite3
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from dishlens.cli import crawl, data, flow, models, vocab
+from dishlens.cli.common import WorkspaceOption, plain
+from pipelines.errors import DishlensError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (flow, data, crawl, vocab, models):
+    app.add_typer(module.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"dishlens {version('dishlens')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    workspace: WorkspaceOption = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Build recipe and photo datasets, and train models that find a photo's recipe and write its title."""
+    if workspace:
+        os.environ["DISHLENS_WORKSPACE"] = str(workspace)
+
+
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return plain(("Warning: " if record.levelno == logging.WARNING else "") + super().format(record))
+
+
+class _StandardError(logging.Handler):
+    """Looks `sys.stderr` up for each line, as a progress bar replaces it while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+def _log_to_standard_error() -> None:
+    handler = _StandardError()
+    handler.setFormatter(_PlainFormatter())
+    for package in ("crawlers", "dishlens", "ingredient_normalization", "pipelines", "training"):
+        logger = logging.getLogger(package)
+        logger.handlers = [handler]
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    print(plain(f"Error: {message}"), file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    _log_to_standard_error()
+    try:
+        app(prog_name="dishlens")
+    except DishlensError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:  # A full disk or a forbidden folder is the user's to mend, so no traceback.
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except sqlite3.OperationalError as error:
+        _fail(f"The workspace's raw data cannot be read or written: {error}.")

@@ -1,0 +1,57 @@
+"""What all commands share: the workspace and --json options, and how results are printed."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from pipelines.workspace import Workspace
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace", metavar="DIR", help="Where all state lives. Else $DISHLENS_WORKSPACE, else ./workspace."
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def open_workspace(folder: Path | None) -> "Workspace":
+    """The workspace, with its settings checked before any work starts."""
+    from pipelines.workspace import Workspace
+
+    workspace = Workspace(folder)
+    _ = workspace.settings
+    return workspace
+
+
+def plain(text: str) -> str:
+    """`text` with the characters that would steer a terminal spelt out as escapes, which JSON reads back."""
+    return CONTROL_CHARACTERS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def print_text(text: str) -> None:
+    print(plain(text))
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    """One line of JSON."""
+    print_text(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def print_result(value: Mapping[str, Any], text: str, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print_text(text)
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    """Such as "3 no_photo, 1 no_title"."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"

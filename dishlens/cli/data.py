@@ -1,0 +1,5 @@
+"""Commands that import recipes and build datasets."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that span the stages."""
+
+import typer
+
+commands = typer.Typer()

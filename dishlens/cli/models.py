@@ -1,0 +1,5 @@
+"""Commands that train, evaluate and use models."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Turn ingredient lines into canonical names, and keep the vocabulary."""

@@ -1,0 +1,1 @@
+"""The workspace, the schemas and the stages."""

@@ -1,0 +1,120 @@
+"""The one photo decoder, and the store that keeps each photo once under its content hash."""
+
+import hashlib
+import io
+import warnings
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from pipelines.errors import DishlensError
+from pipelines.files import replacing
+from pipelines.reasons import Reason
+from pipelines.workspace import Workspace
+
+MAX_BYTES = 64 * 2**20
+MAX_PIXELS = 120_000_000
+
+# The formats that we open, with the ending that each is stored under. Pillow knows more, but some of those
+# (EPS) start another program.
+ENDINGS = {
+    "JPEG": "jpg",
+    "PNG": "png",
+    "WEBP": "webp",
+    "AVIF": "avif",
+    "GIF": "gif",
+    "BMP": "bmp",
+    "TIFF": "tif",
+    "PSD": "psd",
+}
+
+
+class PhotoError(DishlensError):
+    """The bytes are not a usable photo."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+def decode_photo(data: bytes, at_least: int | None = None) -> Image.Image:
+    """Decode a whole photo, known by its content, to upright RGB on white.
+
+    With `at_least`, a large JPEG is decoded at a reduced size whose sides are still that long.
+    """
+    image = _open(data)
+    try:
+        if at_least:
+            image.draft("RGB", (at_least, at_least))
+        image.load()
+        return _to_rgb(_upright(image))
+    except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
+        raise PhotoError(Reason.PHOTO_UNREADABLE, f"the photo is damaged or cut off ({error})") from error
+
+
+def read_photo(path: Path, at_least: int | None = None) -> Image.Image:
+    """Decode the photo in a file. Errors name the file."""
+    try:
+        return decode_photo(photo_bytes(path), at_least)
+    except PhotoError as error:
+        raise PhotoError(error.reason, f"Cannot use {path}: {error}.") from error
+
+
+def photo_bytes(path: Path) -> bytes:
+    try:
+        _require_size(path.stat().st_size)
+        return path.read_bytes()
+    except FileNotFoundError as error:
+        raise PhotoError(Reason.PHOTO_MISSING, "there is no such file; check the path") from error
+    except OSError as error:
+        raise PhotoError(Reason.PHOTO_UNREADABLE, f"the file cannot be read ({error.strerror})") from error
+
+
+def store_photo(workspace: Workspace, data: bytes) -> str:
+    """Keep `data` if it decodes, and return its path relative to the workspace."""
+    digest = hashlib.sha256(data).hexdigest()
+    ending = ENDINGS.get(_open(data).format or "", "jpg")  # Phones write MPO, a JPEG with more frames.
+    relative = f"photos/{digest[:2]}/{digest}.{ending}"
+    path = workspace.root / relative
+    if not (path.exists() and path.read_bytes() == data):
+        decode_photo(data, at_least=32)
+        # A flush per photo would dominate an import. The gate checks every hash, and a new import mends the file.
+        with replacing(path, durable=False) as aside:
+            aside.write_bytes(data)
+    return relative
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise PhotoError(Reason.PHOTO_TOO_LARGE, f"the photo is over {MAX_BYTES // 2**20} MiB")
+
+
+def _open(data: bytes) -> Image.Image:
+    _require_size(len(data))
+    too_large = PhotoError(Reason.PHOTO_TOO_LARGE, f"the photo has over {MAX_PIXELS:,} pixels")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=list(ENDINGS))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except Exception as error:
+        raise PhotoError(Reason.PHOTO_UNREADABLE, f"it is not a photo in one of {', '.join(ENDINGS)}") from error
+    if image.width * image.height > MAX_PIXELS:
+        raise too_large
+    return image
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ImageOps.exif_transpose(image)
+    except Exception:  # Damaged EXIF data does not spoil the pixels.
+        return image
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which a plain conversion would clip to white
+        image = image.convert("I").point(lambda value: value / 257).convert("L")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

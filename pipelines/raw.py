@@ -1,0 +1,203 @@
+"""Raw recipes: one SQLite file per source, which also keeps the rows and responses that they were read from."""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pipelines.errors import DishlensError
+from pipelines.files import FORMAT_VERSION, digest_of, replacing, require_known_format
+from pipelines.reasons import Reason
+from pipelines.workspace import Workspace
+
+TABLES = """
+CREATE TABLE source (name TEXT NOT NULL);
+CREATE TABLE recipes (key TEXT PRIMARY KEY, digest TEXT NOT NULL, recipe TEXT NOT NULL);
+CREATE INDEX recipe_digests ON recipes (key, digest);
+CREATE TABLE rejects (origin TEXT PRIMARY KEY, reason TEXT NOT NULL, detail TEXT);
+CREATE TABLE imported_rows (digest TEXT PRIMARY KEY, origin TEXT NOT NULL, row TEXT NOT NULL);
+"""
+
+Change = Literal["added", "updated", "unchanged"]
+
+
+@dataclass(frozen=True)
+class RawRecipe:
+    """A recipe in its source's words. `photo` is a stored photo; without one, `photo_problem` may say why."""
+
+    source: str
+    key: str
+    origin: str
+    title: str | None
+    ingredient_lines: list[str]
+    instructions: list[str] = field(default_factory=list)
+    url: str | None = None
+    category: str | None = None
+    split: str | None = None
+    photo: str | None = None
+    photo_problem: str | None = None
+    photo_detail: str | None = None
+
+    @property
+    def id(self) -> str:
+        return digest_of([self.source, self.key])
+
+
+@dataclass(frozen=True)
+class Reject:
+    source: str
+    origin: str
+    reason: str
+    detail: str | None = None
+    id: str | None = None
+
+
+@dataclass
+class Intake:
+    """What an import or a crawl did with the rows that it read: each is added, updated, unchanged or rejected."""
+
+    source: str
+    changes: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
+    photo_problems: Counter[str] = field(default_factory=Counter)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "read": self.changes.total() + self.rejected.total(),
+            **{change: self.changes[change] for change in ("added", "updated", "unchanged")},
+            "rejected": dict(self.rejected),
+            "photo_problems": dict(self.photo_problems),
+        }
+
+
+class RawSource:
+    """One source's file. Changes last once `connection.commit()` is called, or `writing` ends without error.
+
+    A crawl keeps its frontier and responses in tables of its own on `connection`, so that they are committed
+    together with the recipes.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.connection = sqlite3.connect(path, timeout=3600)
+        try:
+            require_known_format(path, self.connection.execute("PRAGMA user_version").fetchone()[0])
+            self.name: str = self.connection.execute("SELECT name FROM source").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            raise DishlensError(f"{path} cannot be read ({error}). Restore it from a backup.") from error
+        self.connection.execute("PRAGMA synchronous = NORMAL")
+
+    def put(self, recipe: RawRecipe) -> Change:
+        """Store a recipe in place of the one with its key. One that only moved within its file is unchanged."""
+        digest = digest_of(vars(replace(recipe, origin="")))
+        stored = self.connection.execute("SELECT digest FROM recipes WHERE key = ?", (recipe.key,)).fetchone()
+        if stored and stored[0] == digest:
+            return "unchanged"
+        text = json.dumps(vars(recipe), ensure_ascii=False)
+        self.connection.execute("REPLACE INTO recipes VALUES (?, ?, ?)", (recipe.key, digest, text))
+        return "updated" if stored else "added"
+
+    def get(self, key: str) -> RawRecipe | None:
+        stored = self.connection.execute("SELECT recipe FROM recipes WHERE key = ?", (key,)).fetchone()
+        return RawRecipe(**json.loads(stored[0])) if stored else None
+
+    def remove(self, key: str) -> None:
+        """Leave a recipe out of later datasets. What it was read from stays."""
+        self.connection.execute("DELETE FROM recipes WHERE key = ?", (key,))
+
+    def reject(self, origin: str, reason: Reason, detail: str | None = None) -> None:
+        self.connection.execute("REPLACE INTO rejects VALUES (?, ?, ?)", (origin, str(reason), detail))
+
+    def withdraw_reject(self, origin: str) -> None:
+        self.connection.execute("DELETE FROM rejects WHERE origin = ?", (origin,))
+
+    def keep_row(self, origin: str, row: str) -> None:
+        """Keep an imported row as it came."""
+        self.connection.execute("INSERT OR IGNORE INTO imported_rows VALUES (?, ?, ?)", (digest_of(row), origin, row))
+
+    def recipes(self) -> Iterator[RawRecipe]:
+        for (text,) in self.connection.execute("SELECT recipe FROM recipes ORDER BY key"):
+            yield RawRecipe(**json.loads(text))
+
+    def rejects(self) -> list[Reject]:
+        return [Reject(self.name, *row) for row in self.connection.execute("SELECT * FROM rejects ORDER BY origin")]
+
+    def count(self) -> int:
+        return int(self.connection.execute("SELECT count(*) FROM recipes").fetchone()[0])
+
+    def version(self) -> str:
+        """A hash of the recipes and rejects, whatever order they came in."""
+        digest = hashlib.sha256(repr([tuple(vars(reject).values()) for reject in self.rejects()]).encode())
+        for (recipe,) in self.connection.execute("SELECT digest FROM recipes ORDER BY key"):
+            digest.update(recipe.encode())
+        return digest.hexdigest()[:16]
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+class RawSnapshot:
+    """All sources as they stood at one moment, whatever is crawled or imported meanwhile."""
+
+    def __init__(self, sources: list[RawSource]) -> None:
+        self.sources = sorted(sources, key=lambda source: source.name)
+
+    def versions(self) -> dict[str, str]:
+        return {source.name: source.version() for source in self.sources if source.count() or source.rejects()}
+
+    def count(self) -> int:
+        return sum(source.count() for source in self.sources)
+
+    def recipes(self) -> Iterator[RawRecipe]:
+        for source in self.sources:
+            yield from source.recipes()
+
+    def rejects(self) -> list[Reject]:
+        return [reject for source in self.sources for reject in source.rejects()]
+
+    def require_recipes(self) -> None:
+        if not self.count():
+            raise DishlensError(
+                "The workspace has no recipes. Add some with `dishlens import PATH` or `dishlens crawl URL`."
+            )
+
+
+@contextmanager
+def writing(workspace: Workspace, name: str) -> Iterator[RawSource]:
+    """The named source, created if it is new, for one writer at a time."""
+    stem = f"{re.sub(r'[^A-Za-z0-9]+', '-', name).strip('-')[:60] or 'source'}-{digest_of(name)[:8]}"
+    path = workspace.root / "raw" / f"{stem}.sqlite"
+    with workspace.lock(f"raw-{stem}"):
+        if not path.exists():
+            _create(path, name)
+        with closing(RawSource(path)) as source, source.connection:
+            yield source
+
+
+@contextmanager
+def snapshot(workspace: Workspace) -> Iterator[RawSnapshot]:
+    sources = []
+    try:
+        for path in (workspace.root / "raw").glob("*.sqlite"):
+            sources.append(source := RawSource(path))
+            source.connection.execute("BEGIN")
+            source.count()  # The first read fixes what the transaction sees.
+        yield RawSnapshot(sources)
+    finally:
+        for source in sources:
+            source.close()
+
+
+def _create(path: Path, name: str) -> None:
+    with replacing(path) as aside, closing(sqlite3.connect(aside)) as connection:
+        connection.executescript(f"{TABLES} PRAGMA user_version = {FORMAT_VERSION};")
+        connection.execute("INSERT INTO source VALUES (?)", (name,))
+        connection.commit()
+        # With a write-ahead log, a dataset can be built from a snapshot while a crawl goes on writing.
+        connection.execute("PRAGMA journal_mode = WAL")

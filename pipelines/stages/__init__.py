@@ -1,0 +1,1 @@
+"""One module per stage. The command line and the DAGs call the same functions."""

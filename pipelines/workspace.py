@@ -1,0 +1,57 @@
+"""The one folder that holds all state."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pipelines.errors import DishlensError
+from pipelines.files import read_json, write_json
+from pipelines.settings import Settings, load_settings
+
+ENVIRONMENT_VARIABLE = "DISHLENS_WORKSPACE"
+
+log = logging.getLogger(__name__)
+
+
+def locate(folder: Path | None = None) -> Path:
+    """The workspace's folder: the given one, else $DISHLENS_WORKSPACE, else ./workspace."""
+    return Path(folder or os.environ.get(ENVIRONMENT_VARIABLE) or "workspace").expanduser().resolve()
+
+
+class Workspace:
+    """A workspace, created on first use. Paths stored in it are relative, so it can be moved."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.root = locate(folder)
+        marker = self.root / "workspace.json"
+        if marker.exists():
+            read_json(marker)
+        elif self.root.is_file():
+            raise DishlensError(f"The workspace {self.root} is a file. Name a folder with --workspace.")
+        else:
+            write_json(marker, {})
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Hold the named lock, waiting for any other holder. A killed holder frees it. It is not re-entrant."""
+        folder = self.root / "locks"
+        folder.mkdir(exist_ok=True)
+        lock = FileLock(folder / f"{name}.lock")
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            log.info("Waiting for another run that works on %s", name)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,1 @@
+"""Backbones, models, training loops and metrics, on tensors and plain values."""
