@@ -1,0 +1,1 @@
+"""Measures of retrieval and of generated titles, as pure functions on plain values."""
