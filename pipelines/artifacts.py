@@ -83,24 +83,27 @@ def ensure(
     write: Callable[[Path], Mapping[str, Any]],
     *,
     libraries: tuple[str, ...] = (),
+    into: str | None = None,
 ) -> Artifact:
     """The output for `spec`, made by `write` unless it exists.
 
     `write` fills an empty folder and returns a summary for the manifest. The folder takes its place by one rename,
     so a failure or a kill leaves nothing half-made in sight. `libraries` are the distributions to record.
+    `into` names another folder than the kind's, for an output that must pass a check before others see it.
     """
-    if artifact := find(workspace, spec.kind, spec.key):
+    kind = into or spec.kind
+    if artifact := find(workspace, kind, spec.key):
         return artifact
     name = f"{spec.kind}-{spec.key}"
     with workspace.lock(name):
-        if artifact := find(workspace, spec.kind, spec.key):
+        if artifact := find(workspace, kind, spec.key):
             return artifact
         aside = workspace.root / "tmp" / name
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(parents=True)
         try:
             _write_manifest(aside, spec, write(aside), libraries)
-            path = workspace.root / spec.kind / spec.key
+            path = workspace.root / kind / spec.key
             path.parent.mkdir(exist_ok=True)
             shutil.rmtree(path, ignore_errors=True)  # Without a manifest it is no output.
             aside.rename(path)

@@ -117,6 +117,9 @@ class RawSource:
     def withdraw_reject(self, origin: str) -> None:
         self.connection.execute("DELETE FROM rejects WHERE origin = ?", (origin,))
 
+    def withdraw_rejects(self, origin_prefix: str) -> None:
+        self.connection.execute("DELETE FROM rejects WHERE substr(origin, 1, length(?1)) = ?1", (origin_prefix,))
+
     def keep_row(self, origin: str, row: str) -> None:
         """Keep an imported row as it came."""
         self.connection.execute("INSERT OR IGNORE INTO imported_rows VALUES (?, ?, ?)", (digest_of(row), origin, row))
@@ -124,6 +127,9 @@ class RawSource:
     def recipes(self) -> Iterator[RawRecipe]:
         for (text,) in self.connection.execute("SELECT recipe FROM recipes ORDER BY key"):
             yield RawRecipe(**json.loads(text))
+
+    def keys(self) -> set[str]:
+        return {key for (key,) in self.connection.execute("SELECT key FROM recipes")}
 
     def rejects(self) -> list[Reject]:
         return [Reject(self.name, *row) for row in self.connection.execute("SELECT * FROM rejects ORDER BY origin")]
