@@ -1,0 +1,85 @@
+"""Guess from English and Chinese titles what kind of dish a recipe is, and which recipes are the same dish."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+import regex
+import simplemma
+
+from training.tokens import is_chinese, tokenize
+
+# The Dice coefficient at which two names are one dish: "chocolate layer cake" is a "chocolate cake" (.8), and
+# "carrot cake" is not (.5).
+_SAME_DISH = 0.6
+
+_ASIDE = regex.compile(r"[(（\[【][^)）\]】]*[)）\]】]|#[^#]*#")
+_SUBTITLE = regex.compile(r"[:|—–]|\s-\s")
+_CHINESE_SERIES = regex.compile(r"[:：|｜—–-]")
+_CHINESE_REMARK = regex.compile(r"[,，!！。~～]")
+_CHINESE_FILLER = regex.compile(r"的?(家常)?做法|自制|家常|简易版?")
+
+_SIDE_DISH_WORDS = frozenset({"with", "in", "on", "over", "for", "from", "à", "al", "alla", "au", "aux", "con", "en"})
+_FILLER_WORDS = frozenset({"&", "'s", "a", "and", "best", "classic", "easy", "my", "of", "our", "recipe", "the"})
+# Endings that name no dish without the character before them: 牛肉, 饺子, 土豆, 蛋糕, 吐司.
+_VAGUE_ENDINGS = frozenset("子儿头肉丝片块丁条仁菜瓜豆果干骨腐糕司奇治拉")
+
+
+class _Dish(NamedTuple):
+    category: str
+    words: frozenset[str]
+
+
+def title_category(title: str) -> str | None:
+    """The last word of the dish's name, such as `soup` or `汤`. A title without words has none."""
+    dish = _dish(title)
+    return dish.category if dish else None
+
+
+def same_dishes(titles: Sequence[str], wanted: Iterable[int]) -> dict[int, set[int]]:
+    """For each wanted index, the indices of the other titles that have its category and most of its words."""
+    dishes = {index: dish for index, dish in enumerate(map(_dish, titles)) if dish}
+    members = defaultdict(list)
+    for index, dish in dishes.items():
+        members[dish.category].append(index)
+    return {
+        index: {other for other in members[dish.category] if other != index and _alike(dish, dishes[other])}
+        for index in wanted
+        if (dish := dishes.get(index))
+    }
+
+
+def _alike(first: _Dish, second: _Dish) -> bool:
+    return 2 * len(first.words & second.words) / (len(first.words) + len(second.words)) >= _SAME_DISH
+
+
+def _dish(title: str) -> _Dish | None:
+    # Brackets hold a remark, unless the whole name is in them.
+    return _named_dish(_ASIDE.sub(" ", title)) or _named_dish(title)
+
+
+def _named_dish(title: str) -> _Dish | None:
+    return _chinese_dish(title) if any(map(is_chinese, title)) else _english_dish(title)
+
+
+def _english_dish(title: str) -> _Dish | None:
+    """The name comes before any subtitle, and before what the dish is served with."""
+    tokens = next(filter(None, map(tokenize, _SUBTITLE.split(title))), [])
+    name = [*tokens[:1], *takewhile(lambda token: token not in _SIDE_DISH_WORDS, tokens[1:])]
+    parts = [part for token in name for part in token.split("-") if part not in _FILLER_WORDS]
+    words = [simplemma.lemmatize(part, lang="en").lower() for part in parts]
+    return _Dish(words[-1], frozenset(words)) if words else None
+
+
+def _chinese_dish(title: str) -> _Dish | None:
+    """The name follows any series title (宝宝辅食—奶香饼干), and comes before any remark."""
+    names = (
+        "".join(filter(is_chinese, clause))
+        for part in reversed(_CHINESE_SERIES.split(_CHINESE_FILLER.sub("", title)))
+        for clause in _CHINESE_REMARK.split(part)
+    )
+    name = next(filter(None, names), None)
+    if name is None:
+        return None
+    return _Dish(name[-2:] if name[-1] in _VAGUE_ENDINGS else name[-1], frozenset(name))
