@@ -44,9 +44,8 @@ def same_dishes(titles: Sequence[str], wanted: Iterable[int]) -> dict[int, set[i
     for index, dish in dishes.items():
         members[dish.category].append(index)
     return {
-        index: {other for other in members[dish.category] if other != index and _alike(dish, dishes[other])}
-        for index in wanted
-        if (dish := dishes.get(index))
+        index: {other for other in members[dishes[index].category] if _alike(dishes[index], dishes[other])} - {index}
+        for index in dishes.keys() & wanted
     }
 
 
