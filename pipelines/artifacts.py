@@ -3,6 +3,7 @@
 import logging
 import platform
 import shutil
+import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -111,6 +112,14 @@ def ensure(
         finally:
             shutil.rmtree(aside, ignore_errors=True)
     return Artifact(path)
+
+
+def discard(workspace: Workspace, path: Path) -> None:
+    """Delete an output's folder, if it is there. It leaves by one rename, so a kill leaves no half of it in sight."""
+    if path.exists():
+        aside = workspace.root / "tmp" / f"discarded-{uuid.uuid4().hex}"
+        aside.parent.mkdir(exist_ok=True)
+        shutil.rmtree(path.rename(aside))
 
 
 def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], libraries: tuple[str, ...]) -> None:

@@ -1,6 +1,6 @@
 """Append-only history, such as each recipe's split and each vocabulary entry's id."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,9 +18,10 @@ class Ledger:
         self._folder = folder
         self._schema = schema
 
-    def read(self) -> pa.Table:
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         """All rows, oldest first."""
-        return pa.concat_tables([self._schema.empty_table(), *map(read_table, self._parts())])
+        empty = self._schema.empty_table().select(columns or self._schema.names)
+        return pa.concat_tables([empty, *(read_table(part, columns) for part in self._parts())])
 
     def append(self, rows: list[dict[str, object]]) -> None:
         if rows:

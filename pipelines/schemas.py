@@ -1,6 +1,6 @@
 """The stored tables, declared once. The writer, the quality gate and the docs' column tables all read these."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipelines.errors import DishlensError
 from pipelines.files import FORMAT_VERSION, require_known_format
 
 SPLITS = ("train", "val", "test")
@@ -83,6 +84,21 @@ def write_table(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-    with pq.ParquetFile(path) as file:
-        require_known_format(path, int((file.schema_arrow.metadata or {}).get(b"format_version", FORMAT_VERSION)))
+    with _open(path) as file:
         return file.read(columns=columns)
+
+
+def iter_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+    """A table's rows as a stream, for tables too large to hold as Python values."""
+    with _open(path) as file:
+        for batch in file.iter_batches(batch_size=2_000, columns=columns):
+            yield from batch.to_pylist()
+
+
+def _open(path: Path) -> pq.ParquetFile:
+    try:
+        file = pq.ParquetFile(path)
+    except pa.ArrowInvalid as error:
+        raise DishlensError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+    require_known_format(path, int((file.schema_arrow.metadata or {}).get(b"format_version", FORMAT_VERSION)))
+    return file

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pipelines.errors import UsageError
+
 if TYPE_CHECKING:
     from pipelines.workspace import Workspace
 
@@ -18,6 +20,13 @@ WorkspaceOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="FIELD=NAME", help="Name a field's column, such as ingredients=Zutaten."),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding, where it is not recognised.")
+]
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -29,6 +38,13 @@ def open_workspace(folder: Path | None) -> "Workspace":
     workspace = Workspace(folder)
     _ = workspace.settings
     return workspace
+
+
+def chosen_columns(pairs: list[str] | None) -> dict[str, str]:
+    """The values of --column, by field."""
+    if wrong := [pair for pair in pairs or () if "=" not in pair]:
+        raise UsageError(f"--column takes FIELD=NAME, such as ingredients=Zutaten, not {wrong[0]!r}.")
+    return {field.strip().lower(): name.strip() for field, _, name in (pair.partition("=") for pair in pairs or ())}
 
 
 def plain(text: str) -> str:

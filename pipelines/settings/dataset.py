@@ -20,3 +20,13 @@ class DatasetSettings(Section):
 
 class GateSettings(Section):
     max_reject_share: float = Field(0.5, ge=0, le=1, description="The largest share of rows lost to faults.")
+    max_row_loss: float = Field(0.3, ge=0, le=1, description="The largest share of its rows that a source may lose.")
+    max_churn: float = Field(
+        0.25, ge=0, le=1, description="The largest share of ingredient uses whose entries may leave the vocabulary."
+    )
+    max_coverage_loss: float = Field(
+        0.15, ge=0, le=1, description="How far the share of a source's ingredients that have a bit may fall."
+    )
+    max_drift: float = Field(
+        0.3, ge=0, le=1, description="How far a source's ingredients may change in number or in mix, beyond chance."
+    )

@@ -41,7 +41,9 @@ def _first_rows(file: TextFile, separator: str) -> Iterator[list[str]]:
 
 def _survey(file: TextFile, separator: str, quoting: Quoting) -> set[int]:
     """The widths of the file's rows. Broken quoting is an error, as it would swallow the rows after it unseen."""
-    rows = csv.reader(_trimmed(file, separator), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    rows = csv.reader(
+        _trimmed(file, separator), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
     widths = set()
     line = 1
     try:
