@@ -26,8 +26,8 @@ FINGERPRINTS = table(
 )
 PHOTOS_PER_PART = 20_000
 
-MAX_DIFFERENT_BITS = 12
-MIN_CORRELATION = 0.95
+# The more bits two hashes differ in, the more closely the thumbnails must correlate.
+MIN_CORRELATION_BY_BITS = np.array([0.90] * 9 + [0.95] * 4)
 MAX_COLOUR_DIFFERENCE = 5.0
 MIN_CONTRAST = 4.0  # The hash of a nearly flat picture is noise, so those match by their bytes alone.
 ORDERS = 48
@@ -46,8 +46,10 @@ def same_pictures(prints: np.ndarray) -> np.ndarray:
     hashes = prints[:, :8].copy().view(np.uint64).ravel()
 
     def same(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        close = np.bitwise_count(hashes[first] ^ hashes[second]) <= MAX_DIFFERENT_BITS
-        close[close] = _look_alike(prints[first[close], 8:], prints[second[close], 8:])
+        bits = np.bitwise_count(hashes[first] ^ hashes[second])
+        close = bits < len(MIN_CORRELATION_BY_BITS)
+        thumbnails = prints[first[close], 8:], prints[second[close], 8:]
+        close[close] = _look_alike(*thumbnails, MIN_CORRELATION_BY_BITS[bits[close]])
         return close
 
     return join_neighbours(np.arange(len(prints)), _orders(prints[:, :8]), WINDOW, same)
@@ -62,14 +64,14 @@ def _orders(hashes: np.ndarray) -> Iterator[np.ndarray]:
         yield np.argsort(shuffled.view(np.uint64).ravel(), kind="stable")
 
 
-def _look_alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _look_alike(first: np.ndarray, second: np.ndarray, min_correlation: np.ndarray) -> np.ndarray:
     """The hash sees only coarse light and shade, which two dishes on white plates share. Thumbnails settle it."""
     pixels = np.stack([first, second]).reshape(2, -1, SIDE * SIDE, 3).astype(np.float32)
     light = pixels.mean(axis=3)
     colour = pixels - light[..., None]
     light -= light.mean(axis=2, keepdims=True)
     contrast = light.std(axis=2)
-    correlated = (light[0] * light[1]).mean(axis=1) >= MIN_CORRELATION * contrast[0] * contrast[1]
+    correlated = (light[0] * light[1]).mean(axis=1) >= min_correlation * contrast[0] * contrast[1]
     same_colours = np.abs(colour[0] - colour[1]).mean(axis=(1, 2)) <= MAX_COLOUR_DIFFERENCE
     return np.asarray(correlated & same_colours & (contrast.min(axis=0) >= MIN_CONTRAST))
 

@@ -30,7 +30,7 @@ class PhotoFiles:
             path for path in self._folder.iterdir() if PHOTO_FOLDER.search(path.name) and path.is_dir()
         )
         # `images` itself may be a link: the user made that, and the table has no say in it.
-        self._inside = tuple(os.path.join(path, "") for path in (self._folder, (self._folder / "images").resolve()))
+        self._inside = tuple(str(path).rstrip(os.sep) + os.sep for path in (self._folder, (self._folder / "images").resolve()))
 
     def find(self, written: str) -> Path:
         relative = unquote(written[7:]) if written.startswith("file://") else written.replace("\\", "/")
