@@ -1,5 +1,115 @@
 """Commands that train, evaluate and use models."""
 
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_result
+
 commands = typer.Typer()
+
+PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
+ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A trained model. Else the promoted one.")]
+ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in place of the usual ones.")]
+
+
+@commands.command()
+def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Compute the features of the dataset's new photos."""
+    from pipelines.catalog import chosen_models
+    from pipelines.stages.features import extract_features
+    from pipelines.stages.gate import require_dataset
+
+    opened = open_workspace(workspace)
+    names = chosen_models(opened, models.split(","))
+    shards = extract_features(opened, require_dataset(opened).key, names)
+    print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.", as_json)
+
+
+@commands.command()
+def train(
+    model: Annotated[str, typer.Argument(help="Such as san-cosine or nic.")],
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a model on the dataset, and promote it if it is the best on validation data."""
+    from pipelines.stages.gate import require_dataset
+    from pipelines.stages.promote import promote_best
+    from pipelines.stages.train import chosen_models, train_model, trained_models
+
+    opened = open_workspace(workspace)
+    name = model.strip().lower()
+    chosen_models(opened, [name])
+    dataset = require_dataset(opened)
+    trained = train_model(opened, dataset.key, name)
+    promoted = trained in promote_best(opened, trained_models(opened, dataset.key)).values()
+    validation = trained.summary["validation"]
+    scores = ", ".join(f"{key} {value:.3f}" for key, value in validation.items()) or "no data"
+    result = {"model": name, "path": trained.path, "validation": validation, "promoted": promoted}
+    print_result(result, f"{name} is trained (validation: {scores}): {trained.path}", as_json)
+
+
+@commands.command()
+def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Score the trained models on the test split."""
+    from pipelines.files import read_json
+    from pipelines.stages import evaluate as stage
+    from pipelines.stages.gate import require_dataset
+    from pipelines.stages.train import chosen_models, trained_models
+
+    opened = open_workspace(workspace)
+    names = chosen_models(opened, models.split(",")) if models else None
+    dataset = require_dataset(opened)
+    path = stage.evaluate(opened, dataset.key, trained_models(opened, dataset.key, names)).path / "metrics.json"
+    print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]), as_json)
+
+
+def _describe(metrics: dict[str, Any]) -> list[str]:
+    return [
+        *(
+            f"{name:20} MRR {scores['mrr']:.3f} (chance {scores['chance']['mrr']:.3f})  "
+            f"R@10 {scores['recall']['10']:.3f}  among {scores['gallery']:,} recipes"
+            for name, scores in metrics["retrieval"].items()
+        ),
+        *(
+            f"{name:20} CIDEr-D {scores['cider_d']:5.1f}  BLEU-1 {scores['bleu'][0]:4.1f}  "
+            f"distinct {scores['unique']:.0%}"
+            for name, scores in metrics["captions"].items()
+        ),
+    ]
+
+
+@commands.command()
+def search(
+    photos: PhotosArgument,
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="How many recipes to show.")] = 5,
+    model: ModelOption = None,
+    recipes: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank this table, not the dataset.")] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the recipes that match each photo."""
+    from pipelines.inference import RecipeFinder, require_photos
+
+    opened = open_workspace(workspace)
+    require_photos(photos)
+    for photo, matches in zip(photos, RecipeFinder(opened, model, recipes).search(photos, top), strict=True):
+        lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
+        result = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
+        print_result(result, "\n".join([str(photo), *lines]), as_json)
+
+
+@commands.command()
+def caption(
+    photos: PhotosArgument, model: ModelOption = None, workspace: WorkspaceOption = None, as_json: JsonOption = False
+) -> None:
+    """Write a title for each photo."""
+    from pipelines.inference import TitleWriter, require_photos
+
+    opened = open_workspace(workspace)
+    require_photos(photos)
+    for photo, title in zip(photos, TitleWriter(opened, model).caption(photos), strict=True):
+        text = title if len(photos) == 1 else f"{photo}: {title}"
+        print_result({"photo": photo.absolute(), "caption": title}, text, as_json)

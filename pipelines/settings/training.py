@@ -1,15 +1,62 @@
 """Settings of features, models and evaluation."""
 
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, create_model, field_validator
+
 from pipelines.settings.base import Section
+from training.registry import MODELS
+
+_MODEL_SECTIONS: dict[str, Any] = {name: (type(entry.defaults), entry.defaults) for name, entry in MODELS.items()}
+ModelSettings = create_model("ModelSettings", __base__=Section, **_MODEL_SECTIONS)
 
 
 class FeatureSettings(Section):
-    pass
+    backbone: str = Field("resnet18.a1_in1k", description="A timm model, `vgg16` or `alexnet`.")
+    weights: str | None = Field(
+        None, description="A weights file to use in place of the published ones; relative to the workspace."
+    )
+    size: int | None = Field(None, ge=64, le=1024, description="Photos' side in pixels. Else 224 with `cpu`, or 448.")
+    shard_size: int = Field(512, ge=1, description="Photos per unit of work. A kill loses at most one unit.")
 
 
 class TrainSettings(Section):
-    pass
+    default_models: tuple[str, ...] = Field(
+        ("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
+        min_length=1,
+        description="The models that `run` and the `retrain` DAG train.",
+    )
+    models: Section = Field(default_factory=ModelSettings, description="A table of settings for each model.")
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _type_each_model(cls, tables: Any) -> Section:
+        return ModelSettings.model_validate(tables)
+
+    @field_validator("default_models")
+    @classmethod
+    def _require_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in names if name not in MODELS]:
+            raise ValueError(describe_unknown(unknown[0]))
+        return names
+
+    def overrides(self, name: str) -> dict[str, Any]:
+        """What the user set for a model."""
+        return self.models.model_dump(exclude_unset=True).get(name, {})
 
 
 class EvaluateSettings(Section):
-    pass
+    gallery: int = Field(5000, ge=1, description="The most test recipes that are ranked, and photos that get a title.")
+    queries: int = Field(1000, ge=1, description="The most test photos that they are ranked for.")
+
+
+def describe_unknown(name: str) -> str:
+    return f"there is no model `{name}`; choose from {', '.join(sorted(MODELS))}"
+
+
+def has_gpu() -> bool:
+    """Whether this process sees an NVIDIA GPU. Asking torch would take seconds."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and any(Path("/dev").glob("nvidia[0-9]*"))

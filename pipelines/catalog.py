@@ -1,0 +1,72 @@
+"""What a model's name means in a workspace: its options and its encoders. Nothing here loads torch."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from pipelines.errors import DishlensError, UsageError
+from pipelines.files import file_digest
+from pipelines.settings.training import describe_unknown, has_gpu
+from pipelines.workspace import Workspace
+from training.errors import TrainingError
+from training.options import EncoderSpec, Options
+from training.registry import MODELS, Entry, Preset
+
+
+def entry_of(name: str) -> Entry:
+    if name not in MODELS:
+        raise UsageError(f"Unknown model: {describe_unknown(name)}.")
+    return MODELS[name]
+
+
+def chosen_models(workspace: Workspace, names: Iterable[str] | None = None) -> list[str]:
+    """The given models, each once; else those of the settings."""
+    chosen = list(dict.fromkeys(name.strip().lower() for name in names or () if name.strip()))
+    for name in chosen:
+        entry_of(name)
+    return chosen or list(dict.fromkeys(workspace.settings.train.default_models))
+
+
+def preset_of(workspace: Workspace) -> Preset:
+    preset = workspace.settings.preset
+    if preset == "auto":
+        return "gpu" if has_gpu() else "cpu"
+    return preset
+
+
+def options_of(workspace: Workspace, name: str) -> Options:
+    return entry_of(name).options(preset_of(workspace), workspace.settings.train.overrides(name))
+
+
+def encoders_of(workspace: Workspace, options: Options) -> tuple[EncoderSpec, ...]:
+    settings, weights = workspace.settings.features, weights_file(workspace)
+    backbone = EncoderSpec(
+        name=settings.backbone,
+        size=settings.size or (224 if preset_of(workspace) == "cpu" else 448),
+        weights=_digest(weights, weights.stat().st_mtime_ns) if weights else None,
+    )
+    return options.encoders(backbone)
+
+
+def weights_file(workspace: Workspace) -> Path | None:
+    if workspace.settings.features.weights is None:
+        return None
+    path = workspace.root / Path(workspace.settings.features.weights).expanduser()
+    if not path.is_file():
+        raise DishlensError(f"There is no weights file {path}. Correct features.weights in dishlens.toml.")
+    return path
+
+
+@cache
+def _digest(path: Path, modified: int) -> str:
+    return file_digest(path)
+
+
+@contextmanager
+def training_errors() -> Iterator[None]:
+    """`training` knows nothing of this package, so its errors become ours here."""
+    try:
+        yield
+    except TrainingError as error:
+        raise DishlensError(str(error)) from error

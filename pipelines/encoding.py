@@ -1,0 +1,66 @@
+"""Keep an encoder's weights in the workspace, and run it over photo files."""
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Artifact, Spec
+from pipelines.photos import read_photo
+from pipelines.workspace import Workspace
+from training.options import EncoderSpec
+from training.registry import encoder_class
+
+if TYPE_CHECKING:
+    from training.encoders import Encoder
+
+BATCHES_AHEAD = 2
+
+
+def encoder_key(spec: EncoderSpec) -> str:
+    return _artifact_spec(spec).key
+
+
+def _artifact_spec(spec: EncoderSpec) -> Spec:
+    return Spec("encoders", 1, {}, spec.model_dump(exclude_defaults=True))  # So a new field redoes no features.
+
+
+def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
+    """Fetch the weights once. From then on every shard and every query uses this copy, without the network."""
+
+    def write(folder: Path) -> dict[str, Any]:
+        with catalog.training_errors():
+            encoder_class(spec).fetch(spec, folder, catalog.weights_file(workspace) if spec.weights else None)
+        return {"name": spec.name}
+
+    return artifacts.ensure(workspace, _artifact_spec(spec), write, libraries=("torch", "torchvision", "timm"))
+
+
+@lru_cache(maxsize=2)
+def open_encoder(artifact: Artifact) -> "Encoder":
+    spec = EncoderSpec.model_validate(artifact.manifest["settings"])
+    with catalog.training_errors():
+        return encoder_class(spec)(spec, artifact.path)
+
+
+def encode_photos(artifact: Artifact, paths: Sequence[Path]) -> Iterator[dict[str, np.ndarray]]:
+    """The photos' features, batch by batch. Threads decode the next photos while the network works."""
+    encoder = open_encoder(artifact)
+
+    def prepare(path: Path) -> Any:
+        return encoder.prepare(read_photo(path, at_least=encoder.spec.size))
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, catalog.training_errors():
+        waiting: deque[list[Future[Any]]] = deque()
+        for start in range(0, len(paths), encoder.batch_size):
+            waiting.append([pool.submit(prepare, path) for path in paths[start : start + encoder.batch_size]])
+            if len(waiting) > BATCHES_AHEAD:
+                yield encoder.encode([photo.result() for photo in waiting.popleft()])
+        for batch in waiting:
+            yield encoder.encode([photo.result() for photo in batch])

@@ -1,0 +1,100 @@
+"""Computed features: for each encoder, immutable shards that hold a row per item in half precision.
+
+An item is known by the SHA-256 of its content, so it is computed once, whichever datasets hold it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pipelines import artifacts
+from pipelines.artifacts import MANIFEST, Spec
+from pipelines.errors import DishlensError
+from pipelines.files import digest_of
+from pipelines.workspace import Workspace
+
+ITEMS = "items.txt"
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """One named array, across shards. A shard is mapped only during a read, so memory holds no more than a batch."""
+
+    files: Sequence[Path]
+    places: np.ndarray  # (rows, 2): the shard, and the row in it
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.places), *_map(self.files[self.places[0, 0]]).shape[1:]
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        shards, offsets = self.places[rows].T
+        result = np.empty((len(rows), *self.shape[1:]), np.float16)
+        for shard in np.unique(shards):
+            here = shards == shard
+            result[here] = _map(self.files[shard])[offsets[here]]
+        return result
+
+
+def _map(file: Path) -> np.ndarray:
+    try:
+        return np.load(file, mmap_mode="r")
+    except (ValueError, EOFError, FileNotFoundError) as error:
+        raise DishlensError(f"{file} is damaged. Delete its folder and run `dishlens features`.") from error
+
+
+class FeatureStore:
+    def __init__(self, workspace: Workspace, encoder_key: str) -> None:
+        self.workspace = workspace
+        self.encoder_key = encoder_key
+        self.kind = f"features/{encoder_key}"
+
+    def missing(self, items: Iterable[str]) -> list[str]:
+        """The distinct items that no shard holds, sorted."""
+        return sorted(set(items).difference(self._places(self._shards())))
+
+    def add(self, items: Sequence[str], batches: Iterable[Mapping[str, np.ndarray]]) -> None:
+        """Store the items' rows as one shard. If it exists, or another worker makes it, `batches` is not read."""
+
+        def write(folder: Path) -> dict[str, Any]:
+            (folder / ITEMS).write_text("\n".join(items))
+            for batch in batches:
+                for name, rows in batch.items():
+                    _append(folder / f"{name}.npy", rows, len(items))
+            return {"rows": len(items)}
+
+        (self.workspace.root / self.kind).mkdir(parents=True, exist_ok=True)
+        spec = Spec(self.kind, 1, {"encoder": self.encoder_key, "items": digest_of(list(items))})
+        artifacts.ensure(self.workspace, spec, write, libraries=("torch", "pillow"))
+
+    def open(self, items: Sequence[str]) -> dict[str, StoredRows]:
+        """Each named array, with row i for item i. Every item must have been added."""
+        shards = self._shards()
+        known = self._places(shards)
+        places = np.array([known[item] for item in items])
+        names = (Path(file) for file in artifacts.Artifact(shards[0]).manifest["files"] if file != ITEMS)
+        return {name.stem: StoredRows([shard / name for shard in shards], places) for name in names}
+
+    def _shards(self) -> list[Path]:
+        return sorted(path.parent for path in (self.workspace.root / self.kind).glob(f"*/{MANIFEST}"))
+
+    @staticmethod
+    def _places(shards: Sequence[Path]) -> dict[str, tuple[int, int]]:
+        return {
+            item: (number, row)
+            for number, shard in enumerate(shards)
+            for row, item in enumerate((shard / ITEMS).read_text().split())
+        }
+
+
+def _append(path: Path, rows: np.ndarray, total: int) -> None:
+    """Plain writes, because a full disk kills a process that writes through a memory map."""
+    with path.open("ab") as file:
+        if not file.tell():
+            header = {"descr": "<f2", "fortran_order": False, "shape": (total, *rows.shape[1:])}
+            np.lib.format.write_array_header_1_0(file, header)
+        file.write(rows.astype("<f2", copy=False).tobytes())

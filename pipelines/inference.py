@@ -1,0 +1,133 @@
+"""Use trained models on new photos."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Artifact
+from pipelines.encoding import encode_photos, ensure_encoder
+from pipelines.errors import DishlensError, UsageError
+from pipelines.model_files import encoders_of, load_model
+from pipelines.photos import read_photo
+from pipelines.stages.gate import require_dataset
+from pipelines.stages.train import find_model
+from pipelines.workspace import Workspace
+from training.registry import MODELS, Task
+
+if TYPE_CHECKING:
+    from training.data import Photos, Recipes
+    from training.models.base import Captioner, Model, Retriever
+
+PHOTOS_AT_ONCE = 64
+PURPOSES = {"retrieval": "ranks recipes", "captions": "writes titles"}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    title: str
+    score: float
+
+
+def choose_model(workspace: Workspace, task: Task, name: str | None = None) -> Artifact:
+    """The task's promoted model. With a name: that model as the settings describe it, else its latest version."""
+    if name is None:
+        if promoted := artifacts.current(workspace, task):
+            return promoted
+        raise DishlensError(f"No model that {PURPOSES[task]} has been trained yet. Run `dishlens run PATH` first.")
+    if catalog.entry_of(name).task != task:
+        fitting = ", ".join(sorted(other for other, entry in MODELS.items() if entry.task == task))
+        raise UsageError(f"{name} is not a model that {PURPOSES[task]}. Choose from {fitting}.")
+    trained = [model for model in artifacts.history(workspace, "models") if model.summary["name"] == name]
+    if not trained:
+        raise DishlensError(f"{name} has not been trained yet. Run `dishlens train {name}` first.")
+    return find_model(workspace, require_dataset(workspace).key, name) or trained[-1]
+
+
+def require_photos(paths: Sequence[Path]) -> None:
+    """Fail on an unusable photo before any model is loaded or any result is given."""
+    for path in paths:
+        read_photo(path, at_least=32)
+
+
+class _Predictor:
+    """A trained model with its encoders. `name` may be `MODEL:variant`."""
+
+    def __init__(self, workspace: Workspace, task: Task, name: str | None) -> None:
+        self.workspace = workspace
+        model_name, _, self.variant = (name or "").strip().lower().partition(":")
+        self.artifact = choose_model(workspace, task, model_name or None)
+
+    @cached_property
+    def model(self) -> "Model":
+        model = load_model(self.artifact)
+        if self.variant and self.variant not in model.variants():
+            name = self.artifact.summary["name"]
+            raise UsageError(f"{name} has no variant `{self.variant}`. Use `--model {name}`.")
+        return model.variants()[self.variant] if self.variant else model
+
+    def encode(self, paths: Sequence[Path]) -> Iterator["Photos"]:
+        """The photos' features, some at a time. They are not stored."""
+        from training.data import Photos
+
+        encoders = [ensure_encoder(self.workspace, spec) for spec in encoders_of(self.artifact)]
+        for start in range(0, len(paths), PHOTOS_AT_ONCE):
+            some, arrays = paths[start : start + PHOTOS_AT_ONCE], {}
+            for encoder in encoders:
+                batches = list(encode_photos(encoder, some))
+                arrays.update({name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]})
+            yield Photos(np.arange(len(some)), arrays)
+
+
+class RecipeFinder(_Predictor):
+    """Ranks the current dataset's recipes, or those of a table. They are indexed once, for any number of searches."""
+
+    def __init__(self, workspace: Workspace, name: str | None = None, table: Path | None = None) -> None:
+        super().__init__(workspace, "retrieval", name)
+        self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table)
+        self.retriever = cast("Retriever", self.model)
+        self.index = self.retriever.build_index(self.recipes)
+
+    def search(self, paths: Sequence[Path], top: int) -> Iterator[list[Match]]:
+        """Each photo's best recipes, best first."""
+        for photos in self.encode(paths):
+            for scores in self.retriever.search(photos, self.index):
+                rows = np.argsort(-scores, kind="stable")[:top]
+                best = self.recipes[rows]
+                yield list(map(Match, best.column("id"), best.column("title"), scores[rows].tolist()))
+
+    def _dataset_recipes(self) -> "Recipes":
+        from pipelines.model_inputs import recipes_for
+
+        return recipes_for(self.artifact, require_dataset(self.workspace))
+
+    def _table_recipes(self, path: Path) -> "Recipes":
+        from pipelines.tables import read_recipes
+
+        table = read_recipes(path)  # Before torch is loaded, so that a wrong table fails at once
+
+        from pipelines.model_inputs import table_recipes
+
+        recipes = table_recipes(self.artifact, table)
+        if unknown := int((~recipes.packed.any(axis=1)).sum()):
+            log.warning(
+                "%d of the %d recipes in %s have no ingredient that the model knows.", unknown, len(table), path
+            )
+        return recipes
+
+
+class TitleWriter(_Predictor):
+    def __init__(self, workspace: Workspace, name: str | None = None) -> None:
+        super().__init__(workspace, "captions", name)
+
+    def caption(self, paths: Sequence[Path]) -> Iterator[str]:
+        for photos in self.encode(paths):
+            yield from cast("Captioner", self.model).caption(photos)

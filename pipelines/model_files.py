@@ -1,0 +1,53 @@
+"""A model's folder: its layout, its weights and its vocabulary. Loading one runs no pickled code."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipelines import catalog
+from pipelines.artifacts import Artifact
+from pipelines.errors import DishlensError
+from pipelines.files import FORMAT_VERSION, read_json, write_json
+from training.options import EncoderSpec
+
+if TYPE_CHECKING:
+    from training.models.base import Model
+
+LAYOUT = "model.json"
+WEIGHTS = "weights.safetensors"
+VOCABULARY = "vocabulary"
+
+
+def save_model(folder: Path, model: "Model", vocabulary: Artifact) -> None:
+    from safetensors.torch import save
+
+    write_json(folder / LAYOUT, {"layout": model.layout})
+    state = {name: value.contiguous() for name, value in model.state_dict().items()}
+    (folder / WEIGHTS).write_bytes(save(state, metadata={"format_version": str(FORMAT_VERSION)}))
+    shutil.copytree(vocabulary.path, folder / VOCABULARY)
+
+
+def load_model(artifact: Artifact) -> "Model":
+    """The trained model, ready to use, whatever the settings say by now."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    from training.devices import best_device
+
+    name = artifact.summary["name"]
+    entry = catalog.entry_of(name)
+    if artifact.manifest["revision"] != entry.revision:
+        raise DishlensError(f"{name} was trained by another version of dishlens. Run `dishlens train {name}`.")
+    options = entry.defaults.model_validate(artifact.manifest["settings"])
+    with catalog.training_errors():
+        model = entry.load()(options, read_json(artifact.path / LAYOUT)["layout"])
+    try:
+        model.load_state_dict(load_file(artifact.path / WEIGHTS))
+    except (SafetensorError, FileNotFoundError) as error:
+        raise DishlensError(f"{artifact.path} is damaged. Delete it and run `dishlens train {name}`.") from error
+    return model.to(best_device()).eval()
+
+
+def encoders_of(artifact: Artifact) -> list[EncoderSpec]:
+    """The encoders, and so the preprocessing, that a model was trained with."""
+    return [EncoderSpec.model_validate(spec) for spec in artifact.summary["encoders"]]

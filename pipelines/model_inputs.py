@@ -1,0 +1,84 @@
+"""Stored datasets and users' tables, as the views that models read. Importing this loads torch."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pipelines.artifacts import Artifact
+from pipelines.model_files import VOCABULARY
+from pipelines.progress import track
+from pipelines.raw import RawRecipe
+from pipelines.schemas import read_table
+from pipelines.stages.features import stored_features
+from pipelines.stages.vocabulary import load_vocabulary
+from pipelines.workspace import Workspace
+from training.data import Pairs, Photos, Recipes
+from training.options import EncoderSpec
+
+Fetch = Callable[[str, np.ndarray], list[Any]]
+
+
+def dataset_recipes(dataset: Artifact) -> Recipes:
+    """A dataset's recipes, with its own vectors."""
+    fetch, count = _dataset_columns(dataset)
+    size = read_table(dataset.path / "vocabulary.parquet", ["position"]).num_rows
+    return _recipes(fetch("ingredient_vector", np.arange(count)), size, fetch)
+
+
+def recipes_for(model: Artifact, dataset: Artifact) -> Recipes:
+    """A dataset's recipes, in the vocabulary that a model was trained with, which may be an older one."""
+    if model.summary["vocabulary"] == dataset.inputs["vocabulary"]:
+        return dataset_recipes(dataset)
+    return _vectorised(model, *_dataset_columns(dataset))
+
+
+def table_recipes(model: Artifact, table: Sequence[RawRecipe]) -> Recipes:
+    """Recipes from outside the workspace, in a model's vocabulary. Their `id` is the table's own."""
+
+    def fetch(name: str, rows: np.ndarray) -> list[Any]:
+        values = [getattr(table[row], "key" if name == "id" else name) for row in rows]
+        return [value or "" for value in values] if name == "title" else values
+
+    return _vectorised(model, fetch, len(table))
+
+
+def split_of(recipes: Recipes, split: str) -> Recipes:
+    return recipes[np.array([each == split for each in recipes.column("split")], dtype=bool)]
+
+
+def with_photos(workspace: Workspace, recipes: Recipes, encoders: Iterable[EncoderSpec]) -> Pairs:
+    """A dataset's recipes, each with its photo's features."""
+    photos = recipes.column("photo")
+    arrays = {}
+    for spec in encoders if photos else ():
+        arrays.update(stored_features(workspace, spec, photos))
+    rows = np.arange(len(recipes))
+    return Pairs(rows, Photos(rows, arrays), recipes)
+
+
+def _dataset_columns(dataset: Artifact) -> tuple[Fetch, int]:
+    """A reader that loads each column when it is first asked for, and the number of rows."""
+
+    @cache
+    def column(name: str) -> Any:
+        return read_table(dataset.path / "recipes.parquet", [name])[name]
+
+    return lambda name, rows: column(name).take(rows).to_pylist(), len(column("id"))
+
+
+def _vectorised(model: Artifact, fetch: Fetch, count: int) -> Recipes:
+    vocabulary = load_vocabulary(model.path / VOCABULARY)
+    recipes = track(fetch("ingredient_lines", np.arange(count)), "Reading ingredients")
+    names = [vocabulary.names(lines) for lines in recipes]
+
+    def fetch_with_names(name: str, rows: np.ndarray) -> list[Any]:
+        return [names[row] for row in rows] if name == "ingredients" else fetch(name, rows)
+
+    return _recipes([vocabulary.vector(each) for each in names], vocabulary.size, fetch_with_names)
+
+
+def _recipes(vectors: Sequence[bytes], size: int, fetch: Fetch) -> Recipes:
+    packed = np.frombuffer(b"".join(vectors), np.uint8).reshape(len(vectors), (size + 7) // 8)
+    return Recipes(np.arange(len(vectors)), packed, size, fetch)

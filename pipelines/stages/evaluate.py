@@ -1,0 +1,77 @@
+"""Score trained models on a dataset's test split."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pipelines import artifacts
+from pipelines.artifacts import Artifact, Spec
+from pipelines.files import read_json, write_json
+from pipelines.workspace import Workspace
+from training.registry import TASKS
+
+SCORES = "scores.json"
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) -> Artifact:
+    """metrics.json and examples.json for these models. Each model is scored once, whatever it is listed with."""
+    scored = [score_model(workspace, dataset_key, key) for key in dict.fromkeys(model_keys)]
+
+    def write(folder: Path) -> dict[str, Any]:
+        metrics: dict[str, dict[str, Any]] = {task: {} for task in TASKS}
+        examples: dict[str, dict[str, Any]] = {}
+        for artifact in scored:
+            task = artifact.summary["task"]
+            for name, result in read_json(artifact.path / SCORES)["results"].items():
+                metrics[task][name] = result["metrics"]
+                for recipe, answer in result["examples"].items():
+                    examples.setdefault(recipe, {"id": recipe, **{each: {} for each in TASKS}})[task][name] = answer
+        if not any(metrics.values()):
+            log.warning("The test split is empty, so no model was scored. Import or crawl more recipes.")
+        write_json(folder / "metrics.json", metrics)
+        write_json(folder / "examples.json", {"examples": list(examples.values())})
+        return {task: list(metrics[task]) for task in TASKS}
+
+    inputs = {
+        "dataset": dataset_key,
+        "models": sorted(artifact.inputs["model"] for artifact in scored),
+        "scores": sorted(artifact.key for artifact in scored),
+    }
+    evaluation = artifacts.ensure(workspace, Spec("evaluations", 1, inputs), write)
+    artifacts.make_current(workspace, "evaluation", evaluation)
+    return evaluation
+
+
+def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artifact:
+    """One model's scores.json: the gallery's ids, and `training.evaluation`'s results for it and its variants."""
+    settings = workspace.settings
+
+    def write(folder: Path) -> dict[str, Any]:
+        import numpy as np
+
+        from pipelines.catalog import training_errors
+        from pipelines.model_files import encoders_of, load_model
+        from pipelines.model_inputs import recipes_for, split_of, with_photos
+        from training.evaluation import assess
+
+        model = artifacts.get(workspace, "models", model_key)
+        name = model.summary["name"]
+        test = split_of(recipes_for(model, artifacts.get(workspace, "datasets", dataset_key)), "test")
+        test = test[np.random.default_rng(settings.seed).permutation(len(test))[: settings.evaluate.gallery]]
+        results = {}
+        if len(test):
+            log.info("Evaluating %s on %s pairs", name, f"{len(test):,}")
+            pairs = with_photos(workspace, test, encoders_of(model))
+            with training_errors():
+                results = assess(name, load_model(model), pairs, settings.evaluate.queries, settings.seed)
+            if perplexity := model.summary["perplexity"]:
+                results[name]["metrics"]["perplexity"] = perplexity
+        write_json(folder / SCORES, {"gallery": test.column("id"), "results": results})
+        return {"name": name, "task": model.summary["task"]}
+
+    inputs = {"dataset": dataset_key, "model": model_key}
+    spec = Spec("scores", 1, inputs, settings.evaluate.model_dump(), settings.seed)
+    return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))

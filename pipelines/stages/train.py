@@ -1,0 +1,146 @@
+"""Train one model on one dataset version."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Artifact, Spec
+from pipelines.catalog import chosen_models
+from pipelines.encoding import encoder_key
+from pipelines.errors import DishlensError
+from pipelines.files import replacing
+from pipelines.model_files import save_model
+from pipelines.progress import track
+from pipelines.workspace import Workspace
+from training.options import EncoderSpec, Options
+from training.registry import MODELS
+
+if TYPE_CHECKING:
+    from training.data import Pairs
+    from training.models.base import Model
+
+__all__ = ["Job", "chosen_models", "find_model", "job_of", "run_job", "train_model", "trained_models"]
+
+FEWEST_PAIRS = 2
+MOST_VALIDATION_PAIRS = 1000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a trained model. A search or a study varies it with `dataclasses.replace`."""
+
+    dataset_key: str
+    name: str
+    options: Options
+    encoders: tuple[EncoderSpec, ...]
+    seed: int
+
+    @property
+    def spec(self) -> Spec:
+        inputs = {"dataset": self.dataset_key, "model": self.name, "encoders": list(map(encoder_key, self.encoders))}
+        return Spec("models", catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
+
+
+@dataclass(frozen=True)
+class CheckpointFile:
+    path: Path
+
+    def load(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.exists() else None
+
+    def save(self, state: bytes) -> None:
+        with replacing(self.path) as aside:
+            aside.write_bytes(state)
+
+
+def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:
+    """The job that the workspace's settings describe."""
+    options = catalog.options_of(workspace, name)
+    return Job(dataset_key, name, options, catalog.encoders_of(workspace, options), workspace.settings.seed)
+
+
+def find_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact | None:
+    """The model, if it has been trained on this dataset with the present settings."""
+    return artifacts.find(workspace, "models", job_of(workspace, dataset_key, name).spec.key)
+
+
+def trained_models(workspace: Workspace, dataset_key: str, names: Sequence[str] | None = None) -> list[str]:
+    """The keys of the named models, which must be up to date; else of all that are."""
+    found = {name: find_model(workspace, dataset_key, name) for name in names or MODELS}
+    missing = [name for name, model in found.items() if model is None]
+    if missing and (names or len(missing) == len(found)):
+        subject, command = (f"{missing[0]} has not", f"train {missing[0]}") if names else ("No model has", "run")
+        raise DishlensError(f"{subject} been trained on this dataset with these settings. Run `dishlens {command}`.")
+    return [model.key for model in found.values() if model]
+
+
+def train_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
+    return run_job(workspace, job_of(workspace, dataset_key, name))
+
+
+def run_job(workspace: Workspace, job: Job) -> Artifact:
+    """The job's model, trained unless it exists. A killed run goes on from its last epoch."""
+    checkpoint = CheckpointFile(workspace.root / "checkpoints" / f"{job.spec.key}.pt")
+    artifact = artifacts.ensure(
+        workspace, job.spec, lambda folder: _train(workspace, job, checkpoint, folder), libraries=("torch", "numpy")
+    )
+    checkpoint.path.unlink(missing_ok=True)
+    return artifact
+
+
+def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: Path) -> dict[str, Any]:
+    import torch
+
+    from training.devices import best_device
+    from training.models.base import Run
+
+    dataset, entry = artifacts.get(workspace, "datasets", job.dataset_key), catalog.entry_of(job.name)
+    train, val = _splits(workspace, dataset, job)
+    log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
+    with catalog.training_errors():
+        torch.manual_seed(job.seed)
+        kind = entry.load()
+        model = kind(job.options, kind.plan(job.options, train)).to(best_device()).eval()
+        curve = model.fit(train, val, Run(job.name, job.seed, checkpoint, track))
+        validation = model.validate(val) if len(val) else {}
+    save_model(folder, model, artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"]))
+    return {
+        "name": job.name,
+        "task": entry.task,
+        "pairs": {"train": len(train), "val": len(val)},
+        "criterion": model.criterion,
+        "validation": validation,
+        "perplexity": _perplexities(model, {"train": train.sample(MOST_VALIDATION_PAIRS), "val": val}),
+        "curve": curve,
+        "encoders": [spec.model_dump() for spec in job.encoders],
+        "vocabulary": dataset.inputs["vocabulary"],
+    }
+
+
+def _splits(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
+    from pipelines.model_inputs import dataset_recipes, split_of, with_photos
+
+    recipes = dataset_recipes(dataset)
+    train, val = split_of(recipes, "train"), split_of(recipes, "val").sample(MOST_VALIDATION_PAIRS)
+    if len(train) < FEWEST_PAIRS:
+        raise DishlensError(
+            f"Training needs at least {FEWEST_PAIRS} recipes with photos in the train split, and the dataset has "
+            f"{len(train)}. Import or crawl more."
+        )
+    if not recipes.size and catalog.entry_of(job.name).task == "retrieval":
+        raise DishlensError(f"{job.name} reads ingredient vectors, and the vocabulary is empty. Import more recipes.")
+    return with_photos(workspace, train, job.encoders), with_photos(workspace, val, job.encoders)
+
+
+def _perplexities(model: "Model", splits: dict[str, "Pairs"]) -> dict[str, float]:
+    from training.models.base import Captioner
+
+    if not isinstance(model, Captioner):
+        return {}
+    found = {name: model.perplexity(pairs) for name, pairs in splits.items() if len(pairs)}
+    return {name: value for name, value in found.items() if value is not None}

@@ -1,0 +1,55 @@
+from itertools import product
+
+import pytest
+import torch
+
+from training.beam import END, beam_search
+
+WORDS, LONGEST = 4, 4
+
+
+def tiny_model(seed):
+    """A random recurrent model over END and three words, and first states for twelve photos."""
+    random = torch.Generator().manual_seed(seed)
+    embedding, recurrence, output, states = (
+        torch.randn(shape, generator=random) for shape in [(WORDS, 6), (6, 6), (6, WORDS), (12, 6)]
+    )
+
+    def step(words, state):
+        state = torch.tanh(embedding[words] + state @ recurrence)
+        return (state @ output).log_softmax(dim=-1), state
+
+    return step, states
+
+
+def log_probability(step, state, title):
+    total, state = 0.0, state[None]
+    for word, following in zip([END, *title], [*title, END], strict=True):
+        log_p, state = step(torch.tensor([word]), state)
+        total += log_p[0, following].item()
+    return total
+
+
+@pytest.mark.parametrize("penalty", [0, 1])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_beam_wide_enough_finds_what_exhaustive_search_finds(seed, penalty):
+    step, states = tiny_model(seed)
+    titles = [list(words) for n in range(1, LONGEST + 1) for words in product(range(1, WORDS), repeat=n)]
+    expected = [
+        max(titles, key=lambda title: log_probability(step, state, title) / (len(title) + 1) ** penalty)
+        for state in states
+    ]
+    assert len(set(map(tuple, expected))) > 2
+    assert beam_search(step, states, 3**LONGEST, LONGEST, penalty) == expected
+
+
+def test_a_narrow_beam_misses_some_of_them():
+    step, states = tiny_model(0)
+    assert beam_search(step, states, 1, LONGEST) != beam_search(step, states, 3**LONGEST, LONGEST)
+
+
+@pytest.mark.parametrize("width", [1, 2, 20])
+def test_a_batch_gets_the_titles_that_each_photo_gets_alone(width):
+    step, states = tiny_model(5)
+    alone = [beam_search(step, state[None], width, 8, 0.5)[0] for state in states]
+    assert beam_search(step, states, width, 8, 0.5) == alone

@@ -1,0 +1,132 @@
+"""Image classifiers as photo encoders: any timm model, and torchvision's VGG-16 and AlexNet."""
+
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+import torchvision
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+
+from training.cropping import food_box
+from training.encoders import Encoder
+from training.errors import TrainingError
+from training.options import EncoderSpec
+
+WEIGHTS = "weights.safetensors"
+PUBLISHED = ("vgg16", "alexnet")
+
+
+class Trunk(nn.Module):
+    """A classifier without its last layer. `network` has the names that weights files use."""
+
+    network: nn.Module
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+
+class PublishedTrunk(Trunk):
+    """The papers' networks: the last pooling grid, and the last hidden layer of 4,096."""
+
+    def __init__(self, name: str, pretrained: bool) -> None:
+        super().__init__()
+        network = torchvision.models.get_model(name, weights="IMAGENET1K_V1" if pretrained else None)
+        network.classifier[-1] = nn.Identity()
+        self.network, self.mean, self.std = network, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+        self.parts = network.features, network.avgpool, network.classifier
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        convolutions, pool, hidden = self.parts
+        grid = convolutions(pixels)
+        return grid.flatten(2).mT, hidden(pool(grid).flatten(1))
+
+
+class TimmTrunk(Trunk):
+    network: timm.models.ResNet  # Stands for the methods that all timm models share.
+
+    def __init__(self, name: str, size: int, pretrained: bool) -> None:
+        super().__init__()
+        config = timm.get_pretrained_cfg(name)
+        sized = {"img_size": size} if config and config.fixed_input_size else {}
+        self.network = timm.create_model(name, pretrained=pretrained, num_classes=0, **sized)
+        self.mean, self.std = self.network.pretrained_cfg["mean"], self.network.pretrained_cfg["std"]
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.network.forward_features(pixels)
+        if features.ndim == 3:  # A transformer's tokens, of which the first are not regions
+            grid = features[:, getattr(self.network, "num_prefix_tokens", 0) :]
+        elif getattr(self.network, "output_fmt", "NCHW") == "NHWC":
+            grid = features.flatten(1, 2)
+        else:
+            grid = features.flatten(2).mT
+        return grid, self.network.forward_head(features, pre_logits=True)
+
+
+def build_trunk(name: str, size: int, *, pretrained: bool) -> Trunk:
+    """A network that maps normalised pixels (B, 3, size, size) to a grid (B, m, c) and a pooled vector."""
+    if name not in PUBLISHED and not timm.is_model(name.removeprefix("timm/")):
+        raise TrainingError(f"There is no backbone `{name}`. Set features.backbone to vgg16, alexnet or a timm model.")
+    try:
+        if name in PUBLISHED:
+            return PublishedTrunk(name, pretrained)
+        return TimmTrunk(name.removeprefix("timm/"), size, pretrained)
+    except Exception as error:  # The hubs' clients raise many unrelated types.
+        raise TrainingError(
+            f"Cannot get the backbone {name} ({_first_line(error)}). "
+            "Check its name and the network, or set features.weights to a local file."
+        ) from error
+
+
+def load_weights(trunk: Trunk, path: Path) -> None:
+    """Fill the whole trunk from a safetensors or PyTorch file. Any heads in the file are left out."""
+    try:
+        if path.suffix == ".safetensors":
+            state = load_file(path)
+        else:
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        state = {key.removeprefix("module."): value for key, value in state.get("state_dict", state).items()}
+    except Exception as error:
+        raise TrainingError(f"{path} is not a file of plain weights. Save a state dict as .safetensors.") from error
+    needed = {key: value for key, value in trunk.network.state_dict().items() if "num_batches_tracked" not in key}
+    if unfit := [key for key, value in needed.items() if getattr(state.get(key), "shape", None) != value.shape]:
+        raise TrainingError(
+            f"{path} does not fit the backbone: {len(unfit)} of {len(needed)} weights, such as `{unfit[0]}`, are "
+            "missing or of another shape. Set features.backbone to the network that it was saved from."
+        )
+    trunk.network.load_state_dict({key: state[key] for key in needed}, strict=False)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+class Backbone(Encoder):
+    """Gives `grid` and `pooled`. The whole photo is scaled to a square, so the grid covers all of it."""
+
+    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
+        super().__init__(spec, folder)
+        self.trunk = build_trunk(spec.name, spec.size, pretrained=False)
+        load_weights(self.trunk, folder / WEIGHTS)
+        self.trunk.eval().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.mean = 255 * torch.tensor(self.trunk.mean, device=self.device)
+        self.std = 255 * torch.tensor(self.trunk.std, device=self.device)
+
+    @classmethod
+    def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
+        trunk = build_trunk(spec.name, spec.size, pretrained=weights is None)
+        if weights:
+            load_weights(trunk, weights)
+        state = {key: value.contiguous() for key, value in trunk.network.state_dict().items()}
+        save_file(state, folder / WEIGHTS, metadata={"format_version": "1"})
+
+    def prepare(self, photo: Image.Image) -> Tensor:
+        box = food_box(photo) if self.spec.crop else None
+        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, Image.Resampling.BICUBIC, box)))
+
+    def forward(self, batch: Tensor) -> dict[str, Tensor]:
+        pixels = ((batch - self.mean) / self.std).permute(0, 3, 1, 2)  # Channels stay last in memory.
+        grid, pooled = self.trunk(pixels)
+        return {"pooled": pooled} if self.spec.crop else {"grid": grid, "pooled": pooled}

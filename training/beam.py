@@ -1,0 +1,47 @@
+"""Beam search over a whole batch at once."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+END = 0  # It also starts a title.
+
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+def beam_search(step: Step, state: Tensor, width: int, max_words: int, length_penalty: float = 0) -> list[list[int]]:
+    """The best sequence of 1 to `max_words` words for each row of `state`, without its END.
+
+    `step(words, state)` gives the next word's log-probabilities and the next state, a row for each row. A sequence's
+    merit is its log-probability, END included, divided by its length to the power `length_penalty`.
+    """
+    count, device = len(state), state.device
+    best = torch.full((count, max_words), END, device=device)
+    best_merit = torch.full((count,), -math.inf, device=device)
+    open_rows = torch.arange(count, device=device)  # The A inputs whose best may still improve
+    words = torch.full((count, 1, 1), END, device=device)  # (A, beams, 1 + length)
+    totals = torch.zeros(count, 1, device=device)  # (A, beams)
+
+    for length in range(max_words + 1):
+        log_p, state = step(words[..., -1].flatten(), state)
+        log_p = log_p.unflatten(0, totals.shape) + totals[..., None]  # (A, beams, vocabulary)
+        if length:
+            merit, beam = (log_p[..., END] / (length + 1) ** length_penalty).max(dim=1)
+            better = merit > best_merit[open_rows]
+            best_merit[open_rows[better]] = merit[better]
+            best[open_rows[better], :length] = words[better, beam[better], 1:]
+        log_p[..., END] = -math.inf
+        totals, choice = log_p.flatten(1).topk(min(width, log_p[0].numel()))
+
+        # A log-probability only falls, so this bounds the merit of anything that is still to come.
+        hopeful = (totals[:, 0] / (max_words + 1) ** length_penalty > best_merit[open_rows]).nonzero()
+        if not len(hopeful):
+            break
+        kept = hopeful[:, 0]
+        parent, word = choice[kept] // log_p.shape[2], choice[kept] % log_p.shape[2]
+        words = torch.cat([words[hopeful, parent], word[..., None]], dim=2)
+        state = state.unflatten(0, log_p.shape[:2])[hopeful, parent].flatten(0, 1)
+        open_rows, totals = open_rows[kept], totals[kept]
+    return [[word for word in row if word != END] for row in best.tolist()]

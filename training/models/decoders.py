@@ -1,0 +1,152 @@
+"""Recurrent title writers that see the photo once, before the first word: NIC and the multimodal RNN."""
+
+import logging
+import math
+from abc import abstractmethod
+from collections import Counter
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_sequence
+
+from training.beam import END, beam_search
+from training.data import Pairs, Photos
+from training.errors import TrainingError
+from training.loop import Network
+from training.models.base import Captioner, Layout
+from training.models.layers import Standardize
+from training.options import DecoderOptions
+from training.tokens import detokenize, tokenize
+
+RARE = 1  # Stands for any word below the cut-off. It is read and predicted, but never written.
+FIRST_WORD = 2
+LONGEST_TITLE = 40
+
+log = logging.getLogger(__name__)
+
+
+def common_words(counts: Counter[str], min_count: int) -> list[str]:
+    """The words seen `min_count` times. On small data the cut-off falls until they make up half of the text."""
+    cut_off = min(min_count, max(counts.values()))
+    while sum(count for count in counts.values() if count >= cut_off) < counts.total() / 2:
+        cut_off -= 1
+    if cut_off < min_count:
+        log.info("Few words are seen %d times, so the cut-off is lowered to %d", min_count, cut_off)
+    return sorted(word for word, count in counts.items() if count >= cut_off)
+
+
+class Decoder(Network, Captioner):
+    """All but the recurrent cell."""
+
+    options: DecoderOptions
+
+    def __init__(self, options: DecoderOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.numbers = {word: number for number, word in enumerate(layout["words"], start=FIRST_WORD)}
+        size, choices = options.hidden_size, FIRST_WORD + len(self.numbers)
+        self.features = Standardize("pooled", layout["pooled"])
+        self.photo = nn.Linear(layout["pooled"], size)
+        self.embedding = nn.Embedding(choices, size)
+        self.output = nn.Linear(size, choices)
+        self.dropout = nn.Dropout(options.dropout)
+        nn.init.normal_(self.embedding.weight, std=0.1)
+
+    @classmethod
+    def plan(cls, options: DecoderOptions, train: Pairs) -> Layout:
+        titles = [tokenize(title) for title in train.recipes.column("title")]
+        counts = Counter(word for title in titles for word in title)
+        if not counts:
+            raise TrainingError("No training title has a word in it. Check the table's title column.")
+        max_words = int(np.clip(np.ceil(np.percentile([len(title) for title in titles], 95)), 1, LONGEST_TITLE))
+        words = common_words(counts, options.min_count)
+        return {**super().plan(options, train), "words": words, "max_words": max_words}
+
+    def prepare(self, train: Pairs) -> None:
+        self.features.fit(train.photos)
+
+    @abstractmethod
+    def first_state(self, photo: Tensor) -> Tensor:
+        """The state (B, ·) that holds the photo (B, size)."""
+
+    @abstractmethod
+    def advance(self, word: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The output (B, size) and the state after a word's embedding."""
+
+    def start(self, photos: Photos) -> Tensor:
+        return self.first_state(self.photo(self.dropout(self.features(photos))))
+
+    def step(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        hidden, state = self.advance(self.embedding(words), state)
+        log_p = self.output(hidden).log_softmax(dim=-1)
+        log_p[:, RARE] = -math.inf
+        return log_p, state
+
+    def write(self, photos: Photos) -> list[str]:
+        found = beam_search(
+            self.step,
+            self.start(photos),
+            self.options.beam_width,
+            self.layout["max_words"],
+            self.options.length_penalty,
+        )
+        return [detokenize([self.layout["words"][number - FIRST_WORD] for number in title]) for title in found]
+
+    def surprises(self, batch: Pairs) -> Tensor:
+        """−log p of every word and every END of the true titles."""
+        titles = [self._numbered(title) for title in batch.recipes.column("title")]
+        packed = pack_sequence(titles, enforce_sorted=False).to(self.device)  # By position; long titles first
+        previous, following = packed.data.T
+        state = self.start(batch.photos)[packed.sorted_indices]
+        outputs = []
+        for words in self.dropout(self.embedding(previous)).split(packed.batch_sizes.tolist()):
+            hidden, state = self.advance(words, state[: len(words)])
+            outputs.append(hidden)
+        return nn.functional.cross_entropy(self.output(self.dropout(torch.cat(outputs))), following, reduction="none")
+
+    def _numbered(self, title: str) -> Tensor:
+        """Each word beside the one that follows it."""
+        numbers = [self.numbers.get(word, RARE) for word in tokenize(title)[:LONGEST_TITLE]]
+        return torch.tensor([END, *numbers, END]).unfold(0, 2, 1)
+
+    def loss(self, batch: Pairs) -> Tensor:
+        return self.surprises(batch).mean()
+
+    @torch.no_grad()
+    def perplexity(self, pairs: Pairs) -> float:
+        return torch.cat([self.surprises(batch) for batch in pairs.batches(256)]).mean().exp().item()
+
+    def monitor(self, val: Pairs) -> tuple[float, dict[str, float]]:
+        perplexity = self.perplexity(val)
+        return -perplexity, {"perplexity": perplexity}
+
+
+class Nic(Decoder):
+    """An LSTM whose first input is the photo."""
+
+    def __init__(self, options: DecoderOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.cell = nn.LSTMCell(options.hidden_size, options.hidden_size)
+
+    def first_state(self, photo: Tensor) -> Tensor:
+        return torch.stack(self.cell(photo), dim=1)
+
+    def advance(self, word: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        hidden, memory = self.cell(word, state.unbind(dim=1))
+        return hidden, torch.stack([hidden, memory], dim=1)
+
+
+class Mrnn(Decoder):
+    """Karpathy and Li's plain RNN, whose first step gets the photo as a bias. The state is the next step's bias."""
+
+    def __init__(self, options: DecoderOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.W_hx = nn.Linear(options.hidden_size, options.hidden_size)
+        self.W_hh = nn.Linear(options.hidden_size, options.hidden_size, bias=False)
+
+    def first_state(self, photo: Tensor) -> Tensor:
+        return photo
+
+    def advance(self, word: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = torch.relu(self.W_hx(word) + state)
+        return hidden, self.W_hh(hidden)

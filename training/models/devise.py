@@ -1,0 +1,35 @@
+"""DeViSE: a pathway for the photo and one for the recipe, trained with a ranking loss and without attention."""
+
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from training.data import Pairs, Photos, Recipes
+from training.loop import Network
+from training.models.base import Layout, Retriever
+from training.models.layers import Standardize, margin_loss, rivals
+from training.options import DeviseOptions
+
+
+class Devise(Network, Retriever):
+    options: DeviseOptions
+
+    def __init__(self, options: DeviseOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.features = Standardize("pooled", layout["pooled"])
+        self.photo_path = nn.Sequential(nn.Dropout(options.dropout), nn.Linear(layout["pooled"], options.dimensions))
+        self.recipe_path = nn.Linear(layout["ingredients"], options.dimensions)
+
+    def prepare(self, train: Pairs) -> None:
+        self.features.fit(train.photos)
+
+    def index(self, recipes: Recipes) -> Tensor:
+        return normalize(self.recipe_path(recipes.vectors(self.device)))
+
+    def score(self, photos: Photos, index: Tensor) -> Tensor:
+        return normalize(self.photo_path(self.features(photos))) @ index.T
+
+    def loss(self, batch: Pairs) -> Tensor:
+        scores = self.score(batch.photos, self.index(batch.recipes))
+        return margin_loss(
+            scores.gather(1, rivals(len(batch), self.options.negatives, self.device)), self.options.margin
+        )

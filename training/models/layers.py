@@ -1,0 +1,53 @@
+"""Parts that several models share."""
+
+import torch
+from torch import Tensor, nn
+
+from training.data import Photos
+
+SAMPLE = 1024
+
+
+class Standardize(nn.Module):
+    """Reads one of the photos' arrays, with each channel centred and all brought to unit variance together.
+
+    A signed square root comes first: a network's activations are heavy-tailed, and their peaks drown the rest.
+    """
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, array: str, width: int) -> None:
+        super().__init__()
+        self.array = array
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(()))
+
+    def fit(self, photos: Photos) -> None:
+        features = torch.cat([self._roots(batch).flatten(0, -2) for batch in photos.sample(SAMPLE).batches(64)])
+        variance, self.mean = torch.var_mean(features, dim=0, correction=0)
+        self.scale = variance.mean().sqrt().clamp(min=1e-3)
+
+    def forward(self, photos: Photos) -> Tensor:
+        return self._roots(photos).sub_(self.mean).div_(self.scale)
+
+    def _roots(self, photos: Photos) -> Tensor:
+        features = photos.read(self.array, self.mean.device)
+        return features.abs().sqrt_().copysign_(features)
+
+
+def rivals(count: int, negatives: int, device: torch.device) -> Tensor:
+    """(count, 1 + negatives): each pair's own place in a shuffled batch, then those of its wrong recipes."""
+    offsets = torch.arange(min(negatives + 1, count), device=device)
+    return (torch.arange(count, device=device)[:, None] + offsets) % count
+
+
+def margin_loss(scores: Tensor, margin: float) -> Tensor:
+    """The mean of max(0, margin + wrong − true), for scores in the order of `rivals`."""
+    return (margin + scores[:, 1:] - scores[:, :1]).relu().mean()
+
+
+def contrastive_loss(logits: Tensor) -> Tensor:
+    """Each photo must pick its recipe from the batch, and each recipe its photo."""
+    truth = torch.arange(len(logits), device=logits.device)
+    return (nn.functional.cross_entropy(logits, truth) + nn.functional.cross_entropy(logits.T, truth)) / 2

@@ -1,0 +1,134 @@
+"""The stacked attention network of Chen, Pang and Ngo, and a variant that scores by cosine.
+
+    v_i = tanh(W_I f_i + b_I)                     regions
+    u_0 = tanh(W_R r + b_R)                       the recipe
+    h_i = tanh(A_l v_i + B_l u_{l-1} + c_l)       for each layer l
+    p_l = softmax over i of (w_l · h_i + e_l)
+    u_l = Σ_i p_li v_i + u_{l-1}
+    S   = tanh(w_s · u_L + b_s)
+
+As u_l = u_0 + Σ_i (p_1i + … + p_li) v_i, every product with u_l splits into a photo's part and a recipe's part. Each
+is computed once, and no vector of size d is ever formed for a pair.
+
+Shapes: P photos of m regions, and R recipes, either the same for all photos (1, R, ·) or each one's own (P, R, ·).
+"""
+
+from abc import abstractmethod
+
+import torch
+from torch import Tensor, nn
+
+from training.data import Pairs, Photos, Recipes
+from training.loop import Network
+from training.models.base import Layout, Retriever
+from training.models.layers import Standardize, contrastive_loss, margin_loss, rivals
+from training.options import AttentionOptions, SanCosineOptions, SanOptions
+
+# The most numbers in one block of h. On a CPU a block should stay in the cache.
+BLOCK = {"cpu": 2**20, "cuda": 2**27}
+
+
+class AttentionLayer(nn.Module):
+    def __init__(self, d: int, k: int) -> None:
+        super().__init__()
+        self.A = nn.Linear(d, k)  # Its bias is c.
+        self.B = nn.Linear(d, k, bias=False)
+        self.w = nn.Linear(k, 1)  # Its bias is e.
+
+    def forward(self, Av: Tensor, Bu: Tensor) -> Tensor:
+        """The attention p (P, R, m), from Av (P, m, k) and Bu (P or 1, R, k)."""
+        columns = max(1, BLOCK[Av.device.type] // Av[0].numel())
+        rows = max(1, columns // Bu.shape[1])
+        logits = [
+            torch.cat([self._logits(photos, block) for block in queries.split(columns, dim=1)], dim=1)
+            for photos, queries in zip(Av.split(rows), Bu.expand(len(Av), -1, -1).split(rows), strict=True)
+        ]
+        return torch.cat(logits).softmax(dim=-1)
+
+    def _logits(self, Av: Tensor, Bu: Tensor) -> Tensor:
+        h = (Av[:, None] + Bu[:, :, None]).tanh_()  # (P, R, m, k)
+        return h @ self.w.weight[0] + self.w.bias
+
+
+class StackedAttention(Network, Retriever):
+    """All but the final score and the loss."""
+
+    options: AttentionOptions
+
+    def __init__(self, options: AttentionOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        d, k = options.dimensions, options.attention_size
+        self.features = Standardize("grid", layout["grid"])
+        self.W_I = nn.Linear(layout["grid"], d)
+        self.W_R = nn.Linear(layout["ingredients"], d)
+        self.layers = nn.ModuleList(AttentionLayer(d, k) for _ in range(options.layers))
+        self.dropout = nn.Dropout(options.dropout)
+
+    def prepare(self, train: Pairs) -> None:
+        self.features.fit(train.photos)
+
+    def regions(self, photos: Photos) -> Tensor:
+        """v (P, m, d). Dropout takes a channel from all regions at once, or averaging them would undo it."""
+        f = self.features(photos)
+        return torch.tanh(self.W_I(f * self.dropout(torch.ones_like(f[:, :1]))))
+
+    def index(self, recipes: Recipes) -> Tensor:
+        """u_0 (R, d)."""
+        r = recipes.vectors(self.device)
+        if self.training:  # Few bits are set, and only those need a random number.
+            ones = r.nonzero(as_tuple=True)
+            r[ones] = self.dropout(r[ones])
+        return torch.tanh(self.W_R(r))
+
+    def attention(self, v: Tensor, u_0: Tensor) -> list[Tensor]:
+        """Each layer's p (P, R, m)."""
+        maps: list[Tensor] = []
+        for layer in self.layers:
+            Bu = layer.B(u_0)
+            if maps:
+                Bu = Bu + sum(maps) @ layer.B(v)
+            maps.append(layer(layer.A(v), Bu))
+        return maps
+
+    @abstractmethod
+    def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
+        """S (P, R), where p is the sum of all layers' attention."""
+
+    def forward(self, v: Tensor, u_0: Tensor) -> Tensor:
+        return self.similarity(v, u_0, torch.stack(self.attention(v, u_0)).sum(dim=0))
+
+    def score(self, photos: Photos, index: Tensor) -> Tensor:
+        v = self.regions(photos)
+        return torch.cat([self(v, u_0[None]) for u_0 in index.split(512)], dim=1)
+
+
+class San(StackedAttention):
+    """As published: a linear score of u_L, and a margin between the true recipe and wrong ones."""
+
+    options: SanOptions
+
+    def __init__(self, options: SanOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.w_s = nn.Linear(options.dimensions, 1)
+
+    def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
+        return torch.tanh(p @ (v @ self.w_s.weight.T) + self.w_s(u_0)).squeeze(-1)
+
+    def loss(self, batch: Pairs) -> Tensor:
+        u_0 = self.index(batch.recipes)[rivals(len(batch), self.options.negatives, self.device)]
+        return margin_loss(self(self.regions(batch.photos), u_0), self.options.margin)
+
+
+class SanCosine(StackedAttention):
+    """Scores by the cosine of the attended photo u_L − u_0 and the recipe u_0, against all recipes of a batch."""
+
+    options: SanCosineOptions
+
+    def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
+        dot = (p * (nn.functional.normalize(u_0, dim=-1) @ v.mT)).sum(dim=-1)
+        squared_length = (p @ (v @ v.mT) * p).sum(dim=-1)
+        return dot * squared_length.clamp(min=1e-12).rsqrt()
+
+    def loss(self, batch: Pairs) -> Tensor:
+        scores = self(self.regions(batch.photos), self.index(batch.recipes)[None])
+        return contrastive_loss(scores / self.options.temperature)

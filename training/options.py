@@ -1,0 +1,120 @@
+"""Each model's settings, with the `cpu` preset as defaults. Importing this loads no torch."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class EncoderSpec(BaseModel):
+    """All that decides a photo's features. `kind` is a key of `registry.ENCODERS`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: str = "backbone"
+    name: str
+    size: int
+    weights: str | None = Field(None, description="The hash of a local weights file, else the published weights.")
+    crop: bool = Field(False, description="Whether photos are cropped to the food first.")
+
+
+class Options(BaseModel):
+    """The settings of a model that has none."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    PAPER: ClassVar[dict[str, Any]] = {}
+
+    def encoders(self, backbone: EncoderSpec) -> tuple[EncoderSpec, ...]:
+        """The photo encoders that the model reads, given the user's backbone. Their outputs' names must differ."""
+        return (backbone,)
+
+
+class BlindOptions(Options):
+    """For baselines that never look at the photo."""
+
+    def encoders(self, backbone: EncoderSpec) -> tuple[EncoderSpec, ...]:
+        return ()
+
+
+class LoopOptions(Options):
+    """The settings of the shared training loop."""
+
+    optimizer: Literal["adamw", "rmsprop", "sgd"] = Field("adamw", description="`sgd` has momentum 0.9.")
+    learning_rate: float = Field(2e-3, gt=0, description="The first learning rate; it falls along a cosine.")
+    weight_decay: float = Field(0.05, ge=0)
+    batch_size: int = Field(64, ge=2)
+    epochs: int = Field(10, ge=1, description="The most passes over the training split.")
+    patience: int = Field(3, ge=1, description="Stop after this many epochs without a better validation score.")
+    dropout: float = Field(0.4, ge=0, lt=1)
+
+
+class PlsOptions(Options):
+    dimensions: int = Field(96, ge=1)
+
+
+class CcaOptions(PlsOptions):
+    photo_ridge: float = Field(1.0, gt=0, description="Added to the photos' variances, as a share of their mean.")
+    recipe_ridge: float = Field(3.0, gt=0, description="The same for the ingredient vectors.")
+
+
+class RankingOptions(LoopOptions):
+    """For models that are trained to score the true recipe a margin above wrong ones."""
+
+    dimensions: int = Field(256, ge=1, description="The size of the space that photos and recipes share.")
+    margin: float = Field(0.2, gt=0)
+    negatives: int = Field(16, ge=1, description="Wrong recipes per photo, taken from its batch.")
+
+
+class DeviseOptions(RankingOptions):
+    PAPER = {"dimensions": 500}
+
+
+class CroppedDeviseOptions(DeviseOptions):
+    def encoders(self, backbone: EncoderSpec) -> tuple[EncoderSpec, ...]:
+        return (backbone.model_copy(update={"crop": True}),)
+
+
+class AttentionOptions(LoopOptions):
+    dimensions: int = Field(256, ge=1, description="d: the size of a region's and a recipe's vector.")
+    attention_size: int = Field(64, ge=1, description="k: the hidden size of an attention layer.")
+    layers: int = Field(2, ge=1, description="The number of attention layers.")
+
+
+class SanOptions(AttentionOptions, RankingOptions):
+    PAPER = {
+        "dimensions": 500,
+        "attention_size": 1024,
+        "layers": 2,
+        "margin": 0.2,
+        "negatives": 1,
+        "optimizer": "sgd",
+        "learning_rate": 1.0,
+        "weight_decay": 0.0,
+        "batch_size": 50,
+        "epochs": 10,
+        "patience": 10,
+    }
+
+
+class SanCosineOptions(AttentionOptions):
+    PAPER = {"dimensions": 500, "attention_size": 1024}
+
+    temperature: float = Field(0.1, gt=0, description="Divides the cosines before the softmax over a batch.")
+
+
+class DecoderOptions(LoopOptions):
+    PAPER = {
+        "hidden_size": 256,
+        "min_count": 5,
+        "beam_width": 20,
+        "length_penalty": 0.0,
+        "optimizer": "rmsprop",
+        "weight_decay": 0.0,
+    }
+
+    hidden_size: int = Field(256, ge=1)
+    min_count: int = Field(5, ge=1, description="Words that are seen fewer times are never written.")
+    beam_width: int = Field(20, ge=1)
+    length_penalty: float = Field(
+        1.0, ge=0, description="A title's log-probability is divided by its length to this power."
+    )

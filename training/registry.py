@@ -1,0 +1,60 @@
+"""Every model and photo encoder, by name. Classes are named as text, so that importing this loads no torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
+
+from training import options as o
+
+if TYPE_CHECKING:
+    from training.encoders import Encoder
+    from training.models.base import Model
+
+Task = Literal["retrieval", "captions"]
+Preset = Literal["cpu", "gpu", "paper"]
+
+TASKS: tuple[Task, ...] = ("retrieval", "captions")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model: its class under `training.models`, and its defaults. Raise `revision` when its code changes it."""
+
+    task: Task
+    location: str
+    defaults: o.Options
+    revision: int = 1
+
+    def load(self) -> "type[Model]":
+        return resolve_name(f"training.models.{self.location}")
+
+    def options(self, preset: Preset, overrides: Mapping[str, Any]) -> o.Options:
+        """`paper` is all that was published; `gpu` is that without the optimiser, which can collapse on small data."""
+        published = {} if preset == "cpu" else self.defaults.PAPER
+        if preset == "gpu":
+            published = {key: value for key, value in published.items() if key not in o.LoopOptions.model_fields}
+        return self.defaults.model_validate({**self.defaults.model_dump(), **published, **overrides})
+
+
+# Within a task the strongest come last. That order decides where validation data cannot.
+MODELS = {
+    "san": Entry("retrieval", "san:San", o.SanOptions()),
+    "pls": Entry("retrieval", "linear:Pls", o.PlsOptions()),
+    "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions()),
+    "devise": Entry("retrieval", "devise:Devise", o.DeviseOptions()),
+    "cca": Entry("retrieval", "linear:Cca", o.CcaOptions()),
+    "san-cosine": Entry("retrieval", "san:SanCosine", o.SanCosineOptions()),
+    "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),
+    "common-trigram": Entry("captions", "baselines:CommonTrigram", o.BlindOptions()),
+    "common-bigram": Entry("captions", "baselines:CommonBigram", o.BlindOptions()),
+    "mrnn": Entry("captions", "decoders:Mrnn", o.DecoderOptions()),
+    "nic": Entry("captions", "decoders:Nic", o.DecoderOptions()),
+    "nearest": Entry("captions", "baselines:Nearest", o.Options()),
+}
+
+ENCODERS = {"backbone": "training.backbones:Backbone"}
+
+
+def encoder_class(spec: o.EncoderSpec) -> "type[Encoder]":
+    return resolve_name(ENCODERS[spec.kind])
