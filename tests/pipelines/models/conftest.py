@@ -1,0 +1,77 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import timm
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from pipelines import flow
+from pipelines.stages.gate import require_dataset
+from pipelines.stages.importing import import_path
+from pipelines.workspace import Workspace
+
+COLOURS = {"tomato": (220, 30, 30), "spinach": (30, 160, 40), "blueberry": (40, 40, 200), "lemon": (240, 230, 40)}
+EXTRAS = ["rice", "butter", "garlic", "honey", "milk", "flour", "onion", "celery", "almond", "bacon", "tofu", "thyme"]
+SETTINGS = """
+preset = "cpu"
+[features]
+backbone = "test_resnet"
+weights = "backbone.safetensors"
+size = 64
+shard_size = 16
+"""
+
+
+@pytest.fixture(scope="session")
+def write_table():
+    """Writes recipes whose photos have the colour of their first ingredient."""
+
+    def write(folder, splits, seed=0):
+        random = np.random.default_rng(seed)
+        (folder / "images").mkdir(parents=True)
+        with (folder / "recipes.jsonl").open("w") as file:
+            for number, split in enumerate(splits):
+                key, main = f"dish-{seed}-{number}", list(COLOURS)[number % len(COLOURS)]
+                extras = random.choice(EXTRAS, 4, replace=False)
+                pixels = (COLOURS[main] + random.normal(scale=25, size=(12, 12, 3))).clip(0, 255).astype(np.uint8)
+                Image.fromarray(pixels).resize((96, 96)).save(folder / "images" / f"{key}.png")
+                lines = [f"{random.integers(1, 999)} g {name}" for name in (main, *extras)]
+                row = {"id": key, "title": f"{main} soup with {extras[0]}", "ingredients": lines, "split": split}
+                print(json.dumps({**row, "image": f"{key}.png"}), file=file)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, write_table):
+    """A workspace with a dataset of 64 recipes, and a tiny backbone of random weights that needs no download."""
+    root = tmp_path_factory.mktemp("built")
+    (root / "dishlens.toml").write_text(SETTINGS)
+    torch.manual_seed(0)
+    save_file(timm.create_model("test_resnet").state_dict(), root / "backbone.safetensors")
+    table = write_table(tmp_path_factory.mktemp("table"), ["train"] * 40 + ["val"] * 12 + ["test"] * 12)
+    import_path(Workspace(root), table)
+    flow.build(Workspace(root))
+    return root
+
+
+@pytest.fixture
+def dataset(built, workspace):
+    """The key of that dataset, in a copy that is the test's own workspace."""
+    shutil.copytree(built, workspace.root, dirs_exist_ok=True)
+    return require_dataset(workspace).key
+
+
+@pytest.fixture
+def configure(workspace):
+    """The test's workspace, opened again with more settings."""
+
+    def reopen(more="", replacing=("", "")):
+        (workspace.root / "dishlens.toml").write_text(SETTINGS.replace(*replacing) + more)
+        return Workspace(workspace.root)
+
+    return reopen

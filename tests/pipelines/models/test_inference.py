@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from pipelines import flow
+from pipelines.errors import DishlensError
+from pipelines.inference import RecipeFinder, TitleWriter
+from pipelines.stages.gate import require_dataset
+from pipelines.stages.importing import import_path
+from pipelines.stages.promote import promote_best
+from pipelines.stages.train import train_model
+
+
+@pytest.fixture
+def promoted(workspace, dataset):
+    promote_best(workspace, [train_model(workspace, dataset, name).key for name in ("cca", "nearest")])
+
+
+@pytest.fixture
+def unseen(tmp_path, write_table):
+    """A table of a tomato, a spinach, a blueberry and a lemon soup."""
+    return write_table(tmp_path / "unseen", ["train"] * 4, seed=7)
+
+
+@pytest.fixture
+def photos(unseen):
+    return sorted((unseen / "images").iterdir())
+
+
+def test_search_and_caption_from_the_command_line(cli, promoted, photos):
+    lines = [json.loads(line) for line in cli("search", *photos[:2], "--top", 3, "--json").stdout.splitlines()]
+    assert [line["photo"] for line in lines] == [str(photo) for photo in photos[:2]]
+    assert [[result["title"].split()[0] for result in line["results"]] for line in lines] == [
+        ["tomato"] * 3,
+        ["spinach"] * 3,
+    ]
+    assert set(lines[0]["results"][0]) == {"id", "title", "score"}
+    assert json.loads(cli("caption", photos[3], "--json").stdout)["caption"].startswith("lemon soup")
+
+
+def test_train_and_evaluate_from_the_command_line(cli, dataset):
+    assert "dishlens run" in cli("evaluate", status=1).stderr
+    assert json.loads(cli("train", "common-3", "--json").stdout)["promoted"]
+    assert "common-3" in cli("evaluate").stdout
+
+
+def test_a_table_of_unseen_recipes_is_ranked_under_its_own_ids(workspace, promoted, unseen, photos):
+    results = list(RecipeFinder(workspace, table=unseen / "recipes.jsonl").search(photos, top=9))
+    assert [matches[0].id for matches in results] == [photo.stem for photo in photos]
+    assert [len(matches) for matches in results] == [4] * 4
+
+
+def test_a_model_outlives_its_vocabulary_settings_and_weights_file(workspace, promoted, unseen, photos, configure):
+    before = {match.id: match.score for match in next(RecipeFinder(workspace).search(photos, 99))}
+    vocabulary = require_dataset(workspace).inputs["vocabulary"]
+    changed = configure("[vocabulary]\nmax_size = 15\n[train.models.cca]\ndimensions = 1", ("size = 64", "size = 96"))
+    import_path(changed, unseen)
+    assert flow.build(changed).inputs["vocabulary"] != vocabulary
+    (workspace.root / "backbone.safetensors").unlink()
+    after = {match.id: match.score for match in next(RecipeFinder(changed).search(photos, 99))}
+    assert len(after) == len(before) + 4
+    assert {key: after[key] for key in before} == pytest.approx(before, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "advice"),
+    [
+        (["search"], 1, "Run `dishlens run PATH`"),
+        (["caption"], 1, "Run `dishlens run PATH`"),
+        (["search", "--model", "san"], 1, "Run `dishlens train san`"),
+        (["search", "--model", "nic"], 2, "Choose from cca"),
+        (["caption", "--model", "sun"], 2, "no model `sun`"),
+        (["search", "nowhere.jpg"], 1, "check the path"),
+        (["caption", __file__], 1, "not a photo"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, photos, arguments, status, advice):
+    result = cli(*arguments, photos[0], status=status)
+    (line,) = result.stderr.splitlines()
+    assert advice in line
+    assert not result.stdout
+
+
+def test_a_table_without_ingredients_is_refused(workspace, promoted, tmp_path):
+    (tmp_path / "titles.csv").write_text("id,title\n1,Soup\n")
+    with pytest.raises(DishlensError, match="ingredient"):
+        RecipeFinder(workspace, table=tmp_path / "titles.csv")
+
+
+def test_an_unknown_variant_is_refused(workspace, promoted, photos):
+    with pytest.raises(DishlensError, match="no variant"):
+        next(TitleWriter(workspace, "nearest:best").caption(photos))
