@@ -1,23 +1,48 @@
 """Canonical names, and the bits that the commonest of them have."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
 
-AMOUNT = re.compile(r"\(.*?\)|,.*|[\d½¼¾⅓⅔/.]+\s*(?:克|个|勺|g\b|ml\b)?|适量|少许|\b(?:cups?|tsp|tbsp|oz|lb)\b\.?")
+from ingredient_normalization.decisions import Decision
+from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.lines import LONGEST_LINE, LineParser
+from ingredient_normalization.matcher import Evidence, Match, Matcher
+from ingredient_normalization.overrides import Overrides
+from ingredient_normalization.reading import Reading
+
+REMEMBERED = 100_000  # Lines, and names; about 50 MB in all.
+
+
+def curated_names(decisions: Iterable[Decision]) -> set[str]:
+    return {name for decision in decisions for name in (decision.name, decision.other) if name}
 
 
 class Vocabulary:
-    def __init__(self, positions: Mapping[str, int]) -> None:
-        self.positions = positions
-        self.size = len(positions)
+    def __init__(self, matcher: Matcher, decisions: Sequence[Decision] = (), bits: Sequence[str] = ()) -> None:
+        self._matcher, self._decisions = matcher, decisions
+        self._parser = LineParser(matcher.lexicon, curated_names(decisions))
+        self.overrides = Overrides(decisions, matcher)
+        self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
+        self.size = len(bits)
+        self._resolve = lru_cache(maxsize=REMEMBERED)(self.overrides.resolve)
+        self._read = lru_cache(maxsize=REMEMBERED)(self._read_anew)
+
+    def read(self, line: str) -> Reading:
+        """A line's canonical names, with their attributes."""
+        return self._read(line[:LONGEST_LINE])
 
     def normalize(self, line: str) -> list[str]:
-        name = " ".join(AMOUNT.sub(" ", line.lower()).split())
-        return [name] if name else []
+        return list(self.read(line).names)
 
     def names(self, lines: Iterable[str]) -> list[str]:
         """A recipe's distinct names, in order of appearance."""
-        return list(dict.fromkeys(name for line in lines for name in self.normalize(line)))
+        return list(dict.fromkeys(name for line in lines for name in self.read(line).names))
+
+    def resolve(self, name: str) -> Match:
+        """The entry of one cleaned name, which is not parsed, and how it leads there. Empty if it is ignored."""
+        return self._resolve(name)
 
     def vector(self, names: Iterable[str]) -> bytes:
         """The names' bits, in the order of `numpy.packbits`. Names without a bit are left out."""
@@ -26,3 +51,29 @@ class Vocabulary:
             if (position := self.positions.get(name)) is not None:
                 packed[position // 8] |= 0x80 >> position % 8
         return bytes(packed)
+
+    def with_decisions(self, decisions: Sequence[Decision]) -> "Vocabulary":
+        """This vocabulary under other decisions, without a build. Raises FileMistake if they cannot hold."""
+        return Vocabulary(self._matcher, decisions, list(self.positions))
+
+    def as_json(self) -> dict[str, Any]:
+        """All that it reads lines by, word lists included, so that no later edit changes what it says."""
+        lexicon = self._matcher.lexicon
+        return {
+            "bits": list(self.positions),
+            "decisions": [{"action": d.action, "name": d.name, "other": d.other} for d in self._decisions],
+            "evidence": asdict(self._matcher.evidence),
+            "word_lists": {"bundled": dict(lexicon.bundled), "own": dict(lexicon.own)},
+        }
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> "Vocabulary":
+        matcher = Matcher(Lexicon(**content["word_lists"]), Evidence(**content["evidence"]))
+        return cls(matcher, [Decision(**decision) for decision in content["decisions"]], content["bits"])
+
+    def _read_anew(self, line: str) -> Reading:
+        if line in self.positions:
+            return Reading((line,))
+        reading = self._parser.parse(line)
+        entries = (self._resolve(name).name for name in reading.names)
+        return reading._replace(names=tuple(dict.fromkeys(filter(None, entries))))

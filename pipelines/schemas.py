@@ -63,6 +63,11 @@ VOCABULARY = table(
     column("recipes", pa.int64(), "How many raw recipes have this ingredient."),
 )
 
+VOCABULARY_IDS = table(
+    column("id", pa.int64(), "An entry's number.", unique=True),
+    column("name", TEXT, "The name that the entry had when it first got a bit, before any rename.", unique=True),
+)
+
 REJECTS = table(
     column("source", TEXT, "The site or import that the row came from."),
     column("origin", TEXT, "The file and row, or the URL."),

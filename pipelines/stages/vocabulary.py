@@ -1,40 +1,112 @@
-"""Build the ingredient vocabulary from all raw recipes."""
+"""Build the ingredient vocabulary from all raw recipes, the word lists and the curator's decisions."""
 
-from collections import Counter
+import logging
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ingredient_normalization.decisions import Decision
+from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.matcher import Evidence, Matcher
+from ingredient_normalization.review import Review
 from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.word_lists import Texts, bundled_texts
 from pipelines import artifacts, raw
 from pipelines.artifacts import Artifact, Spec
-from pipelines.files import read_json, write_json
+from pipelines.errors import DishlensError
+from pipelines.files import digest_of, read_json, write_json
+from pipelines.progress import track
+from pipelines.word_files import explaining_mistakes, read_decisions, read_word_lists
 from pipelines.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ingredient_normalization.building import Built
+
+KIND = "vocabularies"
+ROLE = "vocabulary"
+REVISION = 1
+MATCHER_FILE = "matcher.json"
+REVIEW_FILE = "review.json"
+
+log = logging.getLogger(__name__)
 
 
 def build_vocabulary(workspace: Workspace) -> Artifact:
-    with raw.snapshot(workspace) as snapshot:
+    """Bring the vocabulary up to date. Builds take turns, so the one left current saw the latest decisions."""
+    with workspace.lock(ROLE), raw.snapshot(workspace) as snapshot:
         snapshot.require_recipes()
-
-        def write(folder: Path) -> dict[str, Any]:
-            from pipelines.schemas import VOCABULARY, write_table
-
-            reader = Vocabulary({})
-            counts = Counter(name for recipe in snapshot.recipes() for name in reader.names(recipe.ingredient_lines))
-            kept = sorted(counts, key=lambda name: (-counts[name], name))[: workspace.settings.vocabulary.max_size]
-            rows = [
-                {"id": i, "position": i, "name": name, "aliases": [], "recipes": counts[name]}
-                for i, name in enumerate(kept)
-            ]
-            write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
-            write_json(folder / "matcher.json", {"bits": kept})
-            coverage = sum(counts[name] for name in kept) / max(1, counts.total())
-            return {"size": len(kept), "raw_names": len(counts), "coverage": coverage}
-
-        spec = Spec("vocabularies", 0, {"raw": snapshot.versions()}, workspace.settings.vocabulary.model_dump())
-        artifact = artifacts.ensure(workspace, spec, write)
-    artifacts.make_current(workspace, "vocabulary", artifact)
+        word_lists, decisions = read_word_lists(workspace), read_decisions(workspace)
+        artifact = artifacts.ensure(
+            workspace,
+            _spec(workspace, snapshot, word_lists, decisions),
+            lambda folder: _write(folder, _build(workspace, snapshot, word_lists, decisions)),
+            libraries=("opencc", "pypinyin", "rapidfuzz", "wordfreq"),
+        )
+        artifacts.make_current(workspace, ROLE, artifact)
     return artifact
 
 
+def current_version(workspace: Workspace) -> Artifact:
+    artifact = artifacts.current(workspace, ROLE)
+    if artifact is None:
+        raise DishlensError("There is no vocabulary yet. Run `dishlens vocab build`.")
+    return artifact
+
+
+def current_vocabulary(workspace: Workspace) -> Vocabulary:
+    """The vocabulary as last built. Before the first build, the word lists and decisions alone."""
+    if artifact := artifacts.current(workspace, ROLE):
+        return load_vocabulary(artifact.path)
+    log.info("No vocabulary is built yet, so names come from the word lists alone.")
+    with explaining_mistakes(workspace):
+        lexicon = Lexicon(bundled_texts(), read_word_lists(workspace))
+        return Vocabulary(Matcher(lexicon, Evidence()), read_decisions(workspace))
+
+
 def load_vocabulary(folder: Path) -> Vocabulary:
-    return Vocabulary({name: i for i, name in enumerate(read_json(folder / "matcher.json")["bits"])})
+    """It needs nothing outside `folder`, so a model's copy reads lines as it did when the model was trained."""
+    return Vocabulary.from_json(read_json(folder / MATCHER_FILE))
+
+
+def load_review(folder: Path) -> Review:
+    return Review.from_json(read_json(folder / REVIEW_FILE))
+
+
+def _spec(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> Spec:
+    inputs = {
+        "raw": snapshot.versions(),
+        "bundled_word_lists": digest_of(bundled_texts()),
+        "own_word_lists": digest_of(word_lists),
+        "decisions": digest_of([decision.statement for decision in decisions]),
+    }
+    return Spec(KIND, REVISION, inputs, workspace.settings.vocabulary.model_dump())
+
+
+def _build(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> "Built":
+    from ingredient_normalization.building import build
+    from pipelines.ledger import open_ledger
+    from pipelines.schemas import VOCABULARY_IDS
+
+    recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
+    with open_ledger(workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger, explaining_mistakes(workspace):
+        ids = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
+        lexicon = Lexicon(bundled_texts(), word_lists)
+        built = build(recipes, lexicon, workspace.settings.vocabulary.max_size, decisions, ids)
+        ledger.append([{"id": number, "name": name} for name, number in built.new_ids.items()])
+    return built
+
+
+def _write(folder: Path, built: "Built") -> dict[str, Any]:
+    from pipelines.schemas import VOCABULARY, write_table
+
+    with_bits = built.review.entries[: built.vocabulary.size]
+    rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
+    write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
+    write_json(folder / MATCHER_FILE, built.vocabulary.as_json())
+    write_json(folder / REVIEW_FILE, asdict(built.review))
+    return {
+        "size": built.vocabulary.size,
+        "raw_names": built.raw_names,
+        "coverage": built.coverage,
+        "to_review": len(built.review.queue),
+    }

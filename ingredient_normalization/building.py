@@ -1,0 +1,90 @@
+"""Build a vocabulary from recipes, word lists and decisions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ingredient_normalization.census import Census, pick_examples
+from ingredient_normalization.decisions import Decision
+from ingredient_normalization.doubts import propose
+from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.lines import LineParser
+from ingredient_normalization.matcher import Match, learn
+from ingredient_normalization.overrides import Overrides
+from ingredient_normalization.review import Alias, Entry, Review
+from ingredient_normalization.vocabulary import Vocabulary, curated_names
+
+
+@dataclass(frozen=True)
+class Built:
+    """`new_ids` are those given out by this build, by the name to keep them under."""
+
+    vocabulary: Vocabulary
+    review: Review
+    new_ids: dict[str, int]
+    raw_names: int
+    coverage: float
+
+
+def build(
+    recipes: Iterable[Iterable[str]],
+    lexicon: Lexicon,
+    max_size: int,
+    decisions: Sequence[Decision] = (),
+    ids: Mapping[str, int] | None = None,
+) -> Built:
+    """`recipes` are lists of ingredient lines, in any order. `ids` are all that earlier builds gave out."""
+    ids = ids or {}
+    census = Census(recipes, LineParser(lexicon, curated_names(decisions)))
+    written = census.recipes_by()
+    matcher = learn(lexicon, written, established=ids)
+    overrides = Overrides(decisions, matcher)
+    matches = {name: overrides.resolve(name) for name in written}
+    listed = {*lexicon.foods.values(), *_settled_by(decisions)}
+    entries = _entries(census, written, matches, listed)
+    bits = [entry.name for entry in entries[:max_size]]
+    unnumbered = [name for name in map(overrides.first_name, bits) if name not in ids]
+    new_ids = {name: number for number, name in enumerate(unnumbered, start=max(ids.values(), default=-1) + 1)}
+    all_ids = {**ids, **new_ids}
+    entries = [
+        replace(entry, id=all_ids.get(overrides.first_name(entry.name)), position=rank if rank < max_size else None)
+        for rank, entry in enumerate(entries)
+    ]
+    review = Review(entries, propose(entries, matcher, overrides))
+    coverage = _coverage(census, matches, set(bits))
+    return Built(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage)
+
+
+def _settled_by(decisions: Sequence[Decision]) -> set[str]:
+    """The names that a curator has made entries. `keep` only rules one merge out, so it settles nothing."""
+    return curated_names(decision for decision in decisions if decision.action != "keep")
+
+
+def _entries(
+    census: Census, written: Mapping[str, int], matches: Mapping[str, Match], listed: Collection[str]
+) -> list[Entry]:
+    """Commonest first; of those as common, the listed first."""
+    members = defaultdict(list)
+    for name in sorted(written, key=lambda name: (-written[name], name)):
+        members[matches[name].name].append(name)
+    entries = [
+        Entry(
+            name=entry,
+            recipes=count,
+            aliases=[Alias(name, written[name], matches[name].how) for name in members[entry] if name != entry],
+            examples=pick_examples(line for name in members[entry] for line in census.examples[name]),
+            listed=entry in listed,
+        )
+        for entry, count in census.recipes_by(lambda name: matches[name].name).items()
+        if entry
+    ]
+    return sorted(entries, key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
+
+
+def _coverage(census: Census, matches: Mapping[str, Match], bits: set[str]) -> float:
+    """The share of lines, headings aside, that give a name, and whose names all have a bit."""
+    covered = 0
+    for names, count in census.lines.items():
+        entries = {matches[name].name for name in names} - {""}
+        covered += count if entries and entries <= bits else 0
+    return covered / max(1, census.lines.total())

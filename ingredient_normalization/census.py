@@ -1,0 +1,52 @@
+"""One pass over a corpus: which names its lines hold, as written."""
+
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from ingredient_normalization.lines import LONGEST_LINE, LineParser
+from ingredient_normalization.vocabulary import REMEMBERED
+
+EXAMPLES = 3
+
+
+class Census:
+    """Recipes are kept as numbers in one array, to count them again once it is known which names are one."""
+
+    def __init__(self, recipes: Iterable[Iterable[str]], parser: LineParser) -> None:
+        self._parser = parser
+        self._numbers: dict[str, int] = {}
+        self._mentions, self._ends = array("I"), array("Q", [0])
+        self.examples: dict[str, list[str]] = defaultdict(list)
+        self.lines: Counter[tuple[str, ...]] = Counter()  # By their names; blank lines and headings aside.
+        names_in = lru_cache(maxsize=REMEMBERED)(self._names_in)
+        for lines in recipes:
+            found = [names for line in lines if (names := names_in(line[:LONGEST_LINE])) is not None]
+            self.lines.update(found)
+            self._mentions.extend({self._numbers[name] for names in found for name in names})
+            self._ends.append(len(self._mentions))
+
+    def recipes_by(self, group: Callable[[str], str] = str) -> Counter[str]:
+        """How many recipes have each name, or each group of names."""
+        groups = list(map(group, self._numbers))
+        return Counter(name for recipe in self._recipes() for name in {groups[number] for number in recipe})
+
+    def _recipes(self) -> Iterator["array[int]"]:
+        return (self._mentions[start:end] for start, end in pairwise(self._ends))
+
+    def _names_in(self, line: str) -> tuple[str, ...] | None:
+        reading = self._parser.parse(line)
+        if reading.heading or not line.strip():
+            return None
+        for name in reading.names:
+            self._numbers.setdefault(name, len(self._numbers))
+            self.examples[name] = pick_examples([*self.examples[name], line.strip()])
+        return reading.names
+
+
+def pick_examples(lines: Iterable[str]) -> list[str]:
+    """A few lines, as if drawn by lot, but the same whatever order they come in."""
+    return sorted(set(lines), key=lambda line: (zlib.crc32(line.encode(errors="replace")), line))[:EXAMPLES]

@@ -1,0 +1,97 @@
+"""Find the ingredients in a Chinese line, where no spaces mark the words and the amount may come first or last."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ingredient_normalization.chinese_words import Affixes, Amounts, Core
+from ingredient_normalization.cleaning import HAN
+from ingredient_normalization.lexicon import Foods, Lexicon
+from ingredient_normalization.reading import Reading
+
+OR = r"或者是|或者|或是|或|还是|(?<![a-z])or(?![a-z])|(?<![\d])/|/(?!\d)"
+LISTING = r"[、+&]|以及|还有"
+SEPARATOR = re.compile(rf"({OR})|({LISTING})|[,;:\s–()®]|(?<!\d)[.~-]+(?!\d)")
+AND = re.compile("[和与及加跟配]")
+LONGEST_FOOD = 8
+
+
+@dataclass
+class Candidate:
+    """A stretch of a line that may be a name. `listed` is true after 、 or +, which promise another food."""
+
+    core: Core
+    listed: bool
+    alternative: bool
+
+
+class ChineseParser:
+    def __init__(self, lexicon: Lexicon, foods: Foods) -> None:
+        self._foods = foods.keys
+        self._amounts = Amounts(lexicon, self._foods)
+        self._affixes = Affixes(lexicon, self._foods)
+        self._run_together = lexicon.entries("zh/seasonings")
+        self._endings = tuple(lexicon.entries("zh/endings"))
+
+    def parse(self, text: str) -> Reading:
+        """Read cleaned text that has no brackets. Where listed foods stand among other words, those are remarks."""
+        candidates = list(self._candidates(text))
+        chosen = self._choose([c for c in candidates if not c.alternative] or candidates)
+        attributes = (word for candidate in candidates for word in candidate.core.attributes)
+        return Reading(tuple(candidate.core.name for candidate in chosen), tuple(attributes))
+
+    def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
+        named = [(self._likeness(c.core.name), c) for c in candidates if c.core.name]
+        best = max((likeness for likeness, _ in named), default=0)
+        first = next((c for likeness, c in named if likeness == best), None)
+        return [c for likeness, c in named if likeness == 3 or c is first or (c.listed and likeness > 0)]
+
+    def _likeness(self, name: str) -> int:
+        """How much a stretch looks like a food's name, from 3 for a listed food down to -1 for stray letters."""
+        if name in self._foods:
+            return 3
+        if not HAN.search(name):
+            return -1
+        if any(name[start:] in self._foods for start in range(1, len(name) - 1)):
+            return 2
+        return int(name.endswith(self._endings) or name[-1] in self._foods)
+
+    def _candidates(self, text: str) -> Iterator[Candidate]:
+        pieces = SEPARATOR.split(text)
+        texts, ors, listings = pieces[::3], [None, *pieces[1::3]], [None, *pieces[2::3], None]
+        alternative = seen = False
+        for index, piece in enumerate(texts):
+            alternative = alternative or (seen and bool(ors[index]))
+            for stretch in self._amounts.between(piece):
+                for core in self._cores(stretch):
+                    yield Candidate(core, bool(listings[index] or listings[index + 1]), alternative)
+                    seen = seen or self._likeness(core.name) > 0 if core.name else seen
+                    alternative = alternative and not core.name
+
+    def _cores(self, stretch: str) -> list[Core]:
+        core = self._affixes.strip(stretch)
+        if not core.name or core.name in self._foods:
+            return [core]
+        if parts := self._foods_run_together(core.name):
+            return [core._replace(name=""), *parts]
+        for conjunction in AND.finditer(core.name, 1, len(core.name) - 1):
+            left = self._affixes.strip(core.name[: conjunction.start()])
+            right = self._cores(core.name[conjunction.end() :]) if left.name in self._foods else []
+            if right and (conjunction[0] in "和与及" or right[-1].name in self._foods):
+                return [left, *right]
+        return [core]
+
+    def _foods_run_together(self, text: str) -> list[Core]:
+        """葱姜蒜 is three foods, and 草莓酱 is one: it takes seasonings only, or three whole words or more."""
+        best: dict[int, list[Core]] = {0: []}
+        for end in range(1, len(text) + 1):
+            for start in range(max(0, end - LONGEST_FOOD), end):
+                if start not in best or (end in best and len(best[end]) <= len(best[start]) + 1):
+                    continue
+                if core := self._affixes.cut_food(text[start:end]):
+                    best[end] = [*best[start], core]
+        parts = best.get(len(text), [])
+        words = sum(len(part.name) > 1 or part.name in self._run_together for part in parts)
+        if all(part.name in self._run_together for part in parts) or words == len(parts) >= 3:
+            return parts
+        return []

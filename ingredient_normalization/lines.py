@@ -1,0 +1,100 @@
+"""From an ingredient line to the names in it, as written. Headings, labels and brackets are alike in any language."""
+
+import re
+from collections.abc import Iterable
+
+from ingredient_normalization.chinese import ChineseParser
+from ingredient_normalization.cleaning import HAN, clean, is_chinese
+from ingredient_normalization.english import EnglishParser
+from ingredient_normalization.lexicon import Foods, Lexicon
+from ingredient_normalization.reading import Reading
+
+LONGEST_LINE = 600  # Beyond this it is prose, and reading on would only cost time.
+INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
+COLON = re.compile(r"(?<!\d):|:(?!\d)")
+DIGIT = re.compile(r"\d")
+HEADING_MARKS = re.compile(r"\s*(?:#|[-=*_—~●■◆]{2,}[^\d]*[-=*_—~●■◆]{2}\s*$|【[^【】]*】\s*$)")
+HEADING = Reading(heading=True)
+
+
+class LineParser:
+    def __init__(self, lexicon: Lexicon, curated: Iterable[str] = ()) -> None:
+        self._foods = Foods(lexicon, curated)
+        self._english = EnglishParser(lexicon, self._foods)
+        self._chinese = ChineseParser(lexicon, self._foods)
+        self._equipment = lexicon.entries("en/equipment")
+        self._headings = lexicon.entries("en/headings")
+        self._heading_endings = tuple(lexicon.entries("zh/headings"))
+
+    def parse(self, line: str) -> Reading:
+        line = line[:LONGEST_LINE]
+        text = clean(line)
+        if HEADING_MARKS.match(line) and not DIGIT.search(text):
+            return HEADING
+        readings = [self._read(part.strip()) for part in (text.split("\n") if is_chinese(text) else [text])]
+        names = dict.fromkeys(name for reading in readings for found in reading.names for name in self._settle(found))
+        attributes = dict.fromkeys(word for reading in readings for word in reading.attributes) if names else ()
+        return Reading(tuple(names), tuple(attributes), all(reading.heading for reading in readings))
+
+    def _settle(self, name: str) -> tuple[str, ...]:
+        """Read a name again until nothing more comes off, so that a name always reads as itself."""
+        if name in self._foods:
+            return (name,)
+        again = self._read(clean(name)).names
+        if again == (name,):
+            return again
+        return tuple(settled for part in again if len(part) < len(name) for settled in self._settle(part))
+
+    def _read(self, text: str) -> Reading:
+        text = text.replace("\n", " ")
+        if not text[:1].isdigit() and text in self._foods:
+            return Reading((text,))
+        main, asides = _without_brackets(text)
+        if self._is_heading(main):
+            return HEADING
+        label, *rest = COLON.split(main, maxsplit=1)
+        if rest and label.strip() in self._equipment:
+            return HEADING
+        parts = [label, *rest] if DIGIT.search(label) and not is_chinese(label) else [*rest, label]
+        return self._first_with_food(parts, asides)
+
+    def _is_heading(self, text: str) -> bool:
+        if DIGIT.search(text) and not text.endswith(":"):
+            return False
+        if is_chinese(text):
+            return text.endswith((":", *self._heading_endings)) and text not in self._foods
+        if text.endswith(":"):
+            return not text[0].isdigit()
+        return text in self._headings or (text.startswith("for ") and ":" not in text)
+
+    def _first_with_food(self, parts: list[str], asides: list[str]) -> Reading:
+        """A label or a bracket names the food only where the rest of the line does not."""
+        readings = (self._by_language(part) for part in parts)
+        named = [reading for reading in readings if reading.names]
+        if len(named) > 1 and not self._is_known(named[0]) and self._is_known(named[1]) and is_chinese(parts[1]):
+            return named[1]
+        if named:
+            return named[0]
+        inside = [reading for reading in map(self._by_language, asides) if reading.names]
+        return next(filter(self._is_known, inside), inside[0] if inside else Reading())
+
+    def _is_known(self, reading: Reading) -> bool:
+        return all(name in self._foods for name in reading.names)
+
+    def _by_language(self, text: str) -> Reading:
+        if not is_chinese(text):
+            return self._english.parse(text)
+        reading = self._chinese.parse(text)
+        if reading.names and not any(HAN.search(name) for name in reading.names):
+            return self._english.parse(HAN.sub(" ", text))  # "适量 cream cheese"
+        return reading
+
+
+def _without_brackets(text: str) -> tuple[str, list[str]]:
+    """The text outside brackets, and the texts inside them. A bracket that was never closed runs to the end."""
+    asides: list[str] = []
+    while found := INNERMOST_BRACKETS.findall(text):
+        asides += found
+        text = INNERMOST_BRACKETS.sub(" ", text)
+    text, _, unclosed = text.partition("(")
+    return text.replace(")", " ").strip(), [*asides, unclosed] if unclosed else asides
