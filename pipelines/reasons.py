@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Reason(StrEnum):
     MALFORMED_ROW = "malformed_row"
+    NO_RECIPE = "no_recipe"
     NO_INGREDIENTS = "no_ingredients"
     UNKNOWN_SPLIT = "unknown_split"
     DUPLICATE_ROW = "duplicate_row"

@@ -1,5 +1,70 @@
 """Commands that collect recipes from sites and saved pages."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_json, print_result
+
+if TYPE_CHECKING:
+    from pipelines.crawling.results import CrawlIntake
+
 commands = typer.Typer()
+
+
+@commands.command()
+def crawl(
+    source: Annotated[str, typer.Argument(help="xiachufang, yummly, a name under [sources], or any site's URL.")],
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many recipes.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Send all requests to this mirror.")] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Collect a site's recipes and photos. A rerun fetches only what is new or changed."""
+    from pipelines.crawling.results import CrawlError
+    from pipelines.stages.crawl import crawl as run
+
+    try:
+        _print_counts(run(open_workspace(workspace), source, limit=limit, base_url=base_url), as_json)
+    except CrawlError as error:
+        _print_counts(error.intake, as_json)
+        raise
+
+
+@commands.command()
+def extract(
+    file: Annotated[Path, typer.Argument(help="A saved page, which may be gzipped.")],
+    url: Annotated[str, typer.Option("--url", metavar="URL", help="Where it came from, which chooses the parser.")],
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the recipes in one saved page as JSON, offline. Nothing is stored."""
+    from pipelines.crawling.extract import extract as run
+
+    for recipe in run(file, url):
+        print_json(recipe)
+
+
+@commands.command()
+def reparse(
+    source: Annotated[str | None, typer.Argument(help="One source. All of them by default.")] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rebuild recipes from the stored responses, with no network."""
+    from pipelines.crawling.reparse import reparse as run
+
+    _print_counts(run(open_workspace(workspace), source), as_json)
+
+
+def _print_counts(intake: "CrawlIntake", as_json: bool) -> None:
+    changes = {change: intake.changes[change] for change in ("added", "updated", "unchanged")}
+    lines = {
+        "Recipes": {**changes, "removed": intake.removed},
+        "Rejected": intake.rejected,
+        "Without a photo": intake.photo_problems,
+        **{kind.capitalize(): counts for kind, counts in intake.outcomes.items()},
+    }
+    text = "\n".join(f"  {label}: {describe_counts(counts)}" for label, counts in lines.items())
+    print_result(intake.as_json(), f"{intake.source}\n{text}", as_json)

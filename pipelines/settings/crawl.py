@@ -1,14 +1,44 @@
 """Settings of crawls, and the sources that a scheduled refresh reads."""
 
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
 from pipelines.settings.base import Section
 
 
 class CrawlSettings(Section):
-    pass
+    contact: str | None = Field(None, description="Your e-mail address or web page, sent in the user agent.")
+    delay: float | None = Field(
+        None, ge=0, description="Seconds between requests to a site. 1 by default, and 0 on this machine."
+    )
+    timeout: float = Field(30, gt=0, description="Seconds that one download may take.")
+    honour_noindex: bool = Field(False, description="Leave out photos marked `noindex` or `noimageindex` too.")
+    private_hosts: tuple[str, ...] = Field((), description="Hosts at private addresses that may be contacted.")
+    fetch_saved_photos: bool = Field(False, description="On import, download photos that the saved pages lack.")
+
+    @field_validator("contact")
+    @classmethod
+    def _fit_for_a_header(cls, contact: str | None) -> str | None:
+        if contact and not (contact.isascii() and contact.isprintable()):
+            raise ValueError("write it on one line, in ASCII, as it is sent in a header")
+        return contact
 
 
 class SourceSettings(Section):
-    """A site to crawl or a table to import."""
+    """A table to import or a site to crawl. With none of `path`, `url` and `spider`, its name is its spider."""
 
-    url: str | None = None
-    path: str | None = None
+    path: str | None = Field(None, description="A table or folder to import, relative to the workspace.")
+    url: str | None = Field(None, description="A site's start page, or its sitemap.")
+    spider: str | None = Field(None, description="A built-in source: `xiachufang` or `yummly`.")
+    base_url: str | None = Field(None, description="A mirror that gets all requests in the site's place.")
+    limit: int | None = Field(None, ge=1, description="The most recipes that one crawl takes.")
+    delay: float | None = Field(None, ge=0, description="In place of `delay` under [crawl].")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(value is not None for value in (self.path, self.url, self.spider)) > 1:
+            raise ValueError("give only one of `path`, `url` and `spider`")
+        if self.path is not None and (self.base_url, self.limit, self.delay) != (None, None, None):
+            raise ValueError("`base_url`, `limit` and `delay` are for sites, and do not go with `path`")
+        return self

@@ -1,0 +1,1 @@
+"""Polite fetching: where a request may go, when, and what its answer means."""

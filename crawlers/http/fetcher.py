@@ -1,0 +1,228 @@
+"""Fetch one URL by the rules: the address guard, robots.txt, the host's pace, retries and redirects."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+
+from protego import Protego
+from scrapy import Request
+from scrapy.exceptions import DownloadCancelledError, DownloadTimeoutError, IgnoreRequest
+from scrapy.http import Response
+
+from crawlers.http.addresses import AddressGuard, is_public
+from crawlers.http.blocks import is_challenge, retry_after
+from crawlers.http.hosts import Host
+from crawlers.http.rules import Rules
+from crawlers.limits import MAX_BYTES, too_large
+from crawlers.opt_outs import AGENT
+from crawlers.records import Kind, Miss, Outcome, Page, Stop
+from crawlers.sources.base import Source
+from crawlers.store import Store
+from crawlers.urls import host_of, origin_of, section_of, site_of, web_url
+from crawlers.wayback import is_excluded
+
+DEFAULT_DELAY = 1.0
+ATTEMPTS = 4
+MOST_REDIRECTS = 10
+MOST_CHALLENGES = 3  # In a row, before the host is left alone
+MOST_RATE_LIMITS = 5
+FIRST_RETRY = 4.0  # Seconds, doubled each time
+FIRST_BACK_OFF = 60.0
+LOCAL_SPEED_UP = 60  # A server on this machine gets shorter waits, unless it asks for more.
+LONGEST_WAIT = 600.0
+ROBOTS_LIFETIME = 24 * 3600
+LARGEST_ROBOTS = 512 * 1024
+
+REDIRECTS = (301, 302, 303, 307, 308)
+RATE_LIMITED = "HTTP 429, too many requests"
+
+log = logging.getLogger(__name__)
+
+
+class _Transient(Exception):
+    """Worth another attempt."""
+
+
+class Fetcher:
+    def __init__(
+        self, download: Callable[[Request], Awaitable[Response]], source: Source, rules: Rules, store: Store
+    ) -> None:
+        self._download = download
+        self._source = source
+        self._rules = rules
+        self._store = store
+        self._guard = AddressGuard(rules.trusted_hosts)
+        self._hosts: dict[str, Host] = {}
+        self._closed_sections: set[str] = set()
+        self._robots: dict[str, tuple[float, Protego | Stop]] = {}
+        self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def fetch(
+        self, url: str, kind: Kind, conditions: Mapping[str, Mapping[str, str]], *, obey_robots: bool = True
+    ) -> Page:
+        """The answer at the end of the redirects, with status 200 or 304. Any other raises Miss or Stop."""
+        if kind is Kind.INDEX and section_of(url) in self._closed_sections - {"/"}:
+            raise Miss(Outcome.BLOCKED, "not asked for, as the site blocked another listing like it")
+        visited: list[str] = []
+        while url not in visited[:-1] and len(visited) <= MOST_REDIRECTS:
+            visited.append(url)
+            if obey_robots and not (await self.robots(url)).can_fetch(self._source.address(url), AGENT):
+                raise Miss(Outcome.DISALLOWED, "robots.txt forbids it")
+            page = await self._with_retries(url, kind, conditions.get(url, {}))
+            if page.status not in REDIRECTS:
+                return _successful(page)
+            location = page.headers.get("location", "")
+            target = web_url(location, url)
+            if target is None:
+                raise Miss(Outcome.ADDRESS_REFUSED, f"it redirects to {location[:200]}, which is not a web address")
+            url = self._source.redirected(url, target, kind)
+        raise Miss(Outcome.FAILED, "its redirects never end")
+
+    async def robots(self, url: str) -> Protego:
+        """The rules of the URL's host. Where they cannot be read, the host is postponed to the next crawl."""
+        origin = origin_of(self._source.address(url))
+        async with self._robots_locks[origin]:
+            if origin not in self._robots or self._robots[origin][0] < time.monotonic():
+                self._robots[origin] = (time.monotonic() + ROBOTS_LIFETIME, await self._read_robots(url))
+        robots = self._robots[origin][1]
+        if isinstance(robots, Stop):
+            raise Stop(robots.outcome, str(robots))
+        return robots
+
+    async def _read_robots(self, url: str) -> Protego | Stop:
+        location = f"{origin_of(url)}/robots.txt"
+        try:
+            page = await self.fetch(location, Kind.INDEX, {}, obey_robots=False)
+        except Stop as stop:
+            return stop
+        except Miss as miss:
+            if miss.outcome in (Outcome.FAILED, Outcome.BLOCKED):
+                problem = f"{self._source.address(location)} cannot be read ({miss}), so that host is postponed"
+                return Stop(miss.outcome, f"{problem}. Check the address, or try again later.")
+            page = Page(location, b"")
+        robots = Protego.parse(page.body[:LARGEST_ROBOTS].decode("utf-8-sig", errors="replace"))
+        host, _ = await self._admit(self._source.address(url))
+        rate = robots.request_rate(AGENT)
+        host.crawl_delay = max(
+            host.crawl_delay, robots.crawl_delay(AGENT) or 0, rate.seconds / max(rate.requests, 1) if rate else 0
+        )
+        return robots
+
+    async def _admit(self, address: str) -> tuple[Host, bool]:
+        """The host of an address that passes the guard, and whether it is a public one."""
+        addresses = await self._guard.admit(host_of(address))
+        name = site_of(address)
+        if name not in self._hosts:
+            self._hosts[name] = host = Host(name, local=all(address.is_loopback for address in addresses))
+            _wait(host, self._store.paused_until(name) - time.time())
+        return self._hosts[name], all(map(is_public, addresses))
+
+    async def _with_retries(self, url: str, kind: Kind, headers: Mapping[str, str]) -> Page:
+        address = self._source.address(url)
+        failures = 0
+        for _ in range(ATTEMPTS + MOST_RATE_LIMITS):
+            host, public = await self._admit(address)
+            try:
+                async with host.turn(self._delay(url, host)) as sent:
+                    page = await self._request(url, _request(address, kind, headers, direct=not public), kind)
+                    if self._accept(page, kind, host, sent):
+                        return page
+            except _Transient as error:
+                failures += 2 if isinstance(error.__cause__, DownloadTimeoutError) else 1  # Time-outs are dear.
+                if failures >= ATTEMPTS:
+                    raise Miss(Outcome.FAILED, str(error)) from error
+                await asyncio.sleep(_scaled(FIRST_RETRY * 2 ** (failures - 1), host))
+        raise Miss(Outcome.BLOCKED, RATE_LIMITED)
+
+    def _delay(self, url: str, host: Host) -> float:
+        if host.local:
+            return self._rules.delay or 0
+        wanted = self._source.delay(url)
+        if self._rules.delay is None:
+            return wanted or DEFAULT_DELAY
+        return max(self._rules.delay, wanted or 0)
+
+    async def _request(self, url: str, request: Request, kind: Kind) -> Page:
+        try:
+            response = await self._download(request)
+        except (DownloadCancelledError, IgnoreRequest) as error:  # Scrapy's ways to say: too large, sent or unpacked
+            raise too_large(kind) from error
+        except Exception as error:  # Sockets, TLS and the decompressors each have errors of their own.
+            raise _Transient(f"{type(error).__name__}: {str(error)[:200]}") from error
+        headers = {
+            name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
+            for name, values in response.headers.items()
+        }
+        return Page(url, response.body, headers, response.status)
+
+    def _accept(self, page: Page, kind: Kind, host: Host, sent: float) -> bool:
+        """Whether the answer stands. False means: ask again, now that the whole host has been made to wait."""
+        if "memento-datetime" in page.headers and self._source.archived:
+            host.accepted(kind, sent)  # A captured error or captcha says nothing about the archive.
+            return True
+        if is_excluded(page):
+            raise Miss(Outcome.EXCLUDED, "the archive excludes it")
+        if page.status == 429:
+            self._back_off(page, host, host.refused(kind, sent), MOST_RATE_LIMITS, RATE_LIMITED)
+            return False
+        if is_challenge(page):
+            problem = f"a captcha or block page, HTTP {page.status}"
+            if kind is Kind.INDEX:
+                self._closed_sections.add(section_of(page.url))
+            self._back_off(page, host, host.refused(kind, sent), MOST_CHALLENGES, problem)
+            raise Miss(Outcome.BLOCKED, f"blocked by {problem}")
+        if page.status >= 500 or page.status == 408:
+            self._honour_retry_after(page, host)
+            raise _Transient(f"HTTP {page.status}")
+        if page.status < 300 or page.status == 304:
+            host.accepted(kind, sent)
+        return True
+
+    def _back_off(self, page: Page, host: Host, refusals: int, most: int, problem: str) -> None:
+        asked = self._honour_retry_after(page, host)
+        if refusals >= most:
+            raise host.close(
+                f"{host.name} has blocked the crawler ({problem}; {refusals} times in a row, last at {page.url}). "
+                "dishlens does not evade a block. Try again later, or import saved pages or WARC files."
+            )
+        if not asked:
+            seconds = _scaled(FIRST_BACK_OFF * 2 ** (refusals - 1), host)
+            log.info("%s answered with %s; waiting %.0f s", host.name, problem, seconds)
+            host.pause(seconds)
+
+    def _honour_retry_after(self, page: Page, host: Host) -> bool:
+        seconds = retry_after(page)
+        if seconds is not None:
+            self._store.pause(host.name, time.time() + seconds)
+            _wait(host, seconds)
+        return seconds is not None
+
+
+def _wait(host: Host, seconds: float) -> None:
+    if seconds > LONGEST_WAIT:
+        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() + seconds))
+        raise host.close(f"{host.name} has blocked requests until {until} (Retry-After). Crawl again after that.")
+    host.pause(seconds)
+
+
+def _scaled(seconds: float, host: Host) -> float:
+    return seconds / LOCAL_SPEED_UP if host.local else seconds
+
+
+def _request(address: str, kind: Kind, headers: Mapping[str, str], *, direct: bool) -> Request:
+    meta: dict[str, object] = {"download_maxsize": MAX_BYTES[kind]}
+    if direct:
+        meta["proxy"] = None  # A proxy from the environment is for public hosts.
+    return Request(address, headers=dict(headers), meta=meta)
+
+
+def _successful(page: Page) -> Page:
+    if page.status in (200, 203, 304):
+        return page
+    if page.status in (404, 410):
+        raise Miss(Outcome.NOT_FOUND, f"HTTP {page.status}")
+    if page.status in (401, 403, 451) and "memento-datetime" not in page.headers:
+        raise Miss(Outcome.FORBIDDEN, f"HTTP {page.status}, access refused")
+    raise Miss(Outcome.UNREADABLE, f"HTTP {page.status}")

@@ -1,0 +1,64 @@
+"""All that one source has collected from the web, however it came: by a crawl, or as saved pages."""
+
+from collections import Counter
+
+from crawlers.records import NO_INGREDIENTS, Kind, Miss, Outcome, Page, Reading
+from crawlers.sources import Source
+from pipelines.crawling.copies import Copies
+from pipelines.crawling.frontier import Frontier
+from pipelines.crawling.responses import Responses
+from pipelines.crawling.results import CrawlIntake
+from pipelines.crawling.rules import rules_for
+from pipelines.crawling.tables import exists, prepare
+from pipelines.photos import PhotoError, store_photo
+from pipelines.raw import RawSource
+from pipelines.reasons import Reason
+from pipelines.workspace import Workspace
+
+
+class Collection:
+    def __init__(self, workspace: Workspace, raw: RawSource, *, archived: bool = False) -> None:
+        prepare(raw.connection)
+        self.workspace = workspace
+        self.raw = raw
+        self.db = raw.connection
+        self.frontier = Frontier(self.db, archived=archived)
+        self.responses = Responses(self.db)
+        self.copies = Copies(raw, self.frontier, rules_for(workspace).opt_outs)
+        self.rejected: Counter[str] = Counter()
+
+    def keep_response(
+        self, url: str, page: Page, reading: Reading, reader: Source, fetched: float | None = None
+    ) -> None:
+        """Keep a response, unless it holds a recipe that was taken down."""
+        if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in reading.recipes)))):
+            self.responses.keep(url, Kind.INDEX if reading.is_index else Kind.PAGE, page, reader, fetched)
+
+    def account_for(self, url: str, problem: str | None) -> None:
+        """List a page that should have given a recipe among the rejects, unless an earlier form of it did."""
+        self.raw.withdraw_reject(url)
+        if problem:
+            reason = Reason.NO_INGREDIENTS if problem == NO_INGREDIENTS else Reason.NO_RECIPE
+            self.rejected[reason] += 1
+            if not exists(self.db, "copies WHERE page = ?", url):
+                self.raw.reject(url, reason, problem)
+
+    def decoded_photo(self, body: bytes) -> str:
+        """Store the photo if it decodes, and return its path."""
+        try:
+            return store_photo(self.workspace, body)
+        except PhotoError as error:
+            outcome = Outcome.TOO_LARGE if error.reason is Reason.PHOTO_TOO_LARGE else Outcome.UNREADABLE
+            raise Miss(outcome, str(error)) from error
+
+    def lost_photos(self) -> list[str]:
+        """The URLs whose stored file has gone, as after a power cut."""
+        rows = self.db.execute("SELECT url, photo FROM frontier WHERE photo IS NOT NULL")
+        return [
+            url for url, photo in rows if not ((path := self.workspace.root / photo).exists() and path.stat().st_size)
+        ]
+
+    def intake(self) -> CrawlIntake:
+        changes = self.copies.changes()
+        removed = changes.pop("removed", 0)
+        return CrawlIntake(self.raw.name, changes, self.rejected, self.copies.photo_problems(), removed)
