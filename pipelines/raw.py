@@ -24,6 +24,9 @@ CREATE TABLE rejects (origin TEXT PRIMARY KEY, reason TEXT NOT NULL, detail TEXT
 CREATE TABLE imported_rows (digest TEXT PRIMARY KEY, origin TEXT NOT NULL, row TEXT NOT NULL);
 """
 
+# The demo's source. Figures that rest on it are labelled as generated wherever they show.
+GENERATED_SOURCE = "generated-demo"
+
 Change = Literal["added", "updated", "unchanged"]
 
 

@@ -1,5 +1,113 @@
 """Commands that span the stages."""
 
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
+from dishlens.cli.data import describe_intake
+
+if TYPE_CHECKING:
+    from pipelines.artifacts import Artifact
+    from pipelines.workspace import Workspace
+
 commands = typer.Typer()
+
+log = logging.getLogger(__name__)
+
+
+@commands.command()
+def demo(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Crawl a bundled site of generated recipes, and take it through both DAGs in Airflow."""
+    from dishlens.demo import run_demo
+
+    opened = open_workspace(workspace)
+    report = run_demo(opened)
+    log.info("Done. The recipes are generated, so the figures say nothing about real food.")
+    _print_outputs(opened, report, as_json)
+
+
+@commands.command()
+def run(
+    path: Annotated[Path | None, typer.Argument(help="A table or folder to import first.")] = None,
+    models: Annotated[str, typer.Option(metavar="A,B", help="The models to train. Else those of the settings.")] = "",
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run every stage that is out of date, up to the report."""
+    from pipelines import flow
+    from pipelines.stages.importing import import_path
+    from pipelines.stages.train import chosen_models
+
+    opened = open_workspace(workspace)
+    names = chosen_models(opened, models.split(","))
+    if path:
+        log.info("%s", describe_intake(import_path(opened, path)))
+    dataset = flow.build(opened)
+    log.info(
+        "The dataset has %s rows (%s).", f"{dataset.summary['rows']:,}", describe_counts(dataset.summary["splits"])
+    )
+    _print_outputs(opened, flow.retrain(opened, dataset.key, names), as_json)
+
+
+@commands.command()
+def report(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Write the latest evaluation up as one HTML page."""
+    from pipelines.stages.report import require_evaluation, write_report
+
+    opened = open_workspace(workspace)
+    _print_outputs(opened, write_report(opened, require_evaluation(opened).key), as_json)
+
+
+def _print_outputs(workspace: "Workspace", report: "Artifact", as_json: bool) -> None:
+    from pipelines.flow import outputs
+
+    paths = outputs(workspace, report)
+    print_result(paths, "\n".join(f"{name.title() + ':':9}{path}" for name, path in paths.items()), as_json)
+
+
+@commands.command()
+def status(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Show the sources, versions and models, what is out of date, and what has failed."""
+    from pipelines import freshness
+
+    state = freshness.status(open_workspace(workspace))
+    print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)), as_json)
+
+
+def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    yield "Workspace", state["workspace"]
+    sources = ", ".join(f"{name} ({count:,} recipes)" for name, count in state["sources"].items())
+    yield "Sources", sources or "none; add one with `dishlens import PATH` or `dishlens crawl URL`"
+    if state["vocabulary"]:
+        yield (
+            "Vocabulary",
+            "{version}: {size:,} entries, covering {coverage:.1%} of lines".format(**state["vocabulary"]),
+        )
+    if dataset := state["dataset"]:
+        yield "Dataset", f"{dataset['version']}: {describe_counts(dataset['splits'])}; {len(state['versions'])} stored"
+    if state["models"]:
+        yield "Models", ", ".join(model["name"] for model in state["models"])
+    for task, model in state["promoted"].items():
+        yield task.title(), "{name} ({version})".format(**model)
+    if state["report"]:
+        yield "Report", state["report"]
+    yield "Out of date", ", ".join(state["out_of_date"]) or "nothing"
+    for check in state["stopped"]["checks"] if state["stopped"] else ():
+        yield "Stopped", f"{state['stopped']['version']} by {check['name']}: {check['finding']}"
+    for failure in state["failures"]:
+        yield "Failed", "{dag}, {task}, at {when:.16}: {cause}".format(**failure)
+
+
+@commands.command("airflow", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+def airflow_(
+    arguments: Annotated[list[str], typer.Argument(help="Such as `standalone` or `dags trigger refresh_dataset`.")],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Run Airflow's own command, set up for this workspace and its DAGs."""
+    from dishlens import airflow
+
+    airflow.become(open_workspace(workspace), arguments)

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError
-from pydantic_core import ErrorDetails
 
 from pipelines.errors import DishlensError
+from pipelines.settings.airflow import AirflowSettings
 from pipelines.settings.base import Section
 from pipelines.settings.crawl import CrawlSettings, SourceSettings
 from pipelines.settings.dataset import DatasetSettings, GateSettings
+from pipelines.settings.mistakes import explain, syntax_hint
 from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings
 from pipelines.settings.vocabulary import VocabularySettings
+from pipelines.text import read_text
 
 FILE_NAME = "dishlens.toml"
 
@@ -30,24 +32,20 @@ class Settings(Section):
     features: FeatureSettings = Field(default_factory=FeatureSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
+    airflow: AirflowSettings = Field(default_factory=AirflowSettings)
 
 
 def load_settings(workspace_root: Path) -> Settings:
     """The settings in a workspace's folder; the defaults where it has no file."""
     path = workspace_root / FILE_NAME
+    if not path.exists() and (misnamed := path.with_name(f"{FILE_NAME}.txt")).exists():
+        raise DishlensError(f"{misnamed} would be ignored. Rename it to {FILE_NAME}.")
+    text = read_text(path) if path.exists() else ""
     try:
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
         return Settings.model_validate(tomllib.loads(text))
-    except UnicodeDecodeError as error:
-        raise DishlensError(f"{path} is not UTF-8. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise DishlensError(f"{path} is not valid TOML: {error}.") from error
+        raise DishlensError(f"{path} is not valid TOML: {error}.{syntax_hint(text, error)}") from error
+    except RecursionError as error:
+        raise DishlensError(f"{path} is nested too deeply. Flatten it.") from error
     except ValidationError as error:
-        raise DishlensError(f"{path}: {'; '.join(map(_explain, error.errors()))}.") from error
-
-
-def _explain(problem: ErrorDetails) -> str:
-    key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
-        return f"unknown key `{key}`"
-    return f"`{key}`: {problem['msg'].removeprefix('Value error, ')}"
+        raise DishlensError(f"{path}: {'; '.join(explain(text, problem) for problem in error.errors())}.") from error

@@ -29,6 +29,9 @@ class SourceSettings(Section):
     """A table to import or a site to crawl. With none of `path`, `url` and `spider`, its name is its spider."""
 
     path: str | None = Field(None, description="A table or folder to import, relative to the workspace.")
+    columns: dict[str, str] = Field(default_factory=dict, description="For a table: as `--column FIELD=NAME`.")
+    encoding: str | None = Field(None, description="For a table: as `--encoding`.")
+    allow_outside: bool = Field(False, description="For a table: as `--allow-outside`.")
     url: str | None = Field(None, description="A site's start page, or its sitemap.")
     spider: str | None = Field(None, description="A built-in source: `xiachufang` or `yummly`.")
     base_url: str | None = Field(None, description="A mirror that gets all requests in the site's place.")

@@ -72,6 +72,11 @@ def load_review(folder: Path) -> Review:
     return Review.from_json(read_json(folder / REVIEW_FILE))
 
 
+def vocabulary_spec(workspace: Workspace, snapshot: raw.RawSnapshot) -> Spec:
+    """What a build would rest on now."""
+    return _spec(workspace, snapshot, read_word_lists(workspace), read_decisions(workspace))
+
+
 def _spec(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> Spec:
     inputs = {
         "raw": snapshot.versions(),

@@ -1,0 +1,19 @@
+"""The Airflow DAG that publishes a new dataset when a curator's decisions have changed."""
+
+from airflow.sdk import task
+
+from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag, vocabulary
+from pipelines.workspace import Workspace
+
+
+@task.short_circuit(inlets=[DATASET])
+def decisions_changed() -> bool:
+    from pipelines.freshness import awaits_curation_run
+
+    return awaits_curation_run(Workspace(), announced_version())
+
+
+with make_dag("apply_curation", "Apply new decisions to the dataset", SETTINGS.airflow.curation_schedule) as dag:
+    vocabulary_key = vocabulary()
+    decisions_changed() >> vocabulary_key
+    build_and_announce(vocabulary_key)

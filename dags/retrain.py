@@ -1,0 +1,77 @@
+"""The Airflow DAG that trains, evaluates and promotes models on each new dataset.
+
+Every task that reads model settings runs on the `gpu` queue, since the `auto` preset depends on the machine.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from airflow.sdk import TriggerRule, task
+
+from dags.common import DATASET, GPU_QUEUE, make_dag
+from pipelines.workspace import Workspace
+
+
+@task
+def current_dataset() -> str:
+    from pipelines.stages.gate import require_dataset
+
+    return require_dataset(Workspace()).key
+
+
+@task(queue=GPU_QUEUE)
+def choose_models() -> list[str]:
+    from pipelines.stages.train import chosen_models
+
+    return chosen_models(Workspace())
+
+
+@task(queue=GPU_QUEUE)
+def plan_features(dataset_key: str, models: list[str]) -> list[Any]:
+    from pipelines.stages.features import plan_shards
+
+    return plan_shards(Workspace(), dataset_key, models)
+
+
+@task(queue=GPU_QUEUE)
+def features(shard: Any) -> None:
+    from pipelines.stages.features import extract_shard
+
+    extract_shard(Workspace(), shard)
+
+
+@task(queue=GPU_QUEUE, trigger_rule=TriggerRule.NONE_FAILED)  # With no new photos, `features` is skipped.
+def train(dataset_key: str, model: str) -> str:
+    from pipelines.stages.train import train_model
+
+    return train_model(Workspace(), dataset_key, model).key
+
+
+@task(queue=GPU_QUEUE)
+def evaluate(dataset_key: str, model_keys: Sequence[str]) -> str:
+    from pipelines.stages.evaluate import evaluate
+
+    return evaluate(Workspace(), dataset_key, list(model_keys)).key
+
+
+@task(queue=GPU_QUEUE)
+def report(evaluation_key: str) -> str:
+    from pipelines.stages.report import write_report
+
+    return write_report(Workspace(), evaluation_key).key
+
+
+@task(queue=GPU_QUEUE)
+def promote(model_keys: Sequence[str]) -> None:
+    from pipelines.stages.promote import promote_best
+
+    promote_best(Workspace(), list(model_keys))
+
+
+with make_dag("retrain", "Train, evaluate and promote models on the current dataset", DATASET) as dag:
+    version: Any = current_dataset()
+    names: Any = choose_models()
+    trained: Any = train.partial(dataset_key=version).expand(model=names)
+    features.expand(shard=plan_features(version, names)) >> trained
+    evaluation: Any = evaluate(version, trained)
+    report(evaluation) >> promote(trained)

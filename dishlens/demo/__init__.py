@@ -1,0 +1,52 @@
+"""The whole flow on a generated recipe site, through real Airflow."""
+
+import logging
+import re
+
+from dishlens import airflow
+from dishlens.demo.site import serving
+from pipelines import raw
+from pipelines.artifacts import Artifact
+from pipelines.errors import DishlensError
+from pipelines.files import replacing
+from pipelines.raw import GENERATED_SOURCE
+from pipelines.settings import FILE_NAME
+from pipelines.stages.report import require_evaluation, write_report
+from pipelines.text import read_text
+from pipelines.workspace import Workspace
+
+SECTION = re.compile(rf'^\[sources\.{GENERATED_SOURCE}\]\nurl = ".*"\n', re.MULTILINE)
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(workspace: Workspace) -> Artifact:
+    """Give the report."""
+    _require_no_other_data(workspace)
+    log.info("Setting up Airflow on SQLite. Its logs go to %s", airflow.home(workspace))
+    airflow.migrate(workspace)
+    with serving() as url:
+        list_demo_source(workspace, url)
+        log.info("Serving generated recipes at %s", url)
+        airflow.run_dag(workspace, "refresh_dataset")
+    airflow.run_dag(workspace, "retrain")
+    return write_report(workspace, require_evaluation(workspace).key)  # It is there already.
+
+
+def list_demo_source(workspace: Workspace, url: str) -> None:
+    """Point the demo's source at the site, whose port is new each time. Other settings stay."""
+    path = workspace.root / FILE_NAME
+    section = f'[sources.{GENERATED_SOURCE}]\nurl = "{url}"\n'
+    text = read_text(path) if path.exists() else ""
+    with replacing(path) as aside:
+        aside.write_text(SECTION.sub(section, text) if SECTION.search(text) else f"{text}\n{section}".lstrip(), "utf-8")
+
+
+def _require_no_other_data(workspace: Workspace) -> None:
+    with raw.snapshot(workspace) as snapshot:
+        sources = {*snapshot.versions(), *workspace.settings.sources}
+    if sources - {GENERATED_SOURCE}:
+        raise DishlensError(
+            f"{workspace.root} has sources of its own, and the demo would mix generated recipes in. "
+            "Run `dishlens demo --workspace demo`."
+        )

@@ -1,0 +1,61 @@
+"""The report's example photos, with what the models made of them."""
+
+from pathlib import Path
+from typing import Any
+
+from rapidfuzz import fuzz, utils
+
+from pipelines.artifacts import Artifact
+from pipelines.photos import PhotoError, read_photo
+from pipelines.reporting.pages import THUMBNAIL, thumbnail
+from pipelines.schemas import iter_rows
+
+PHOTOS = 6
+RECIPES_SHOWN = 3
+TITLES_SHOWN = 4
+
+
+class Examples:
+    def __init__(self, root: Path, dataset: Artifact, examples: list[dict[str, Any]]) -> None:
+        self._root = root
+        self._examples = examples
+        rows = iter_rows(dataset.path / "recipes.parquet", ["id", "title", "ingredients", "photo", "split"])
+        self._recipes = {row["id"]: row for row in rows if row["split"] == "test"}
+
+    def searches(self, model: str) -> list[dict[str, Any]]:
+        """Photos drawn at random, each with one model's top recipes and every model's rank and title."""
+        return [
+            {
+                **self._shown(example["id"]),
+                "top": [self._recipes[match["id"]] for match in example["retrieval"][model]["top"][:RECIPES_SHOWN]]
+                if model in example["retrieval"]
+                else [],
+                "ranks": {name: answer["rank"] for name, answer in example["retrieval"].items()},
+                "titles": example["captions"],
+            }
+            for example in self._examples[:PHOTOS]
+        ]
+
+    def titles(self, written: dict[str, str]) -> dict[str, list[dict[str, Any]]]:
+        """The titles, by recipe id, that come closest to the true ones, and those that are furthest from them."""
+
+        def closeness(recipe: str) -> float:
+            return fuzz.token_sort_ratio(
+                written[recipe], self._recipes[recipe]["title"], processor=utils.default_process
+            )
+
+        ranked = sorted(written, key=closeness, reverse=True)
+        count = min(TITLES_SHOWN, len(ranked) // 2)
+        chosen = {"Good": ranked[:count], "Bad": ranked[len(ranked) - count :]}
+        return {
+            kind: [{**self._shown(recipe), "written": written[recipe]} for recipe in recipes]
+            for kind, recipes in chosen.items()
+            if recipes
+        }
+
+    def _shown(self, recipe_id: str) -> dict[str, Any]:
+        recipe = self._recipes[recipe_id]
+        try:
+            return {**recipe, "picture": thumbnail(read_photo(self._root / recipe["photo"], max(THUMBNAIL)))}
+        except PhotoError:  # The figures are worth having all the same; the gate reports damaged photos.
+            return {**recipe, "picture": ""}

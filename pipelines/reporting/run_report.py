@@ -1,0 +1,83 @@
+"""Gather what the report of a run shows."""
+
+from collections import Counter
+from typing import Any
+
+from pipelines import artifacts
+from pipelines.artifacts import Artifact
+from pipelines.files import read_json
+from pipelines.raw import GENERATED_SOURCE
+from pipelines.reporting import plots
+from pipelines.reporting.examples import Examples
+from pipelines.reporting.pages import render
+from pipelines.schemas import iter_rows
+from pipelines.stages.evaluate import SCORES
+from pipelines.stages.gate import read_verdict
+from pipelines.workspace import Workspace
+
+ENTRIES_SHOWN = 15
+
+
+def render_report(workspace: Workspace, evaluation: Artifact, earlier: Artifact | None) -> str:
+    dataset = artifacts.get(workspace, "datasets", evaluation.inputs["dataset"])
+    vocabulary = artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"])
+    entries = sorted(iter_rows(dataset.path / "vocabulary.parquet"), key=lambda entry: -entry["recipes"])
+    models = [artifacts.get(workspace, "models", key).summary for key in evaluation.inputs["models"]]
+    metrics = read_json(evaluation.path / "metrics.json")
+    best = {task: _best_on_validation(models, task) for task in ("retrieval", "captions")}
+    examples = Examples(workspace.root, dataset, read_json(evaluation.path / "examples.json")["examples"])
+    return render(
+        "report.html",
+        generated=GENERATED_SOURCE in dataset.summary["sources"],
+        created=evaluation.manifest["created"][:16].replace("T", " "),
+        dataset={**dataset.summary, "key": dataset.key},
+        stages=_stages(dataset),
+        verdict=read_verdict(workspace, dataset.key),
+        vocabulary=vocabulary.summary,
+        entries=entries[:ENTRIES_SHOWN],
+        frequency_plot=plots.frequency_plot([entry["recipes"] for entry in entries]) if entries else None,
+        metrics=metrics,
+        best=best,
+        recall_plot=plots.recall_plot(metrics["retrieval"]) if metrics["retrieval"] else None,
+        curves={
+            model["name"]: plots.learning_plot(model["name"], model["curve"])
+            for model in sorted(models, key=lambda model: model["name"])
+            if model["curve"]
+        },
+        searches=examples.searches(best["retrieval"]),
+        titles=examples.titles(_titles(workspace, evaluation, best["captions"])),
+        earlier=earlier and _earlier(workspace, earlier),
+    )
+
+
+def _best_on_validation(models: list[dict[str, Any]], task: str) -> str:
+    rivals = [model for model in models if model["task"] == task]
+    best = max(rivals, key=lambda m: (bool(m["encoders"]), m["validation"].get(m["criterion"], 0)), default={})
+    return str(best.get("name", ""))
+
+
+def _stages(dataset: Artifact) -> list[dict[str, Any]]:
+    """The rows that went into each stage, and those that it lost, by reason."""
+    lost: dict[str, Counter[str]] = {"Import and crawl": Counter(), "Pairing": Counter(), "Splitting": Counter()}
+    for reject in iter_rows(dataset.path / "rejects.parquet", ["reason", "id"]):
+        stage = "Splitting" if reject["reason"] == "split_leak" else "Pairing" if reject["id"] else "Import and crawl"
+        lost[stage][reject["reason"]] += 1
+    stages, rows = [], dataset.summary["read"]
+    for name, reasons in lost.items():
+        stages.append({"name": name, "rows": rows, "kept": rows - reasons.total(), "lost": reasons.most_common()})
+        rows -= reasons.total()
+    return stages
+
+
+def _titles(workspace: Workspace, evaluation: Artifact, model: str) -> dict[str, str]:
+    """What a model wrote for each test recipe."""
+    for key in evaluation.inputs["scores"]:
+        scores = artifacts.get(workspace, "scores", key)
+        if scores.summary["name"] == model and (found := read_json(scores.path / SCORES))["results"]:
+            return dict(zip(found["gallery"], found["results"][model]["titles"], strict=True))
+    return {}
+
+
+def _earlier(workspace: Workspace, evaluation: Artifact) -> dict[str, Any]:
+    dataset = artifacts.get(workspace, "datasets", evaluation.inputs["dataset"])
+    return {"dataset": {**dataset.summary, "key": dataset.key}, "metrics": read_json(evaluation.path / "metrics.json")}
