@@ -53,7 +53,7 @@ MODELS = {
     "nearest": Entry("captions", "baselines:Nearest", o.Options()),
 }
 
-ENCODERS = {"backbone": "training.backbones:Backbone"}
+ENCODERS = {"backbone": "training.backbones:Backbone", "photo-tower": "training.towers:PhotoTower"}
 
 
 def encoder_class(spec: o.EncoderSpec) -> "type[Encoder]":

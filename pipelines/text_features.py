@@ -1,0 +1,61 @@
+"""Texts' vectors. They are kept in the feature store, so each text is encoded once, whichever recipes hold it."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Spec
+from pipelines.feature_store import FeatureStore
+from pipelines.progress import track
+from pipelines.workspace import Workspace
+
+if TYPE_CHECKING:
+    from training.towers import TextTower
+
+ARRAY = "embedding"
+
+log = logging.getLogger(__name__)
+
+
+def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
+    """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
+    spec = Spec("encoders", 1, {}, {"kind": "text-tower", "name": encoder})
+    store = FeatureStore(workspace, spec.key)
+    items = [hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts]
+    if missing := store.missing(items):
+        log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder)
+        tower = _open(_ensure_tower(workspace, spec))
+        text_of, size = dict(zip(items, texts, strict=True)), workspace.settings.features.shard_size
+        for start in track(range(0, len(missing), size), "Text shards"):
+            shard = missing[start : start + size]
+            store.add(shard, _batches(tower, [text_of[item] for item in shard]))
+    return store.open(items)[ARRAY][np.arange(len(items))]
+
+
+def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
+    from training.towers import TextTower
+
+    def write(folder: Path) -> dict[str, Any]:
+        with catalog.training_errors():
+            TextTower.fetch(spec.settings["name"], folder)
+        return {"name": spec.settings["name"]}
+
+    return artifacts.ensure(workspace, spec, write, libraries=("torch", "transformers")).path
+
+
+@lru_cache(maxsize=1)
+def _open(folder: Path) -> "TextTower":
+    from training.towers import TextTower
+
+    return TextTower(folder)
+
+
+def _batches(tower: "TextTower", texts: list[str]) -> Iterator[dict[str, np.ndarray]]:
+    for start in range(0, len(texts), tower.batch_size):
+        yield {ARRAY: tower.encode(texts[start : start + tower.batch_size])}

@@ -1,0 +1,120 @@
+"""Pretrained transformers as frozen encoders: a tower of SigLIP, or a model for one kind of input (DINOv2, MiniLM)."""
+
+import json
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+from torch import Tensor, nn
+
+from training.devices import best_device, low_precision
+from training.encoders import Encoder
+from training.errors import TrainingError
+from training.options import EncoderSpec
+
+PREPROCESSING = "preprocessor_config.json"
+TEXT_TOKENS = 64  # SigLIP was trained on exactly so many, padding included, and reads any other number badly.
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+@contextmanager
+def _fetching(name: str, setting: str) -> Iterator[None]:
+    try:
+        yield
+    except TrainingError:
+        raise
+    except Exception as error:  # The hub's client raises many unrelated types.
+        cause = str(error).strip().partition("\n")[0]
+        raise TrainingError(f"Cannot get {name} ({cause}). Check the network, and the setting {setting}.") from error
+
+
+def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
+    """Keep only the tower that is needed, so that a search loads no more than that."""
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    tower = transformers.AutoModel.from_pretrained(name, config=getattr(config, part, config), use_safetensors=True)
+    if tower.main_input_name != reads:
+        raise ValueError(f"it reads {tower.main_input_name}, not {reads}")
+    tower.save_pretrained(folder)
+
+
+def _open_tower(folder: Path, device: torch.device) -> Any:
+    """The tower, with its matrices already in the precision that they are multiplied in."""
+    tower = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
+    with low_precision(device):
+        precision = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else torch.float32
+    for layer in tower.modules():
+        if isinstance(layer, nn.Linear):
+            layer.to(precision)
+    return tower
+
+
+class PhotoTower(Encoder):
+    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
+        super().__init__(spec, folder)
+        self.tower = _open_tower(folder, self.device)
+        self.tower.use_head = False
+        preprocessing = json.loads((folder / PREPROCESSING).read_text())
+        self.mean = 255 * torch.tensor(preprocessing["image_mean"], device=self.device)
+        self.std = 255 * torch.tensor(preprocessing["image_std"], device=self.device)
+        self.resample = preprocessing["resample"]
+
+    @classmethod
+    def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
+        with _fetching(spec.name, "photo_encoder"):
+            _save_tower(spec.name, "vision_config", "pixel_values", folder)
+            shutil.copyfile(str(transformers.utils.cached_file(spec.name, PREPROCESSING)), folder / PREPROCESSING)
+
+    def prepare(self, photo: Image.Image) -> Tensor:
+        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample)))
+
+    def forward(self, batch: Tensor) -> dict[str, Tensor]:
+        tokens = self.tower(((batch - self.mean) / self.std).permute(0, 3, 1, 2)).last_hidden_state
+        return {"embedding": self._pool(tokens)}
+
+    def _pool(self, tokens: Tensor) -> Tensor:
+        return self.tower.head(tokens.transpose(0, 1).contiguous().transpose(0, 1))
+
+
+class TextTower:
+    """Turns texts into vectors. `fetch` fills a folder once; from then on the tower is opened from it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.device = best_device()
+        self.batch_size = 16 if self.device.type == "cpu" else 256
+        self.tower = _open_tower(folder, self.device)
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+
+    @staticmethod
+    def fetch(name: str, folder: Path) -> None:
+        with _fetching(name, "text_encoder"):
+            _save_tower(name, "text_config", "input_ids", folder)
+            transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False).save_pretrained(folder)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """A row for the start of each text, in half precision."""
+        tokens = self.tokenizer(
+            [text.lower() for text in texts],
+            padding="max_length",
+            padding_side="right",
+            truncation=True,
+            max_length=TEXT_TOKENS,
+            return_attention_mask=True,
+            return_tensors="pt",
+        ).to(self.device)
+        with torch.inference_mode(), low_precision(self.device):
+            return self._pool(tokens["input_ids"], tokens["attention_mask"]).half().cpu().numpy()
+
+    def _pool(self, ids: Tensor, mask: Tensor) -> Tensor:
+        if hasattr(self.tower, "head"):  # SigLIP attends to its padding too.
+            return self.tower(ids).pooler_output
+        states = self.tower(ids, attention_mask=mask).last_hidden_state
+        return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
