@@ -24,6 +24,7 @@ class Built:
     new_ids: dict[str, int]
     raw_names: int
     coverage: float
+    census: Census
 
 
 def build(
@@ -52,7 +53,7 @@ def build(
     ]
     review = Review(entries, propose(entries, matcher, overrides))
     coverage = _coverage(census, matches, set(bits))
-    return Built(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage)
+    return Built(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage, census)
 
 
 def _settled_by(decisions: Sequence[Decision]) -> set[str]:

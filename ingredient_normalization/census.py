@@ -34,6 +34,14 @@ class Census:
         groups = list(map(group, self._numbers))
         return Counter(name for recipe in self._recipes() for name in {groups[number] for number in recipe})
 
+    def recipes_of(self) -> dict[str, "array[int]"]:
+        """The recipes that have each name, by their places in the corpus."""
+        places = [array("I") for _ in self._numbers]
+        for place, recipe in enumerate(self._recipes()):
+            for number in recipe:
+                places[number].append(place)
+        return dict(zip(self._numbers, places, strict=True))
+
     def _recipes(self) -> Iterator["array[int]"]:
         return (self._mentions[start:end] for start, end in pairwise(self._ends))
 

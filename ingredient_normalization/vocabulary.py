@@ -21,7 +21,7 @@ def curated_names(decisions: Iterable[Decision]) -> set[str]:
 
 class Vocabulary:
     def __init__(self, matcher: Matcher, decisions: Sequence[Decision] = (), bits: Sequence[str] = ()) -> None:
-        self._matcher, self._decisions = matcher, decisions
+        self.matcher, self.decisions = matcher, decisions
         self._parser = LineParser(matcher.lexicon, curated_names(decisions))
         self.overrides = Overrides(decisions, matcher)
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
@@ -54,15 +54,15 @@ class Vocabulary:
 
     def with_decisions(self, decisions: Sequence[Decision]) -> "Vocabulary":
         """This vocabulary under other decisions, without a build. Raises FileMistake if they cannot hold."""
-        return Vocabulary(self._matcher, decisions, list(self.positions))
+        return Vocabulary(self.matcher, decisions, list(self.positions))
 
     def as_json(self) -> dict[str, Any]:
         """All that it reads lines by, word lists included, so that no later edit changes what it says."""
-        lexicon = self._matcher.lexicon
+        lexicon = self.matcher.lexicon
         return {
             "bits": list(self.positions),
-            "decisions": [{"action": d.action, "name": d.name, "other": d.other} for d in self._decisions],
-            "evidence": asdict(self._matcher.evidence),
+            "decisions": [{"action": d.action, "name": d.name, "other": d.other} for d in self.decisions],
+            "evidence": asdict(self.matcher.evidence),
             "word_lists": {"bundled": dict(lexicon.bundled), "own": dict(lexicon.own)},
         }
 
@@ -72,8 +72,6 @@ class Vocabulary:
         return cls(matcher, [Decision(**decision) for decision in content["decisions"]], content["bits"])
 
     def _read_anew(self, line: str) -> Reading:
-        if line in self.positions:
-            return Reading((line,))
-        reading = self._parser.parse(line)
+        reading = Reading((line,)) if line in self.positions else self._parser.parse(line)
         entries = (self._resolve(name).name for name in reading.names)
         return reading._replace(names=tuple(dict.fromkeys(filter(None, entries))))

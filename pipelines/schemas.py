@@ -63,6 +63,12 @@ VOCABULARY = table(
     column("recipes", pa.int64(), "How many raw recipes have this ingredient."),
 )
 
+MENTIONS = table(
+    column("name", TEXT, "An ingredient's name as recipes write it.", unique=True),
+    column("recipes", pa.list_(pa.field("element", pa.uint32())), "The places of those recipes among the raw ones."),
+    column("examples", TEXTS, "A few of the lines that hold it."),
+)
+
 VOCABULARY_IDS = table(
     column("id", pa.int64(), "An entry's number.", unique=True),
     column("name", TEXT, "The name that the entry had when it first got a bit, before any rename.", unique=True),

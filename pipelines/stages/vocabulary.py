@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 
 KIND = "vocabularies"
 ROLE = "vocabulary"
-REVISION = 1
+PREVIOUS_ROLE = "previous-vocabulary"
+REVISION = 2
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
+MENTIONS_FILE = "mentions.parquet"
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,9 @@ def build_vocabulary(workspace: Workspace) -> Artifact:
             lambda folder: _write(folder, _build(workspace, snapshot, word_lists, decisions)),
             libraries=("opencc", "pypinyin", "rapidfuzz", "wordfreq"),
         )
+        # An undo leads back to an older folder, so creation times cannot tell which version came before.
+        if (previous := artifacts.current(workspace, ROLE)) and previous != artifact:
+            artifacts.make_current(workspace, PREVIOUS_ROLE, previous)
         artifacts.make_current(workspace, ROLE, artifact)
     return artifact
 
@@ -54,9 +59,10 @@ def current_version(workspace: Workspace) -> Artifact:
 
 
 def current_vocabulary(workspace: Workspace) -> Vocabulary:
-    """The vocabulary as last built. Before the first build, the word lists and decisions alone."""
+    """The vocabulary as last built, under today's decisions. Before the first build, the word lists stand for it."""
     if artifact := artifacts.current(workspace, ROLE):
-        return load_vocabulary(artifact.path)
+        with explaining_mistakes(workspace):
+            return load_vocabulary(artifact.path).with_decisions(read_decisions(workspace))
     log.info("No vocabulary is built yet, so names come from the word lists alone.")
     with explaining_mistakes(workspace):
         lexicon = Lexicon(bundled_texts(), read_word_lists(workspace))
@@ -102,11 +108,14 @@ def _build(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, d
 
 
 def _write(folder: Path, built: "Built") -> dict[str, Any]:
-    from pipelines.schemas import VOCABULARY, write_table
+    from pipelines.schemas import MENTIONS, VOCABULARY, write_table
 
     with_bits = built.review.entries[: built.vocabulary.size]
     rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
     write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
+    places, examples = built.census.recipes_of(), built.census.examples
+    mentions = ({"name": name, "recipes": places[name].tolist(), "examples": examples[name]} for name in sorted(places))
+    write_table(folder / MENTIONS_FILE, mentions, MENTIONS)
     write_json(folder / MATCHER_FILE, built.vocabulary.as_json())
     write_json(folder / REVIEW_FILE, asdict(built.review))
     return {
