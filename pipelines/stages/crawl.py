@@ -2,9 +2,10 @@
 
 import logging
 from dataclasses import asdict
+from urllib.parse import quote
 
 from crawlers.sources import described
-from crawlers.urls import host_of
+from crawlers.urls import host_of, site_of
 from pipelines.crawling.launch import Job, launch
 from pipelines.crawling.results import CrawlIntake
 from pipelines.crawling.rules import rules_for
@@ -26,4 +27,6 @@ def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_u
     rules = rules_for(workspace, [host_of(start)], target.settings.delay)
     log.info("Crawling %s at %s", target.name, start)
     job = Job(str(workspace.root), target.name, described(target.source), asdict(rules), limit or target.settings.limit)
-    return launch(job)
+    # The pace is kept within one crawl, so two sources on one site take turns.
+    with workspace.lock(f"site-{quote(site_of(start), safe='')[:200]}"):
+        return launch(job)
