@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
+from dishlens.cli import curation
 from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_json, print_result
 
 commands = typer.Typer()
 vocab = typer.Typer(no_args_is_help=True, help="Build, list and curate the ingredient vocabulary.")
+vocab.add_typer(curation.commands)
 commands.add_typer(vocab, name="vocab")
 
 
@@ -31,9 +33,12 @@ def build(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> Non
 @vocab.command("list")
 def list_entries(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """List the entries that have a bit, commonest first."""
-    from pipelines.stages.vocabulary import current_version, load_review
+    from pipelines.curation.versions import load_version
+    from pipelines.curation.view import open_view
+    from pipelines.stages.vocabulary import current_version
 
-    entries = load_review(current_version(open_workspace(workspace)).path).entries
+    opened = open_workspace(workspace)
+    entries = open_view(opened, load_version(current_version(opened))).entries.values()
     if not as_json:
         print(f"{'id':>6} {'recipes':>8}  name")
     for entry in entries:

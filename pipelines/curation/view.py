@@ -1,0 +1,104 @@
+"""The vocabulary as a curator sees it: the last build, with all decisions laid over it at once."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from ingredient_normalization.census import pick_examples
+from ingredient_normalization.decisions import Decision
+from ingredient_normalization.review import Alias, Doubt, Entry, Proposal
+from ingredient_normalization.vocabulary import curated_names
+from pipelines.curation.versions import Version, version_to_curate
+from pipelines.word_files import explaining_mistakes, read_decisions
+from pipelines.workspace import Workspace
+
+
+class View:
+    """Nothing is parsed again. A decision that changes how lines are read shows its counts after the next build."""
+
+    def __init__(self, workspace: Workspace, version: Version, decisions: tuple[Decision, ...]) -> None:
+        self._workspace, self.version, self.decisions = workspace, version, decisions
+        with explaining_mistakes(workspace):
+            self.vocabulary = version.vocabulary.with_decisions(decisions)
+
+    def entry_of(self, name: str) -> str:
+        """Empty if the name is ignored."""
+        return self.vocabulary.resolve(name).name
+
+    @cached_property
+    def is_built(self) -> bool:
+        """Whether the last build had just these decisions."""
+        return [d.statement for d in self.decisions] == [d.statement for d in self.version.vocabulary.decisions]
+
+    @cached_property
+    def queue(self) -> list[Proposal]:
+        """The last build's proposals that are still open, those that change the most recipes first."""
+        refused = self.vocabulary.overrides.kept_apart()
+        proposals = []
+        for proposal in self.version.review.queue:
+            into = self.entry_of(proposal.into)
+            doubts = [doubt for doubt in proposal.doubts if into and self._is_open(doubt, into, refused)]
+            if doubts:
+                proposals.append(replace(proposal, into=into, doubts=doubts))
+        return sorted(proposals, key=lambda proposal: -proposal.recipes)
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """The names that recipes write, by their entry."""
+        members = defaultdict(list)
+        for name, owner in self.version.owners.items():
+            members[owner if self.is_built else self.entry_of(name)].append(name)
+        members.pop("", None)
+        return dict(members)
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """All entries by name, commonest first, in the order and with the ids that a build gives them."""
+        if self.is_built:
+            return self.version.entries
+        listed = {*self.vocabulary.matcher.lexicon.foods.values()}
+        listed |= curated_names(decision for decision in self.decisions if decision.action != "keep")
+        entries = [self._entry(name, written, name in listed) for name, written in self.members.items()]
+        entries.sort(key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
+        return {entry.name: entry for entry in self._numbered(entries)}
+
+    def _is_open(self, doubt: Doubt, into: str, refused: set[frozenset[str]]) -> bool:
+        return self.entry_of(doubt.name) == doubt.name != into and frozenset((doubt.name, into)) not in refused
+
+    def _entry(self, name: str, written: list[str], listed: bool) -> Entry:
+        built, others = self.version.entries.get(name), [alias for alias in written if alias != name]
+        same_owner = all(self.version.owners[alias] == name for alias in written)
+        if built and same_owner and len(built.aliases) == len(others) and (name in written) == self._was_own(name):
+            return replace(built, listed=listed)
+        mentions = self.version.mentions
+        aliases = [Alias(alias, len(mentions.recipes([alias])), self.vocabulary.resolve(alias).how) for alias in others]
+        aliases.sort(key=lambda alias: (-alias.recipes, alias.name))
+        return Entry(name, len(mentions.recipes(written)), aliases, pick_examples(mentions.examples(written)), listed)
+
+    def _was_own(self, name: str) -> bool:
+        return self.version.owners.get(name) == name
+
+    def _numbered(self, entries: list[Entry]) -> list[Entry]:
+        """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""
+        from pipelines.ledger import open_ledger
+        from pipelines.schemas import VOCABULARY_IDS
+
+        size = self.version.artifact.manifest["settings"]["max_size"]
+        names = [self.vocabulary.overrides.first_name(entry.name) for entry in entries]
+        with open_ledger(self._workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger:
+            ids = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
+            new = list(enumerate((name for name in names[:size] if name not in ids), max(ids.values(), default=-1) + 1))
+            ledger.append([{"id": number, "name": name} for number, name in new])
+        ids.update((name, number) for number, name in new)
+        return [
+            replace(entry, id=ids.get(name), position=rank if rank < size else None)
+            for rank, (entry, name) in enumerate(zip(entries, names, strict=True))
+        ]
+
+
+_view = lru_cache(maxsize=1)(View)
+
+
+def open_view(workspace: Workspace, version: Version | None = None) -> View:
+    """The file is read each time, so a server sees at once what an editor or another curator wrote."""
+    return _view(workspace, version or version_to_curate(workspace), tuple(read_decisions(workspace)))
