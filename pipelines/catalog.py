@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from pipelines import tuned_backbones
 from pipelines.errors import DishlensError, UsageError
 from pipelines.files import file_digest
 from pipelines.settings.training import describe_unknown, has_gpu
@@ -40,13 +41,29 @@ def options_of(workspace: Workspace, name: str) -> Options:
 
 
 def encoders_of(workspace: Workspace, options: Options) -> tuple[EncoderSpec, ...]:
+    return options.encoders(backbone_of(workspace))
+
+
+def backbone_of(workspace: Workspace) -> EncoderSpec:
+    start, finetuned = untuned_backbone(workspace), workspace.settings.features.finetuned
+    return tuned_backbones.named_spec(workspace, finetuned, start) if finetuned else start
+
+
+def untuned_backbone(workspace: Workspace) -> EncoderSpec:
     settings, weights = workspace.settings.features, weights_file(workspace)
-    backbone = EncoderSpec(
+    return EncoderSpec(
         name=settings.backbone,
         size=settings.size or (224 if preset_of(workspace) == "cpu" else 448),
         weights=_digest(weights, weights.stat().st_mtime_ns) if weights else None,
     )
-    return options.encoders(backbone)
+
+
+def weights_of(workspace: Workspace, spec: EncoderSpec) -> Path | None:
+    """The file that an encoder's weights are first taken from, unless they are the published ones."""
+    if spec.weights is None:
+        return None
+    tuned = spec.kind == tuned_backbones.ENCODER
+    return tuned_backbones.weights_file(workspace, spec.weights) if tuned else weights_file(workspace)
 
 
 def weights_file(workspace: Workspace) -> Path | None:

@@ -36,7 +36,7 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
 
     def write(folder: Path) -> dict[str, Any]:
         with catalog.training_errors():
-            encoder_class(spec).fetch(spec, folder, catalog.weights_file(workspace) if spec.weights else None)
+            encoder_class(spec).fetch(spec, folder, catalog.weights_of(workspace, spec))
         return {"name": spec.name}
 
     return artifacts.ensure(workspace, _artifact_spec(spec), write, libraries=("torch", "torchvision", "timm"))

@@ -53,7 +53,11 @@ MODELS = {
     "nearest": Entry("captions", "baselines:Nearest", o.Options()),
 }
 
-ENCODERS = {"backbone": "training.backbones:Backbone", "photo-tower": "training.towers:PhotoTower"}
+ENCODERS = {
+    "backbone": "training.backbones:Backbone",
+    "finetuned": "training.finetuning.encoder:TunedBackbone",
+    "photo-tower": "training.towers:PhotoTower",
+}
 
 
 def encoder_class(spec: o.EncoderSpec) -> "type[Encoder]":

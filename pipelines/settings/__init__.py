@@ -12,6 +12,7 @@ from pipelines.settings.base import Section
 from pipelines.settings.crawl import CrawlSettings, SourceSettings
 from pipelines.settings.dataset import DatasetSettings, GateSettings
 from pipelines.settings.mistakes import explain, syntax_hint
+from pipelines.settings.studies import FinetuneSettings, StudySettings
 from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings
 from pipelines.settings.vocabulary import VocabularySettings
 from pipelines.text import read_text
@@ -30,8 +31,10 @@ class Settings(Section):
     dataset: DatasetSettings = Field(default_factory=DatasetSettings)
     gate: GateSettings = Field(default_factory=GateSettings)
     features: FeatureSettings = Field(default_factory=FeatureSettings)
+    finetune: FinetuneSettings = Field(default_factory=FinetuneSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
+    studies: StudySettings = Field(default_factory=StudySettings)
     airflow: AirflowSettings = Field(default_factory=AirflowSettings)
 
 

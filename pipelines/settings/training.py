@@ -18,6 +18,11 @@ class FeatureSettings(Section):
     weights: str | None = Field(
         None, description="A weights file to use in place of the published ones; relative to the workspace."
     )
+    finetuned: str | None = Field(
+        None,
+        pattern=r"^(recipes|food-101|[0-9a-f]{16})$",
+        description="Use what `dishlens finetune` made of the backbone: `recipes`, `food-101`, or one version's key.",
+    )
     size: int | None = Field(None, ge=64, le=1024, description="Photos' side in pixels. Else 224 with `cpu`, or 448.")
     shard_size: int = Field(512, ge=1, description="Photos per unit of work. A kill loses at most one unit.")
 

@@ -1,0 +1,50 @@
+"""Fine-tuned backbones in a workspace, and the names that `features.finetuned` knows them by."""
+
+from pathlib import Path
+
+from pipelines import artifacts
+from pipelines.artifacts import Artifact
+from pipelines.errors import DishlensError
+from pipelines.workspace import Workspace
+from training.options import EncoderSpec
+
+KIND = "backbones"
+ENCODER = "finetuned"
+RECIPES, FOOD101 = "recipes", "food-101"
+COMMANDS = {RECIPES: "dishlens finetune", FOOD101: "dishlens finetune FOOD-101-FOLDER"}
+
+
+def give_name(workspace: Workspace, backbone: Artifact) -> None:
+    """From now on, the name of the backbone's kind of training data means this one."""
+    artifacts.make_current(workspace, f"backbone-{backbone.summary['name']}", backbone)
+
+
+def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSpec:
+    """The encoder that `name` or a key stands for, in place of the backbone that it was fine-tuned from."""
+    if name in COMMANDS:
+        backbone = artifacts.current(workspace, f"backbone-{name}")
+    else:
+        backbone = artifacts.find(workspace, KIND, name)
+    if backbone is None:
+        raise DishlensError(
+            f"No backbone has been fine-tuned as `{name}` in this workspace. "
+            f"Run `{COMMANDS.get(name, COMMANDS[RECIPES])}`, or remove features.finetuned from dishlens.toml."
+        )
+    made_from = EncoderSpec.model_validate(backbone.inputs["backbone"])
+    if (made_from.name, made_from.weights) != (start.name, start.weights):
+        raise DishlensError(
+            f"`{name}` was fine-tuned from {made_from.name}, not from the backbone and weights that [features] names "
+            f"now. Run `{COMMANDS[backbone.summary['name']]}` again, or remove features.finetuned from dishlens.toml."
+        )
+    return spec_of(backbone, start.size)
+
+
+def spec_of(backbone: Artifact, size: int) -> EncoderSpec:
+    return EncoderSpec(kind=ENCODER, name=backbone.inputs["backbone"]["name"], size=size, weights=backbone.key)
+
+
+def weights_file(workspace: Workspace, key: str) -> Path:
+    backbone = artifacts.find(workspace, KIND, key)
+    if backbone is None:
+        raise DishlensError(f"{workspace.root / KIND / key} is missing. Run `dishlens finetune` to make it again.")
+    return backbone.path / "weights.safetensors"
