@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from typing import IO
 
 from crawlers.records import Kind, Miss, Outcome
 
@@ -15,7 +16,7 @@ def too_large(kind: Kind) -> Miss:
     return Miss(Outcome.TOO_LARGE, f"the {kind} is over {MAX_BYTES[kind] // MIB} MiB, as sent or unpacked")
 
 
-def read_limited(stream: io.BufferedIOBase, kind: Kind) -> bytes:
+def read_limited(stream: IO[bytes] | io.BufferedIOBase, kind: Kind) -> bytes:
     """Read to the end, but never further than the limit."""
     data = stream.read(MAX_BYTES[kind] + 1)
     if len(data) > MAX_BYTES[kind]:

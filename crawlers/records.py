@@ -9,6 +9,8 @@ import chardet
 from parsel import Selector
 from w3lib.encoding import html_to_unicode
 
+from crawlers.urls import web_url
+
 NO_INGREDIENTS = "the recipe has no ingredients"
 FIELDS = ("title", "ingredients", "instructions", "image_url", "category")
 
@@ -89,6 +91,14 @@ class Page:
     @cached_property
     def html(self) -> Selector:
         return Selector(text=self.text or "<html></html>", type="html")
+
+    @cached_property
+    def declared_url(self) -> str | None:
+        """The URL that the page gives as its own."""
+        for path in ("//link[@rel='canonical']/@href", "//meta[@property='og:url']/@content"):
+            if (reference := self.html.xpath(path).get()) and (url := web_url(reference, self.url)):
+                return url
+        return None
 
 
 def _guess_encoding(body: bytes) -> str:

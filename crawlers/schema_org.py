@@ -9,11 +9,12 @@ from typing import Any
 from recipe_scrapers import scrape_html, scraper_exists_for
 
 from crawlers.records import Page, Recipe
-from crawlers.text import as_list, dig, text_of, tidy, tidy_all
-from crawlers.urls import web_url
+from crawlers.text import as_list, dig, one_line, text_of, tidy, tidy_all
+from crawlers.urls import as_written, web_url
 
 UNKNOWN_SITE = "https://unknown.invalid/"
 MARKUP = re.compile(r"""["'/:]Recipe["'\s]""", re.IGNORECASE)
+THUMBNAIL = re.compile(r"-[0-9]+x[0-9]+(?=\.\w+$)")
 INGREDIENT_KEYS = ("recipeIngredient", "ingredients")
 
 
@@ -22,12 +23,12 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
 
     With `site_rules`, recipe-scrapers' class for the site is used where it has one.
     """
-    known = site_rules and scraper_exists_for(page.url)
+    known = _known_address(page) if site_rules else None
     if not known and not MARKUP.search(page.text):
         return []
     nodes = list(_json_ld_nodes(page))
     listed = [_from_node(node, nodes, page) for node in nodes if _is_recipe(node)]
-    main = _scrape(page.text, page.url, page) if known else None
+    main = _scrape(page.text, known, page) if known else None
     if not (main and main.ingredients):
         main = _main_of(listed, page) or _from_microdata(page) or main or next(iter(listed), None)
     if main is None:
@@ -36,7 +37,17 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
     if twin := _main_of(listed, page):
         others.pop(twin.title, None)
         main = replace(main, title=main.title or twin.title, image_url=main.image_url or twin.image_url)
-    return [main, *(replace(recipe, own=False) for recipe in others.values() if recipe.title != main.title)]
+    # A page's sauces and sides often repeat the photo of the main dish, which does not show them.
+    taken = {main.image_url, twin.image_url if twin else None}
+    parts = (recipe for recipe in others.values() if recipe.title != main.title)
+    return [main, *(replace(r, own=False, image_url=None if r.image_url in taken else r.image_url) for r in parts)]
+
+
+def _known_address(page: Page) -> str | None:
+    """The page's URL at a site that recipe-scrapers has a class for. On a mirror, only the page itself tells."""
+    if scraper_exists_for(page.url):
+        return page.url
+    return page.declared_url if page.declared_url and scraper_exists_for(page.declared_url) else None
 
 
 def _main_of(recipes: list[Recipe], page: Page) -> Recipe | None:
@@ -88,7 +99,7 @@ def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) ->
         "@context": "https://schema.org",
         "@type": "Recipe",
         "name": next(iter(as_list(node.get("name") or node.get("headline"))), ""),
-        "recipeIngredient": re.split(r"\n|<br\s*/?>|</li>", lines) if isinstance(lines, str) else as_list(lines),
+        "recipeIngredient": _split(lines) if isinstance(lines, str) else as_list(lines),
         "recipeInstructions": list(_steps(node.get("recipeInstructions"))),
         "recipeCategory": tidy_all(node.get("recipeCategory")),
     }
@@ -100,6 +111,13 @@ def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) ->
         url=web_url(address, page.url) if address else None,
         image_url=_image(node.get("image") or node.get("thumbnailUrl"), nodes, page),
     )
+
+
+def _split(text: str) -> list[str]:
+    """The lines of a whole ingredient list in one string. One comma, as in "1 onion, chopped", splits nothing."""
+    lines = tidy_all(re.split(r"\n|<br\s*/?>|</li>", text))
+    parts = tidy_all(re.split(r"[,;]\s(?![^(]*\))|[，、；]", text))
+    return parts if len(lines) == 1 and len(parts) > 3 else lines
 
 
 def _steps(value: object, depth: int = 0) -> Iterator[str]:
@@ -116,13 +134,14 @@ def _steps(value: object, depth: int = 0) -> Iterator[str]:
 
 def _image(value: object, nodes: list[dict[str, Any]], page: Page) -> str | None:
     """The first image, which may be a URL, a relative one, an object, or a reference to an object."""
+    urls = []
     for image in as_list(value):
         if reference := tidy(dig(image, "@id")):
             image = next((node for node in nodes if node.get("@id") == reference and len(node) > 1), image)
         addresses = tidy_all(dig(image, "url") or dig(image, "contentUrl") or image)
-        if addresses and (url := web_url(addresses[0], page.url)):
-            return url
-    return None
+        urls += [url for address in addresses if (url := as_written(address, page.url))]
+    whole = THUMBNAIL.sub("", urls[0]) if urls else None  # WordPress lists its crops before the photo itself.
+    return whole if whole in urls else next(iter(urls), None)
 
 
 def _from_microdata(page: Page) -> Recipe | None:
@@ -130,23 +149,34 @@ def _from_microdata(page: Page) -> Recipe | None:
     recipe = _scrape(page.text, UNKNOWN_SITE, page) if scopes else None
     if not scopes or recipe is None:
         return None
-    # Sites often put the properties outside the recipe's element, or inside another item.
-    lines = page.html.xpath("//*[@itemprop='recipeIngredient' or @itemprop='ingredients']")
     images = scopes.xpath(".//*[@itemprop='image'][not(ancestor::*[@itemprop='author'])]")
     address = images.xpath("@data-src").get() or images.xpath("@content | @src | @href").get()
     return replace(
         recipe,
         title=recipe.title or text_of(page.html.xpath("//h1")) or None,
-        ingredients=recipe.ingredients or tidy_all([line.attrib.get("content") or text_of(line) for line in lines]),
-        image_url=(web_url(address, page.url) if address else None) or recipe.image_url,
+        ingredients=_microdata_lines(recipe.ingredients, page),
+        image_url=as_written(address or "", page.url) or recipe.image_url,
     )
+
+
+def _microdata_lines(found: list[str], page: Page) -> list[str]:
+    """Sites mark the whole list as one ingredient, mark lines outside the recipe, or print the list twice."""
+    if len(found) <= 1:
+        for name in INGREDIENT_KEYS:
+            marked = page.html.xpath("//*[@itemprop=$name]", name=name)
+            rows = marked if len(marked) > 1 else marked.xpath(".//li | .//tr") or marked.xpath("./div | ./p")
+            found = max(found, tidy_all([row.attrib.get("content") or text_of(row) for row in rows]), key=len)
+    if len(found) == 1:
+        return _split(found[0])
+    half = len(found) // 2
+    return found[:half] if found[:half] == found[half:] else found
 
 
 def _scrape(html: str, url: str, page: Page) -> Recipe | None:
     scraper = _attempt(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
     if scraper is None:
         return None
-    image = tidy(_attempt(scraper.image))
+    image = one_line(_attempt(scraper.image))
     steps = _attempt(scraper.instructions)
     return Recipe(
         key="",
@@ -154,7 +184,7 @@ def _scrape(html: str, url: str, page: Page) -> Recipe | None:
         title=tidy(_attempt(scraper.title)) or None,
         ingredients=tidy_all(_attempt(scraper.ingredients)),
         instructions=tidy_all(steps.splitlines() if isinstance(steps, str) and steps != "None" else []),
-        image_url=web_url(image, page.url) if image else None,
+        image_url=as_written(image, page.url),
         category=tidy(tidy(_attempt(scraper.category)).partition(",")[0]) or None,
     )
 

@@ -132,7 +132,7 @@ class RecipeSpider(Spider):
             if self._stop and visit.kind is not Kind.PHOTO:
                 return
             try:
-                page = await self._fetcher.fetch(address, visit.kind, visit.conditions)
+                page = await self._fetcher.fetch(web_url(address) or address, visit.kind, visit.conditions)
                 self._save(visit, page, last=address == addresses[-1] and not _passing(misses))
                 self._count(visit, None)
                 return

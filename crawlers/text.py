@@ -7,9 +7,13 @@ from parsel import Selector, SelectorList
 INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
 
 
+def one_line(value: object) -> str:
+    """Printable text. Anything that is not text, as may stand anywhere in a page's JSON, gives ""."""
+    return re.sub(r"\s", " ", INVISIBLE.sub("", value)).strip() if isinstance(value, str) else ""
+
+
 def tidy(value: object) -> str:
-    """Text with single spaces. Anything that is not text, as may stand anywhere in a page's JSON, gives ""."""
-    return " ".join(INVISIBLE.sub("", value).split()) if isinstance(value, str) else ""
+    return " ".join(one_line(value).split())
 
 
 def tidy_all(values: object) -> list[str]:

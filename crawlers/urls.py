@@ -29,6 +29,11 @@ def web_url(reference: str, base: str = "") -> str | None:
     return urlunsplit((parts.scheme, host, parts.path or "/", parts.query, ""))
 
 
+def as_written(reference: str, base: str) -> str | None:
+    """Like `web_url`, but in the page's own spelling, for a URL that users see."""
+    return urljoin(base, reference.strip()) if reference.strip() and web_url(reference, base) else None
+
+
 def without_tracking(url: str) -> str:
     address, _, query = url.partition("?")
     kept = "&".join(pair for pair in query.split("&") if pair and not TRACKING.match(pair))

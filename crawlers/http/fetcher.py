@@ -176,6 +176,8 @@ class Fetcher:
         if page.status >= 500 or page.status == 408:
             self._honour_retry_after(page, host)
             raise _Transient(f"HTTP {page.status}")
+        if page.status == 403 and kind is Kind.PAGE:  # It may be this page alone, so the spider decides when to stop.
+            host.slow_down(_scaled(FIRST_RETRY, host))
         if page.status < 300 or page.status == 304:
             host.accepted(kind, sent)
         return True
@@ -224,5 +226,5 @@ def _successful(page: Page) -> Page:
     if page.status in (404, 410):
         raise Miss(Outcome.NOT_FOUND, f"HTTP {page.status}")
     if page.status in (401, 403, 451) and "memento-datetime" not in page.headers:
-        raise Miss(Outcome.FORBIDDEN, f"HTTP {page.status}, access refused")
+        raise Miss(Outcome.FORBIDDEN, f"blocked with HTTP {page.status}")
     raise Miss(Outcome.UNREADABLE, f"HTTP {page.status}")

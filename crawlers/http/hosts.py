@@ -72,6 +72,10 @@ class Host:
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
+    def slow_down(self, seconds: float) -> None:
+        self._width = 1
+        self.pause(seconds)
+
     def close(self, reason: str) -> Stop:
         self._closed = reason
         self._freed.set()

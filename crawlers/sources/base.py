@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from crawlers import opt_outs
 from crawlers.records import NO_INGREDIENTS, Kind, Link, Miss, Outcome, Page, Reading, Recipe
 from crawlers.sitemaps import is_sitemap, sitemap_links
-from crawlers.urls import host_of, origin_of, path_of, site_of, web_url, without_tracking
+from crawlers.urls import host_of, origin_of, path_of, site_of, without_tracking
 
 
 class Source(ABC):
@@ -96,11 +96,3 @@ class Source(ABC):
             return url
         folder = urlsplit(self.mirror).path
         return f"{self.mirror}/{path_of(url).removeprefix(f'{folder}/').removeprefix('/')}"
-
-
-def declared_url(page: Page) -> str | None:
-    """The URL that a page gives as its own."""
-    for path in ("//link[@rel='canonical']/@href", "//meta[@property='og:url']/@content"):
-        if (reference := page.html.xpath(path).get()) and (url := web_url(reference, page.url)):
-            return url
-    return None

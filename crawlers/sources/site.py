@@ -1,5 +1,7 @@
 """Any site with schema.org Recipe markup, or that recipe-scrapers knows."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +9,11 @@ from urllib.parse import unquote, urlsplit
 
 from crawlers.records import Link, Page, Recipe
 from crawlers.schema_org import read_markup
-from crawlers.sources.base import Source, declared_url
-from crawlers.urls import origin_of, path_of, site_of, web_url, without_tracking
+from crawlers.sources.base import Source
+from crawlers.urls import path_of, site_of, web_url, without_tracking
+from crawlers.wayback import original_of
 
+NO_SITE = "https://saved.invalid/"  # Stands before the file name of a saved page that does not say where it is from.
 NOT_A_PAGE = re.compile(
     r"\.(jpe?g|png|gif|webp|avif|svg|ico|css|js|json|xml|rss|pdf|zip|gz|mp[34]|mov|webm|woff2?|docx?|xlsx?)$", re.I
 )
@@ -31,26 +35,29 @@ class Site(Source):
                 yield Link(url)
 
     def recipes(self, page: Page) -> list[Recipe]:
+        page = replace(page, url=original) if (original := original_of(page.url)) != page.url else page
         found = read_markup(page)
         if not found:
             return []
         main, *others = found
         url = self._canonical(page)
+        key = self._key(url) if url else _content_key(main)
         # A page's further recipes count only if they have no page of their own, where they would be read anyway.
-        parts = [recipe for recipe in others if recipe.url in (None, url, page.url)]
-        return [
-            replace(main, key=self._key(url), url=url),
-            *(replace(recipe, key=f"{self._key(url)}#{recipe.title}", url=url) for recipe in parts),
-        ]
+        parts = [recipe for recipe in others if recipe.url is None or path_of(recipe.url) == path_of(url or page.url)]
+        return [replace(main, key=key, url=url), *(replace(part, key=f"{key}#{part.title}", url=url) for part in parts)]
 
-    def _canonical(self, page: Page) -> str:
-        url = declared_url(page)
-        if url is None or (path_of(url) == "/" and path_of(page.url) != "/" and web_url(page.url)):
+    def _canonical(self, page: Page) -> str | None:
+        url = page.declared_url
+        if url is None or (path_of(url) == "/" and path_of(page.url) != "/"):
             url = page.url  # Some templates give the home page as every page's canonical URL.
-        return without_tracking(self.unmirrored(url))
+        return None if url.startswith(NO_SITE) else without_tracking(self.unmirrored(url))
 
     def _key(self, url: str) -> str:
         """The path alone on the source's own site, so that ids outlast a change of its address."""
         address, mark, query = path_of(url).partition("?")
         path = (unquote(address, errors="backslashreplace").rstrip("/") or "/") + mark + query
-        return path if origin_of(url) == origin_of(self.url) or self.is_own(url) else site_of(url) + path
+        return path if self.is_own(url) else site_of(url) + path
+
+
+def _content_key(recipe: Recipe) -> str:
+    return hashlib.sha256(json.dumps([recipe.title, recipe.ingredients]).encode()).hexdigest()[:16]

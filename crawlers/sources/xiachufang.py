@@ -10,15 +10,16 @@ from parsel import Selector
 from crawlers.records import FIELDS, Kind, Link, Page, Recipe
 from crawlers.schema_org import read_markup
 from crawlers.sitemaps import is_sitemap
-from crawlers.sources.base import Source, declared_url
+from crawlers.sources.base import Source
 from crawlers.text import text_of, tidy, tidy_all
-from crawlers.urls import host_of, is_under, web_url
+from crawlers.urls import is_under, web_url
 
 HOME = "https://www.xiachufang.com"
 MOBILE = "https://m.xiachufang.com"
 HOME_COOKING = "40076"
 
 RECIPE_PATH = re.compile(r"/recipe/([0-9]+)/?$")
+SCALING = re.compile(r"\?image(View|Mogr).*")
 CATEGORY_PATH = re.compile(r"/category/([0-9]+)/?$")
 
 
@@ -54,10 +55,10 @@ class Xiachufang(Source):
         return is_under(self.unmirrored(url), "xiachufang.com")
 
     def photo_name(self, url: str) -> str:
-        return host_of(url) + urlsplit(url).path
+        return super().photo_name(SCALING.sub("", url))
 
     def recipes(self, page: Page) -> list[Recipe]:
-        key = _key(page.url) or _key(declared_url(page) or "")
+        key = _key(page.url) or _key(page.declared_url or "")
         if key is None:
             return []
         recipe = _completed(_from_layout(page, key), page)
@@ -66,7 +67,7 @@ class Xiachufang(Source):
         if recipe.image_url is None:
             return [recipe]
         # The query scales or crops the photo. If the original is not served, the page's own version will do.
-        original = recipe.image_url.partition("?")[0]
+        original = SCALING.sub("", recipe.image_url)
         return [replace(recipe, image_url=original, photo_addresses=tuple(dict.fromkeys([original, recipe.image_url])))]
 
 

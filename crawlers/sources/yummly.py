@@ -8,8 +8,9 @@ from dataclasses import replace
 from crawlers import wayback
 from crawlers.records import Kind, Link, Miss, Outcome, Page, Recipe
 from crawlers.schema_org import read_markup
-from crawlers.sources.base import Source, declared_url
+from crawlers.sources.base import Source
 from crawlers.sources.yummly_data import RECIPE_URL, api_recipes, key_in, state_recipes
+from crawlers.text import tidy_all
 from crawlers.urls import host_of, is_under, path_of, site_of, web_url
 
 PREFIX = "yummly.com/recipe/"
@@ -39,6 +40,10 @@ class Yummly(Source):
             yield Link(RECIPE_URL + key, Kind.PAGE, max(capture.timestamp for capture in found), addresses)
         if resume_key:
             yield Link(wayback.catalogue_url(PREFIX, resume_key), Kind.INDEX)
+
+    def page_url(self, url: str) -> str | None:
+        key = key_in(url)
+        return RECIPE_URL + key if key else None
 
     def redirected(self, url: str, target: str, kind: Kind) -> str:
         """Stay on raw captures. A captured redirect may name the live site, which now belongs to someone else."""
@@ -88,9 +93,10 @@ def _page_recipes(page: Page) -> list[Recipe]:
     own = found.pop(0) if found and found[0].own else None
     marked = next(iter(read_markup(page, site_rules=False)), None)
     if own and marked and len(own.ingredients) in (0, len(marked.ingredients)):
-        # The markup has the lines as the page showed them, where the state has their parts.
-        own = replace(own, ingredients=marked.ingredients, image_url=own.image_url or marked.image_url)
+        # The state has lines in two systems of units. Where they differ, the markup has those that the page showed.
+        lines = own.ingredients if tidy_all(own.ingredients) == marked.ingredients else marked.ingredients
+        own = replace(own, ingredients=lines, image_url=own.image_url or marked.image_url)
     elif marked and not own:
-        url = next((url for url in (declared_url(page), page.url) if url and key_in(url)), "")
+        url = next((url for url in (page.declared_url, page.url) if url and key_in(url)), "")
         own = replace(marked, key=key, url=url.partition("?")[0]) if (key := key_in(url)) else None
     return [own, *(recipe for recipe in found if recipe.key != own.key)] if own else found

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from crawlers.records import Page, Recipe
 from crawlers.schema_org import objects_in
-from crawlers.text import as_list, dig, tidy, tidy_all
+from crawlers.text import as_list, dig, one_line, tidy, tidy_all
 from crawlers.urls import web_url
 
 RECIPE_URL = "https://www.yummly.com/recipe/"
@@ -80,7 +80,7 @@ def _from_state(node: dict[str, Any], page: Page, *, own: bool) -> Recipe | None
     return Recipe(
         *identity,
         title=tidy(node.get("name")) or None,
-        ingredients=tidy_all([_line(line) for line in as_list(lines or node["ingredientLines"])]),
+        ingredients=list(filter(None, map(_line, as_list(lines or node["ingredientLines"])))),
         instructions=tidy_all([dig(step, "step") for step in as_list(node.get("prepSteps"))]),
         image_url=next(iter(_urls(node.get("image"), page)), None),
         category=next(iter(tidy_all([dig(tag, "display-name") for tag in tags])), None),
@@ -124,7 +124,8 @@ def _line(line: object) -> str:
     amount = line.get("amount")
     number = amount if isinstance(amount, int | float) and 0 < amount < 10**9 else 0
     unit = (number > 1 and line.get("pluralUnit")) or line.get("unit")
-    return " ".join(tidy_all([_amount(number) or amount, unit, line["ingredient"], line.get("remainder")]))
+    parts = (_amount(number) or amount, unit, line["ingredient"], line.get("remainder"))
+    return " ".join(filter(None, map(one_line, parts)))
 
 
 def _amount(number: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from crawlers.records import NO_INGREDIENTS, Kind, Miss, Outcome, Page, Reading
+from crawlers.records import NO_INGREDIENTS, Kind, Miss, Outcome, Page, Reading, Recipe
 from crawlers.sources import Source
 from pipelines.crawling.copies import Copies
 from pipelines.crawling.frontier import Frontier
@@ -24,15 +24,21 @@ class Collection:
         self.db = raw.connection
         self.frontier = Frontier(self.db, archived=archived)
         self.responses = Responses(self.db)
-        self.copies = Copies(raw, self.frontier, rules_for(workspace).opt_outs)
+        self.opt_outs = rules_for(workspace).opt_outs
+        self.copies = Copies(raw, self.frontier, self.opt_outs)
         self.rejected: Counter[str] = Counter()
 
     def keep_response(
         self, url: str, page: Page, reading: Reading, reader: Source, fetched: float | None = None
     ) -> None:
         """Keep a response, unless it holds a recipe that was taken down."""
+        self.note_sightings(url, reading.recipes)
         if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in reading.recipes)))):
             self.responses.keep(url, Kind.INDEX if reading.is_index else Kind.PAGE, page, reader, fetched)
+
+    def note_sightings(self, url: str, recipes: list[Recipe]) -> None:
+        rows = [(r.key, url, r.image_url or "", r.own) for r in recipes if not self.copies.is_forgotten(r.key)]
+        self.db.executemany("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)", rows)
 
     def account_for(self, url: str, problem: str | None) -> None:
         """List a page that should have given a recipe among the rejects, unless an earlier form of it did."""
@@ -51,12 +57,11 @@ class Collection:
             outcome = Outcome.TOO_LARGE if error.reason is Reason.PHOTO_TOO_LARGE else Outcome.UNREADABLE
             raise Miss(outcome, str(error)) from error
 
-    def lost_photos(self) -> list[str]:
-        """The URLs whose stored file has gone, as after a power cut."""
-        rows = self.db.execute("SELECT url, photo FROM frontier WHERE photo IS NOT NULL")
-        return [
-            url for url, photo in rows if not ((path := self.workspace.root / photo).exists() and path.stat().st_size)
-        ]
+    def has_photo(self, url: str) -> bool:
+        """Whether the URL's photo is stored, and its file has not been lost since, as in a power cut."""
+        row = self.frontier.row(url)
+        path = self.workspace.root / row["photo"] if row and row["photo"] else None
+        return bool(path and path.exists() and path.stat().st_size)
 
     def intake(self) -> CrawlIntake:
         changes = self.copies.changes()

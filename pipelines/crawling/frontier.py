@@ -56,6 +56,7 @@ class Frontier:
         for table, columns in (
             ("frontier", ("url", "addresses", "final_url")),
             ("copies", ("page", "photo_url", "recipe")),
+            ("sightings", ("page", "photo_url")),
             ("responses", ("url",)),
             ("rejects", ("origin",)),
         ):
@@ -123,6 +124,8 @@ class Frontier:
             should_hold_one = f"{HAS_COPIES} OR url IN (SELECT origin FROM rejects)"
             lost = among(Outcome.NO_RECIPE, Outcome.NOT_FOUND)
             self.queue(Urgency.RETRY, f"outcome IN {lost} AND visited_in < :resumed_from AND ({should_hold_one})")
+
+    def queue_failed_photos(self) -> None:
         failed = f"outcome IN {among(*RETRIED, Outcome.NOT_FOUND)}"
         self.queue(Urgency.PHOTO, f"kind = 'photo' AND {failed} AND url IN (SELECT photo_url FROM copies)")
 

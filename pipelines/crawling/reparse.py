@@ -43,6 +43,7 @@ def reparse_page(collection: Collection, url: str) -> None:
         if readings[-1].recipes and row and not reader.archived:
             break
     recipes = fullest(recipe for reading in reversed(readings) for recipe in reading.recipes)
+    collection.note_sightings(url, recipes)
     collection.copies.replace(url, recipes)
     collection.account_for(url, None if recipes else readings[0].problem)
     collection.frontier.update(url, fields=" ".join(sorted(readings[0].fields)), new_fields=None)

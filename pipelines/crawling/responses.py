@@ -45,5 +45,8 @@ class Responses:
     def latest(self, url: str) -> Page | None:
         return next((page for _, page in self.history(url)), None)
 
+    def count(self, url: str) -> int:
+        return int(self._db.execute("SELECT count(*) FROM responses WHERE url = ?", (url,)).fetchone()[0])
+
     def page_urls(self) -> list[str]:
         return [url for (url,) in self._db.execute("SELECT DISTINCT url FROM responses WHERE kind = 'page'")]

@@ -24,12 +24,14 @@ class CrawlStore(Collection):
         self.source = source
         self.room = math.inf if limit is None else limit
         self.falls: list[layout.Fall] = []
-        self.first_failures = 0
+        self.first_failures = 0  # Pages that failed in this crawl, and had not before
 
     def start(self, seeds: Iterable[Link]) -> None:
         with self.db:
             self.frontier.queue_failures()
-            for url in self.lost_photos():
+            self.frontier.queue_failed_photos()
+            stored = self.db.execute("SELECT url FROM frontier WHERE photo IS NOT NULL")
+            for url in [url for (url,) in stored if not self.has_photo(url)]:
                 self.frontier.update(url, due=Urgency.PHOTO, etag=None, modified=None)
             # An archive's catalogue is long and slow, so it is read to its end before it is begun again.
             if not (self.source.archived and exists(self.db, "frontier WHERE kind = 'index' AND due IS NOT NULL")):

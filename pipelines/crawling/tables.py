@@ -27,6 +27,10 @@ CREATE TABLE IF NOT EXISTS copies (
 );
 CREATE INDEX IF NOT EXISTS copies_by_page ON copies (page);
 CREATE INDEX IF NOT EXISTS copies_by_photo ON copies (photo_url);
+CREATE TABLE IF NOT EXISTS sightings (                  -- wherever a recipe has ever been, for a takedown
+    key TEXT NOT NULL, page TEXT NOT NULL, photo_url TEXT NOT NULL, own INTEGER NOT NULL,
+    PRIMARY KEY (key, page, photo_url)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS placeholders (photo TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS pauses (site TEXT PRIMARY KEY, until REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS forgotten_by_crawls (digest TEXT PRIMARY KEY);

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from crawlers.records import Kind, Outcome
-from pipelines.crawling.frontier import FAILURES
+from pipelines.crawling.frontier import FAILURES, HAS_COPIES
 from pipelines.crawling.store import ANSWERS, CrawlStore
 from pipelines.crawling.tables import among, exists
 
@@ -38,13 +38,13 @@ def failure(store: CrawlStore) -> str | None:
         )
     if not store.has_answered():
         return f"nothing could be fetched: {_examples(store, 'TRUE')}. Check the address, or try again later."
-    if not store.raw.count() and not exists(
-        store.db, "forgotten_by_crawls UNION SELECT 1 FROM frontier WHERE gone AND final_url IS NOT NULL"
-    ):
+    # A source may be empty because its recipes were deleted or taken down.
+    if not store.raw.count() and not exists(store.db, "sightings") and not exists(store.db, "forgotten_by_crawls"):
         return _nothing_found(store)
-    if store.first_failures >= FEWEST_FAILURES and not _examples(
-        store, f"outcome IN {ANSWERS} AND url IN (SELECT page FROM copies)"
-    ):
+    recipe_pages = _examples(store, f"outcome IN {ANSWERS} AND {HAS_COPIES}")
+    if not recipe_pages and (examples := _examples(store, "kind = 'page' AND outcome = 'blocked'")):
+        return f"the site has blocked the crawler: {examples}. dishlens does not evade a block. Try again later."
+    if store.first_failures >= FEWEST_FAILURES and not recipe_pages:
         examples = _examples(store, f"kind = 'page' AND outcome IN {among(*FAILURES)}")
         return f"no recipe page could be fetched: {examples}. Nothing was deleted; try again later."
     return _indexes_empty(store)

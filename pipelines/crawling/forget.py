@@ -1,0 +1,39 @@
+"""Purge a recipe from what crawls and imports of pages have stored, for a takedown."""
+
+import sqlite3
+
+from pipelines.crawling.tables import exists, prepare, was_crawled
+from pipelines.files import digest_of
+from pipelines.raw import RawSource
+
+
+def forget_recipe(raw: RawSource, key: str) -> set[str]:
+    """Remove the recipe, every response that ever held it and its photos' URLs, and never store them again.
+
+    Other recipes from those pages stay, and only hashes are remembered. Returns the stored photos that this source
+    no longer refers to. Deleting their files is left to the caller, as another source may have the same photo.
+    """
+    db = raw.connection
+    if not was_crawled(db):
+        prepare(db)
+    db.execute("PRAGMA secure_delete = ON")
+    sightings = db.execute("SELECT page, own, photo_url FROM sightings WHERE key = ?", (key,)).fetchall()
+    for table in ("sightings", "copies"):
+        db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+    raw.remove(key)
+    _remember(db, key)
+    for page, own, _ in sightings:
+        db.execute("DELETE FROM responses WHERE url = ?", (page,))
+        if own:
+            db.execute("DELETE FROM frontier WHERE url = ?", (page,))
+            raw.withdraw_reject(page)
+            _remember(db, page)
+    unused = {url for _, _, url in sightings if url and not exists(db, "copies WHERE photo_url = ?", url)}
+    photos = {
+        row[0] for url in unused for row in db.execute("DELETE FROM frontier WHERE url = ? RETURNING photo", (url,))
+    }
+    return {photo for photo in photos if photo and not exists(db, "frontier WHERE photo = ?", photo)}
+
+
+def _remember(db: sqlite3.Connection, key_or_url: str) -> None:
+    db.execute("INSERT OR IGNORE INTO forgotten_by_crawls VALUES (?)", (digest_of(key_or_url),))
