@@ -1,22 +1,21 @@
 """What the DAGs share: their policies, the dataset asset, and the tasks that lead from raw data to it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from airflow.sdk import DAG, Asset, get_current_context, task
-from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+from airflow.sdk import DAG, Asset, ExceptionRetryPolicy, RetryAction, RetryRule, get_current_context, task
+from airflow.sdk.exceptions import AirflowSkipException
 
-from dags.notifiers import clear_notice, failure_notifiers
-from pipelines.errors import GateError
+from dags.notifiers import MailNotifier, WorkspaceNotifier, clear_notice
+from pipelines.errors import GateError, UsageError
 from pipelines.settings import load_settings
 from pipelines.settings.airflow import NEVER
 from pipelines.workspace import Workspace, locate
 
 SETTINGS = load_settings(locate())
 DATASET = Asset("dishlens_dataset")
-GPU_QUEUE = "gpu"
+GPU_QUEUE = "gpu"  # Its workers may be on any machine, so its tasks must not open the raw data's SQLite files.
+NO_RETRY = RetryRule([GateError, UsageError], RetryAction.FAIL, reason="Another try would end the same way.")
 
 
 def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
@@ -28,25 +27,19 @@ def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
         start_date=datetime(2025, 1, 1, tzinfo=UTC),
         catchup=False,
         max_active_runs=1,
+        is_paused_upon_creation=False,  # A paused `retrain` would miss the asset's event for good.
         tags={"dishlens"},
+        on_failure_callback=MailNotifier(settings.notify) if settings.notify else None,
         default_args={
             "retries": settings.retries,
             "retry_delay": timedelta(seconds=settings.retry_seconds),
             "retry_exponential_backoff": 2,
+            "retry_policy": ExceptionRetryPolicy([NO_RETRY]),
             "execution_timeout": timedelta(hours=settings.timeout_hours),
-            "on_failure_callback": failure_notifiers(settings),
+            "on_failure_callback": WorkspaceNotifier(),
             "on_success_callback": clear_notice,
         },
     )
-
-
-@contextmanager
-def without_retry(*errors: type[Exception]) -> Iterator[None]:
-    """For verdicts, which another try would only repeat."""
-    try:
-        yield
-    except errors as error:
-        raise AirflowFailException(str(error)) from error
 
 
 @task
@@ -67,8 +60,7 @@ def dataset(vocabulary_key: str) -> str:
 def gate(dataset_key: str) -> str:
     from pipelines.stages.gate import publish
 
-    with without_retry(GateError):
-        return publish(Workspace(), dataset_key).key
+    return publish(Workspace(), dataset_key).key
 
 
 @task(inlets=[DATASET], outlets=[DATASET])
@@ -87,4 +79,4 @@ def announced_version() -> str | None:
 
 
 def build_and_announce(vocabulary_key: Any) -> None:
-    announce(gate(dataset(vocabulary_key)))  # type: ignore[arg-type]
+    announce(gate(dataset(vocabulary_key)))

@@ -1,33 +1,45 @@
-"""Who hears of a task that has failed for good."""
+"""Who hears of a failure: the workspace of each task that has failed for good, and the mail's readers of each run."""
+
+from collections.abc import Sequence
 
 from airflow.providers.smtp.notifications.smtp import SmtpNotifier
 from airflow.sdk import BaseNotifier, Context
 
 from pipelines import notices
-from pipelines.settings.airflow import AirflowSettings
 from pipelines.workspace import Workspace
+
+MAIL = """\
+<p>The run {{ run_id | e }} of {{ dag.dag_id }} failed.</p>
+{% for failure in failures %}<p>{{ failure.task | e }}:</p><pre>{{ failure.cause | e }}</pre>{% endfor %}
+<p><code>dishlens status</code> lists what has failed, and Airflow's web UI has the logs.</p>
+"""
 
 
 class WorkspaceNotifier(BaseNotifier):
     """Leaves a notice for `dishlens status`. It needs no set-up, so no failure goes unrecorded."""
 
     def notify(self, context: Context) -> None:
-        task = context["ti"]
-        cause = str(context.get("exception") or "it was killed, or its worker was lost")
-        notices.record_failure(Workspace(), task.dag_id, task.run_id, task.task_id, cause)
+        error = context.get("exception")
+        cause = (str(error) or repr(error)) if error else "It was killed, or its worker was lost."
+        notices.record_failure(Workspace(), _task_run(context), cause)
+
+
+class MailNotifier(SmtpNotifier):
+    """One mail for a failed run, with the notices that its tasks left, however many shards failed."""
+
+    def __init__(self, addresses: Sequence[str]) -> None:
+        super().__init__(to=list(addresses), subject="dishlens: {{ dag.dag_id }} failed", html_content=MAIL)
+
+    def __call__(self, context: Context) -> None:
+        run = context["dag"].dag_id, context["run_id"]
+        failures = [notice for notice in notices.failures(Workspace()) if (notice["dag"], notice["run"]) == run]
+        super().__call__({**context, "failures": failures})
 
 
 def clear_notice(context: Context) -> None:
+    notices.clear_failure(Workspace(), _task_run(context))
+
+
+def _task_run(context: Context) -> notices.TaskRun:
     task = context["ti"]
-    notices.clear_failure(Workspace(), task.dag_id, task.task_id, task.run_id)
-
-
-def failure_notifiers(settings: AirflowSettings) -> list[BaseNotifier]:
-    if not settings.notify:
-        return [WorkspaceNotifier()]
-    mail = SmtpNotifier(
-        to=list(settings.notify),
-        subject="dishlens: {{ ti.dag_id }} failed at {{ ti.task_id }}",
-        html_content="<p>Run {{ ti.run_id | e }} failed.</p><pre>{{ exception | default('') | e }}</pre>",
-    )
-    return [WorkspaceNotifier(), mail]
+    return notices.TaskRun(task.dag_id, task.run_id, task.task_id, task.map_index)

@@ -3,29 +3,41 @@
 import re
 from typing import Any
 
-from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import TriggerRule, task
+from airflow.sdk import TriggerRule, literal, task
 
 from dags.common import SETTINGS, build_and_announce, make_dag, vocabulary
+from pipelines.files import digest_of
 from pipelines.workspace import Workspace
 
 
-@task(max_active_tis_per_dag=1, multiple_outputs=False)
+@task(multiple_outputs=False)
 def collect(source: str) -> dict[str, Any]:
     from pipelines.stages.collect import collect
 
     return collect(Workspace(), source).as_json()
 
 
+@task
+def all_sources_collected() -> None:
+    """A run takes its state from its last tasks, so it fails when a failed source keeps this one from running."""
+    from pipelines.notices import keep_failures
+
+    keep_failures(Workspace(), dag.dag_id, dag.task_ids)
+
+
+def task_id_of(source: str) -> str:
+    """Airflow allows few characters. A name that had to change gets its hash too, so that no two ids are alike."""
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", source)[:60]
+    return f"collect_{plain}" if plain == source else f"collect_{plain}.{digest_of(source)[:8]}"
+
+
 with make_dag(
     "refresh_dataset", "Crawl or import each source, and publish the dataset", SETTINGS.airflow.refresh_schedule
 ) as dag:
-    collected = [
-        collect.override(task_id="collect_" + re.sub(r"[^\w-]", "_", name)[:200])(name) for name in SETTINGS.sources
-    ]
+    names: Any = {task_id_of(name): literal(name) for name in SETTINGS.sources}  # A name is never a template.
+    collected = [collect.override(task_id=task_id)(name) for task_id, name in names.items()]
     # A failed source holds nothing back, as its earlier recipes are still there.
     vocabulary_key = vocabulary.override(trigger_rule=TriggerRule.ALL_DONE)()
     collected >> vocabulary_key
     build_and_announce(vocabulary_key)
-    # A run's state is that of its last tasks, so this one lets it show that a source failed.
-    collected >> EmptyOperator(task_id="all_sources_collected")
+    collected >> all_sources_collected()

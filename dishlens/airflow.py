@@ -3,88 +3,139 @@
 import logging
 import os
 import re
+import signal
+import socket
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import NoReturn
 
 from pipelines import notices
 from pipelines.errors import DishlensError, GateError
-from pipelines.stages.gate import stopped
 from pipelines.workspace import ENVIRONMENT_VARIABLE, Workspace
 
-COMMAND = [sys.executable, "-m", "airflow"]
+COMMAND = [sys.executable, "-P", "-m", "airflow"]
+SERVICES = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
 TASK_START = re.compile(r"\[DAG TEST\] starting task_id=(\S+) map_index=(-?\d+)")
 
 log = logging.getLogger(__name__)
 
 
-def home(workspace: Workspace) -> Path:
-    return workspace.root / "airflow"
-
-
-def environment(workspace: Workspace, inherit: bool = True) -> dict[str, str]:
+def environment(workspace: Workspace, *, inherit: bool = True) -> dict[str, str]:
     """One machine: SQLite, the local executor, loopback. With `inherit`, the user's AIRFLOW variables outrank these."""
     given = {name: value for name, value in os.environ.items() if inherit or not name.startswith("AIRFLOW")}
-    folder = home(workspace)
-    # Without these, airflow.cfg would keep the full paths of its first day, and break when the workspace moves.
-    places = {
-        "AIRFLOW_HOME": str(folder),
-        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{folder}/airflow.db",
-        "AIRFLOW__LOGGING__BASE_LOG_FOLDER": f"{folder}/logs",
-        "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": f"{folder}/logs/dag_processor",
+    home = workspace.root / "airflow"
+    # As variables, these outrank airflow.cfg, whose full paths go stale when the workspace moves.
+    own_installation = {
+        "AIRFLOW_HOME": str(home),
+        "AIRFLOW__CORE__PARALLELISM": "2",
+        "AIRFLOW__CORE__PLUGINS_FOLDER": f"{home}/plugins",
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{_port(given)}/execution/",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home}/airflow.db",
+        "AIRFLOW__LOGGING__BASE_LOG_FOLDER": f"{home}/logs",
+        "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": f"{home}/logs/dag_processor",
     }
     return {
+        "AIRFLOW__API__HOST": "127.0.0.1",
         "AIRFLOW__CORE__DAGS_FOLDER": str(files("dags")),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-        "AIRFLOW__CORE__PARALLELISM": "2",
-        "AIRFLOW__API__HOST": "127.0.0.1",
-        **({} if "AIRFLOW_HOME" in given else places),
+        **({} if "AIRFLOW_HOME" in given else own_installation),
         **given,
         ENVIRONMENT_VARIABLE: str(workspace.root),
-        # Airflow starts its own services by the name `airflow`.
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), given.get("PATH", os.defpath)]),
     }
 
 
-def become(workspace: Workspace, arguments: Sequence[str]) -> NoReturn:
-    """Replace this process with `airflow ARGUMENTS`."""
-    os.execve(sys.executable, [*COMMAND, *arguments], environment(workspace))
+def run_command(workspace: Workspace, arguments: Sequence[str]) -> None:
+    """Become `airflow ARGUMENTS`. Airflow's `standalone` serves logs on every interface, so ours takes its place."""
+    if list(arguments) == ["standalone"]:
+        _standalone(environment(workspace))
+    else:
+        os.execve(sys.executable, [*COMMAND, *arguments], environment(workspace))
 
 
-def migrate(workspace: Workspace) -> None:
-    _run(workspace, "migrate", ["db", "migrate"])
+def migrate(variables: Mapping[str, str]) -> None:
+    """Create Airflow's database, or bring it up to date."""
+    log.info("Setting up Airflow in %s", variables["AIRFLOW_HOME"])
+    with _started(variables, ["db", "migrate"], "migrate") as process:
+        if process.wait():
+            raise DishlensError(f"Airflow could not set up its database. See {_log_file(variables, 'migrate')}.")
 
 
-def run_dag(workspace: Workspace, name: str) -> None:
-    """Run a DAG once, to its end, with no scheduler."""
+def run_dag(workspace: Workspace, variables: Mapping[str, str], name: str) -> None:
+    """Run a DAG once, to its end, with no scheduler, and name each task as it starts."""
     log.info("Running the DAG %s", name)
-    _run(workspace, name, ["dags", "test", name])
-
-
-def _run(workspace: Workspace, name: str, arguments: list[str]) -> None:
-    """The user's own Airflow settings are left out, so that the demo cannot touch their database."""
-    variables = environment(workspace, inherit=False)
-    home(workspace).mkdir(exist_ok=True)
-    path, earlier = home(workspace) / f"{name}.log", notices.failures(workspace)
-    with (
-        path.open("w", encoding="utf-8") as file,
-        subprocess.Popen(
-            [*COMMAND, *arguments],
-            env=variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        ) as process,
-    ):
-        for line in process.stdout or ():
-            file.write(line)
+    path, earlier = _log_file(variables, name), notices.failures(workspace)
+    with _started(variables, ["dags", "test", name], name) as process:
+        for line in _following(path, process):
             if task := TASK_START.search(line):
                 log.info("  %s%s", task[1], "" if task[2] == "-1" else f" {int(task[2]) + 1}")
     if process.returncode:
-        causes = "".join(f" {notice['cause']}" for notice in notices.failures(workspace) if notice not in earlier)
-        error = GateError if stopped(workspace) else DishlensError
-        raise error(f"Airflow failed at {name}; its log is {path}.{causes}")
+        failed = [notice for notice in notices.failures(workspace) if notice not in earlier]
+        error = GateError if any(notice["task"] == "gate" for notice in failed) else DishlensError
+        raise error(" ".join([f"The DAG {name} failed; its log is {path}.", *(each["cause"] for each in failed)]))
+
+
+def _standalone(variables: Mapping[str, str]) -> None:
+    """Run the services until Ctrl+C, or until one of them ends."""
+    address = variables["AIRFLOW__API__HOST"], int(_port(variables))
+    if _is_listening(address):
+        raise DishlensError(f"Port {address[1]} is in use. Name another in $AIRFLOW__API__PORT.")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        migrate(variables)
+        running = {name: stack.enter_context(_started(variables, [name, *more], name)) for name, *more in SERVICES}
+        ready = False
+        while not (ended := [name for name, process in running.items() if process.poll() is not None]):
+            if not ready and (ready := _is_listening(address)):
+                passwords = Path(variables["AIRFLOW_HOME"], "simple_auth_manager_passwords.json.generated")
+                log.info("Open http://%s:%d/ as admin, whose password is in %s. Ctrl+C stops.", *address, passwords)
+            time.sleep(1)
+        raise DishlensError(f"Airflow's {ended[0]} has stopped. See {_log_file(variables, ended[0])}.")
+
+
+@contextmanager
+def _started(variables: Mapping[str, str], arguments: list[str], name: str) -> Iterator[subprocess.Popen[bytes]]:
+    """An Airflow command that writes to the named log, and does not outlive the block."""
+    path = _log_file(variables, name)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds passwords and keys.
+    with (
+        path.open("wb") as file,
+        subprocess.Popen([*COMMAND, *arguments], env=variables, stdout=file, stderr=file) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(15)
+            process.kill()
+
+
+def _following(path: Path, process: subprocess.Popen[bytes]) -> Iterator[str]:
+    """The lines of a log, as they are written."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        while process.poll() is None:
+            time.sleep(0.2)
+            yield from file
+        yield from file
+
+
+def _is_listening(address: tuple[str, int]) -> bool:
+    with suppress(OSError), socket.create_connection(address, timeout=1):
+        return True
+    return False
+
+
+def _log_file(variables: Mapping[str, str], name: str) -> Path:
+    return Path(variables["AIRFLOW_HOME"], f"{name}.log")
+
+
+def _port(variables: Mapping[str, str]) -> str:
+    port = variables.get("AIRFLOW__API__PORT", "8080")
+    if not (port.isdecimal() and 0 < int(port) < 65536):
+        raise DishlensError(f"$AIRFLOW__API__PORT is {port!r}. Set it to a port's number.")
+    return port

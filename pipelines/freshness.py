@@ -36,8 +36,9 @@ def status(workspace: Workspace) -> dict[str, Any]:
 def awaits_curation_run(workspace: Workspace, announced_key: str | None) -> bool:
     """Whether decisions or word lists have changed since the last version that started a retraining, or was stopped."""
     verdict = gate.stopped(workspace)
-    last = artifacts.find(workspace, "datasets", announced_key or "") or artifacts.current(workspace, "dataset")
-    last = (verdict and artifacts.find(workspace, CANDIDATES, verdict["key"])) or last
+    keys = [key for key in (verdict and verdict["key"], announced_key) if key]
+    found = (artifacts.find(workspace, kind, key) for key in keys for kind in ("datasets", CANDIDATES))
+    last = next(filter(None, found), None) or artifacts.current(workspace, "dataset")
     if last is None:
         return False
     built = artifacts.find(workspace, "vocabularies", last.inputs["vocabulary"])

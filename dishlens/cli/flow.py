@@ -110,4 +110,4 @@ def airflow_(
     """Run Airflow's own command, set up for this workspace and its DAGs."""
     from dishlens import airflow
 
-    airflow.become(open_workspace(workspace), arguments)
+    airflow.run_command(open_workspace(workspace), arguments)

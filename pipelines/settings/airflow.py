@@ -11,7 +11,7 @@ class AirflowSettings(Section):
     refresh_schedule: str = Field("@weekly", description="When `refresh_dataset` runs: a cron line in UTC, or `never`.")
     curation_schedule: str = Field("*/10 * * * *", description="When `apply_curation` looks for new decisions.")
     retries: int = Field(2, ge=0, le=20, description="How often a failed task is tried again.")
-    retry_seconds: float = Field(60, gt=0, description="The wait before the first retry. It doubles with each.")
+    retry_seconds: float = Field(30, gt=0, le=3600, description="The wait before the first retry. Each doubles it.")
     timeout_hours: float = Field(12, gt=0, le=23, description="The longest that a task may run. A retry resumes it.")
     notify: tuple[str, ...] = Field((), description="Addresses that get a mail when a run fails.")
 
