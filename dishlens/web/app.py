@@ -9,11 +9,11 @@ from starlette.exceptions import HTTPException
 
 from dishlens.web.guard import Guard
 from dishlens.web.layout import failure
-from dishlens.web.pages import report
+from dishlens.web.pages import decisions, report, review, vocabulary
 from pipelines.errors import DishlensError, UsageError
 from pipelines.workspace import Workspace
 
-PAGES = (report,)
+PAGES = (review, vocabulary, decisions, report)
 
 
 def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:

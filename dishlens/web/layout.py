@@ -1,6 +1,9 @@
 """What all pages share: the workspace, the templates, the navigation and the way that failures are shown."""
 
 import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
@@ -9,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipelines.workspace import Workspace
 
-NAVIGATION = {"/report": "Report"}
+NAVIGATION = {"/": "Review", "/vocabulary": "Vocabulary", "/decisions": "Decisions", "/report": "Report"}
+ROWS_PER_PAGE = 50
 
 _templates = Environment(
     loader=PackageLoader("dishlens.web"),
@@ -27,6 +31,22 @@ async def _workspace(request: Request) -> Workspace:
 
 
 CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One page of a long table. A number past the end gives the last page."""
+
+    rows: Sequence[Any]
+    number: int
+    last: int
+    total: int
+
+    @classmethod
+    def of(cls, rows: Sequence[Any], number: int) -> "Slice":
+        last = max(1, math.ceil(len(rows) / ROWS_PER_PAGE))
+        number = min(max(1, number), last)
+        return cls(rows[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE], number, last, len(rows))
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:

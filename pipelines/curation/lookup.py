@@ -36,7 +36,7 @@ def is_known(view: View, name: str) -> bool:
     if name in view.version.entries or view.vocabulary.matcher.lexicon.find(name):
         return True
     key = spelling_key(name)
-    return any(spelling_key(known) == key for known in (*curated_names(view.decisions), *view.version.owners))
+    return key in view.version.spelling_keys or key in map(spelling_key, curated_names(view.decisions))
 
 
 def read_as(view: View, name: str) -> str | None:

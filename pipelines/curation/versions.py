@@ -1,10 +1,12 @@
 """A built version of the vocabulary, loaded part by part as it is needed."""
 
 import logging
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from ingredient_normalization.review import Entry, Review
+from ingredient_normalization.spelling import spelling_key
 from ingredient_normalization.vocabulary import Vocabulary
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
@@ -39,6 +41,21 @@ class Version:
     @cached_property
     def mentions(self) -> "Mentions":
         return Mentions(self.artifact)
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        return self.grouped_by(self.owners.__getitem__)
+
+    @cached_property
+    def spelling_keys(self) -> set[str]:
+        return set(map(spelling_key, {*self.entries, *self.owners}))
+
+    def grouped_by(self, entry_of: Callable[[str], str]) -> dict[str, list[str]]:
+        """The names that recipes write, by their entry, and without the ignored ones."""
+        members = defaultdict(list)
+        for name in self.owners:
+            members[entry_of(name)].append(name)
+        return {entry: names for entry, names in members.items() if entry}
 
 
 class Mentions:

@@ -1,6 +1,5 @@
 """The vocabulary as a curator sees it: the last build, with all decisions laid over it at once."""
 
-from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -45,11 +44,7 @@ class View:
     @cached_property
     def members(self) -> dict[str, list[str]]:
         """The names that recipes write, by their entry."""
-        members = defaultdict(list)
-        for name, owner in self.version.owners.items():
-            members[owner if self.is_built else self.entry_of(name)].append(name)
-        members.pop("", None)
-        return dict(members)
+        return self.version.members if self.is_built else self.version.grouped_by(self.entry_of)
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -66,17 +61,12 @@ class View:
         return self.entry_of(doubt.name) == doubt.name != into and frozenset((doubt.name, into)) not in refused
 
     def _entry(self, name: str, written: list[str], listed: bool) -> Entry:
-        built, others = self.version.entries.get(name), [alias for alias in written if alias != name]
-        same_owner = all(self.version.owners[alias] == name for alias in written)
-        if built and same_owner and len(built.aliases) == len(others) and (name in written) == self._was_own(name):
-            return replace(built, listed=listed)
-        mentions = self.version.mentions
+        if written == self.version.members.get(name):
+            return replace(self.version.entries[name], listed=listed)
+        mentions, others = self.version.mentions, [alias for alias in written if alias != name]
         aliases = [Alias(alias, len(mentions.recipes([alias])), self.vocabulary.resolve(alias).how) for alias in others]
         aliases.sort(key=lambda alias: (-alias.recipes, alias.name))
         return Entry(name, len(mentions.recipes(written)), aliases, pick_examples(mentions.examples(written)), listed)
-
-    def _was_own(self, name: str) -> bool:
-        return self.version.owners.get(name) == name
 
     def _numbered(self, entries: list[Entry]) -> list[Entry]:
         """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""

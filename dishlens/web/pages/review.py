@@ -1,0 +1,27 @@
+"""The review page: doubtful merges, answered from the keyboard."""
+
+from dataclasses import asdict
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from dishlens.web.layout import CurrentWorkspace, render
+from pipelines.curation.view import open_view
+from pipelines.stages.vocabulary import build_vocabulary
+
+router = APIRouter()
+
+
+@router.get("/")
+def page(request: Request) -> Response:
+    return render(request, "review.html")
+
+
+@router.get("/api/queue")
+def queue(workspace: CurrentWorkspace) -> Response:
+    return JSONResponse({"queue": list(map(asdict, open_view(workspace).queue))})
+
+
+@router.post("/api/build")
+def build(workspace: CurrentWorkspace) -> Response:
+    return JSONResponse(build_vocabulary(workspace).summary)
