@@ -1,6 +1,7 @@
 """Image classifiers as photo encoders: any timm model, and torchvision's VGG-16 and AlexNet."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import timm
@@ -45,12 +46,12 @@ class PublishedTrunk(Trunk):
 
 
 class TimmTrunk(Trunk):
-    network: timm.models.ResNet  # Stands for the methods that all timm models share.
+    network: Any  # timm's models share their methods, but no base class.
 
     def __init__(self, name: str, size: int, pretrained: bool) -> None:
         super().__init__()
         config = timm.get_pretrained_cfg(name)
-        sized = {"img_size": size} if config and config.fixed_input_size else {}
+        sized: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
         self.network = timm.create_model(name, pretrained=pretrained, num_classes=0, **sized)
         self.mean, self.std = self.network.pretrained_cfg["mean"], self.network.pretrained_cfg["std"]
 
@@ -82,6 +83,7 @@ def build_trunk(name: str, size: int, *, pretrained: bool) -> Trunk:
 
 def load_weights(trunk: Trunk, path: Path) -> None:
     """Fill the whole trunk from a safetensors or PyTorch file. Any heads in the file are left out."""
+    state: Any
     try:
         if path.suffix == ".safetensors":
             state = load_file(path)

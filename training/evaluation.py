@@ -37,7 +37,7 @@ def assess(name: str, model: Model, test: Pairs, queries: int, seed: int) -> dic
 def _assess_retriever(model: Retriever, test: Pairs, queries: int, seed: int) -> Result:
     scores = model.search(test.photos[:queries], model.build_index(test.recipes))
     ranks, ids = true_ranks(scores), test.recipes.column("id")
-    is_true = np.eye(*scores.shape, dtype=bool)
+    is_true = np.eye(len(scores), len(test), dtype=bool)
     top = np.lexsort((is_true, -scores))[:, :KEPT]  # Among equals the true recipe comes last, as in its rank.
     examples = {
         ids[query]: {

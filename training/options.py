@@ -13,8 +13,10 @@ class EncoderSpec(BaseModel):
     kind: str = "backbone"
     name: str
     size: int
-    weights: str | None = Field(None, description="The hash of a local weights file, else the published weights.")
-    crop: bool = Field(False, description="Whether photos are cropped to the food first.")
+    weights: str | None = Field(
+        default=None, description="The hash of a local weights file, else the published weights."
+    )
+    crop: bool = Field(default=False, description="Whether photos are cropped to the food first.")
 
 
 class Options(BaseModel):
@@ -39,30 +41,32 @@ class BlindOptions(Options):
 class LoopOptions(Options):
     """The settings of the shared training loop."""
 
-    optimizer: Literal["adamw", "rmsprop", "sgd"] = Field("adamw", description="`sgd` has momentum 0.9.")
-    learning_rate: float = Field(2e-3, gt=0, description="The first learning rate; it falls along a cosine.")
-    weight_decay: float = Field(0.05, ge=0)
-    batch_size: int = Field(64, ge=2)
-    epochs: int = Field(10, ge=1, description="The most passes over the training split.")
-    patience: int = Field(3, ge=1, description="Stop after this many epochs without a better validation score.")
-    dropout: float = Field(0.4, ge=0, lt=1)
+    optimizer: Literal["adamw", "rmsprop", "sgd"] = Field(default="adamw", description="`sgd` has momentum 0.9.")
+    learning_rate: float = Field(default=2e-3, gt=0, description="The first learning rate; it falls along a cosine.")
+    weight_decay: float = Field(default=0.05, ge=0)
+    batch_size: int = Field(default=64, ge=2)
+    epochs: int = Field(default=10, ge=1, description="The most passes over the training split.")
+    patience: int = Field(default=3, ge=1, description="Stop after this many epochs without a better validation score.")
+    dropout: float = Field(default=0.4, ge=0, lt=1)
 
 
 class PlsOptions(Options):
-    dimensions: int = Field(96, ge=1)
+    dimensions: int = Field(default=96, ge=1)
 
 
 class CcaOptions(PlsOptions):
-    photo_ridge: float = Field(1.0, gt=0, description="Added to the photos' variances, as a share of their mean.")
-    recipe_ridge: float = Field(3.0, gt=0, description="The same for the ingredient vectors.")
+    photo_ridge: float = Field(
+        default=1.0, gt=0, description="Added to the photos' variances, as a share of their mean."
+    )
+    recipe_ridge: float = Field(default=3.0, gt=0, description="The same for the ingredient vectors.")
 
 
 class RankingOptions(LoopOptions):
     """For models that are trained to score the true recipe a margin above wrong ones."""
 
-    dimensions: int = Field(256, ge=1, description="The size of the space that photos and recipes share.")
-    margin: float = Field(0.2, gt=0)
-    negatives: int = Field(16, ge=1, description="Wrong recipes per photo, taken from its batch.")
+    dimensions: int = Field(default=256, ge=1, description="The size of the space that photos and recipes share.")
+    margin: float = Field(default=0.2, gt=0)
+    negatives: int = Field(default=16, ge=1, description="Wrong recipes per photo, taken from its batch.")
 
 
 class DeviseOptions(RankingOptions):
@@ -75,9 +79,9 @@ class CroppedDeviseOptions(DeviseOptions):
 
 
 class AttentionOptions(LoopOptions):
-    dimensions: int = Field(256, ge=1, description="d: the size of a region's and a recipe's vector.")
-    attention_size: int = Field(64, ge=1, description="k: the hidden size of an attention layer.")
-    layers: int = Field(2, ge=1, description="The number of attention layers.")
+    dimensions: int = Field(default=256, ge=1, description="d: the size of a region's and a recipe's vector.")
+    attention_size: int = Field(default=64, ge=1, description="k: the hidden size of an attention layer.")
+    layers: int = Field(default=2, ge=1, description="The number of attention layers.")
 
 
 class SanOptions(AttentionOptions, RankingOptions):
@@ -99,7 +103,7 @@ class SanOptions(AttentionOptions, RankingOptions):
 class SanCosineOptions(AttentionOptions):
     PAPER = {"dimensions": 500, "attention_size": 1024}
 
-    temperature: float = Field(0.1, gt=0, description="Divides the cosines before the softmax over a batch.")
+    temperature: float = Field(default=0.1, gt=0, description="Divides the cosines before the softmax over a batch.")
 
 
 class DecoderOptions(LoopOptions):
@@ -112,9 +116,9 @@ class DecoderOptions(LoopOptions):
         "weight_decay": 0.0,
     }
 
-    hidden_size: int = Field(256, ge=1)
-    min_count: int = Field(5, ge=1, description="Words that are seen fewer times are never written.")
-    beam_width: int = Field(20, ge=1)
+    hidden_size: int = Field(default=256, ge=1)
+    min_count: int = Field(default=5, ge=1, description="Words that are seen fewer times are never written.")
+    beam_width: int = Field(default=20, ge=1)
     length_penalty: float = Field(
-        1.0, ge=0, description="A title's log-probability is divided by its length to this power."
+        default=1.0, ge=0, description="A title's log-probability is divided by its length to this power."
     )

@@ -18,7 +18,7 @@ def promote_best(workspace: Workspace, model_keys: Iterable[str]) -> dict[str, A
     The model in use stays if it did better on the same dataset.
     """
     models = [artifacts.get(workspace, "models", key) for key in model_keys]
-    promoted = {}
+    promoted: dict[str, Artifact] = {}
     with workspace.lock("promotion"):
         for task in TASKS:
             rivals = [model for model in models if model.summary["task"] == task]

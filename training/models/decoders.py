@@ -95,8 +95,8 @@ class Decoder(Network, Captioner):
     def surprises(self, batch: Pairs) -> Tensor:
         """−log p of every word and every END of the true titles."""
         titles = [self._numbered(title) for title in batch.recipes.column("title")]
-        packed = pack_sequence(titles, enforce_sorted=False).to(self.device)  # By position; long titles first
-        previous, following = packed.data.T
+        packed = pack_sequence(titles, enforce_sorted=False)  # By position; long titles first
+        previous, following = packed.data.to(self.device).T
         state = self.start(batch.photos)[packed.sorted_indices]
         outputs = []
         for words in self.dropout(self.embedding(previous)).split(packed.batch_sizes.tolist()):

@@ -14,18 +14,19 @@ Shapes: P photos of m regions, and R recipes, either the same for all photos (1,
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from training.data import Pairs, Photos, Recipes
+from training.devices import low_precision
 from training.loop import Network
+from training.models.attention import attention_logits, tanh
 from training.models.base import Layout, Retriever
 from training.models.layers import Standardize, contrastive_loss, margin_loss, rivals
 from training.options import AttentionOptions, SanCosineOptions, SanOptions
-
-# The most numbers in one block of h. On a CPU a block should stay in the cache.
-BLOCK = {"cpu": 2**20, "cuda": 2**27}
 
 
 class AttentionLayer(nn.Module):
@@ -37,17 +38,7 @@ class AttentionLayer(nn.Module):
 
     def forward(self, Av: Tensor, Bu: Tensor) -> Tensor:
         """The attention p (P, R, m), from Av (P, m, k) and Bu (P or 1, R, k)."""
-        columns = max(1, BLOCK[Av.device.type] // Av[0].numel())
-        rows = max(1, columns // Bu.shape[1])
-        logits = [
-            torch.cat([self._logits(photos, block) for block in queries.split(columns, dim=1)], dim=1)
-            for photos, queries in zip(Av.split(rows), Bu.expand(len(Av), -1, -1).split(rows), strict=True)
-        ]
-        return torch.cat(logits).softmax(dim=-1)
-
-    def _logits(self, Av: Tensor, Bu: Tensor) -> Tensor:
-        h = (Av[:, None] + Bu[:, :, None]).tanh_()  # (P, R, m, k)
-        return h @ self.w.weight[0] + self.w.bias
+        return (attention_logits(Av, Bu, self.w.weight[0]) + self.w.bias).softmax(dim=-1)
 
 
 class StackedAttention(Network, Retriever):
@@ -70,7 +61,9 @@ class StackedAttention(Network, Retriever):
     def regions(self, photos: Photos) -> Tensor:
         """v (P, m, d). Dropout takes a channel from all regions at once, or averaging them would undo it."""
         f = self.features(photos)
-        return torch.tanh(self.W_I(f * self.dropout(torch.ones_like(f[:, :1]))))
+        with low_precision(self.device, enabled=self.training):
+            projected = self.W_I(f.mul_(self.dropout(torch.ones_like(f[:, :1]))))
+        return tanh(projected.float())
 
     def index(self, recipes: Recipes) -> Tensor:
         """u_0 (R, d)."""
@@ -78,12 +71,12 @@ class StackedAttention(Network, Retriever):
         if self.training:  # Few bits are set, and only those need a random number.
             ones = r.nonzero(as_tuple=True)
             r[ones] = self.dropout(r[ones])
-        return torch.tanh(self.W_R(r))
+        return tanh(self.W_R(r))
 
     def attention(self, v: Tensor, u_0: Tensor) -> list[Tensor]:
         """Each layer's p (P, R, m)."""
         maps: list[Tensor] = []
-        for layer in self.layers:
+        for layer in cast("Iterable[AttentionLayer]", self.layers):
             Bu = layer.B(u_0)
             if maps:
                 Bu = Bu + sum(maps) @ layer.B(v)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from training.models import san
+from training.models import attention
 from training.registry import MODELS
 
 
@@ -53,7 +53,7 @@ def sharpened(make_model):
 @pytest.mark.parametrize("layers", [1, 2, 3])
 @pytest.mark.parametrize(("name", "score"), [("san", published_score), ("san-cosine", cosine_score)])
 def test_scores_follow_the_equations(make_pairs, sharpened, monkeypatch, name, score, layers, block):
-    monkeypatch.setitem(san.BLOCK, "cpu", block)
+    monkeypatch.setitem(attention.BLOCK, "cpu", block)
     pairs = make_pairs(5)
     model = sharpened(name, pairs, layers=layers)
     expected = [[score(model, f, r) for r in pairs.recipes.bits()] for f in model.features(pairs.photos[:3]).numpy()]
@@ -70,6 +70,18 @@ def test_attention_maps_follow_the_equations(make_pairs, sharpened):
     _, _, expected = by_the_equations(model, model.features(pairs.photos)[0].numpy(), pairs.recipes.bits()[1])
     assert np.ptp(expected) > 0.1
     assert torch.stack(maps)[:, 0, 1].numpy() == pytest.approx(np.array(expected), abs=1e-5)
+
+
+@pytest.mark.parametrize("block", [2**20, 30])
+@pytest.mark.parametrize("owners", [1, 3])
+def test_the_blocked_inner_loop_has_the_gradients_of_the_plain_formula(monkeypatch, owners, block):
+    monkeypatch.setitem(attention.BLOCK, "cpu", block)
+    torch.manual_seed(0)
+    a, b, w = inputs = [torch.randn(shape, requires_grad=True) for shape in [(3, 4, 3), (owners, 5, 3), (3,)]]
+    plain, blocked = torch.tanh(a[:, None] + b[:, :, None]) @ w, attention.attention_logits(a, b, w)
+    upstream = torch.randn_like(plain)
+    torch.testing.assert_close(blocked, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(result, inputs, upstream) for result in (blocked, plain)))
 
 
 def test_the_loss_is_the_published_margin(make_pairs, sharpened):
