@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,18 @@ def require_known_format(path: Path, version: int) -> None:
 def digest_of(value: Any) -> str:
     """A short hash of any JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def state_of_files(paths: Iterable[str]) -> str:
+    """A hash of the files' sizes and times, which tells cheaply whether any has changed or gone."""
+    digest = hashlib.sha256()
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the call)
+            digest.update(b"%d %d," % (status.st_size, status.st_mtime_ns))
+        except OSError:
+            digest.update(b"missing,")
+    return digest.hexdigest()[:16]
 
 
 def file_digest(path: Path) -> str:

@@ -15,7 +15,7 @@ from training.registry import TASKS
 def status(workspace: Workspace) -> dict[str, Any]:
     vocabulary, dataset, report = (artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "report"))
     with raw.snapshot(workspace) as snapshot:
-        sources = {source.name: source.count() for source in snapshot.sources}
+        sources = {source.name: count for source in snapshot.sources if (count := source.count())}
         out_of_date = _out_of_date(workspace, snapshot) if snapshot.count() else []
     verdict = gate.stopped(workspace)
     return {

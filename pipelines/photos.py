@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
 
 from pipelines.errors import DishlensError
 from pipelines.files import replacing
@@ -22,11 +23,16 @@ ENDINGS = {
     "PNG": "png",
     "WEBP": "webp",
     "AVIF": "avif",
+    "HEIF": "heic",
     "GIF": "gif",
     "BMP": "bmp",
     "TIFF": "tif",
     "PSD": "psd",
 }
+
+register_heif_opener()
+# Pillow warns of large photos and odd metadata. We have a limit of our own, and use only the pixels.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class PhotoError(DishlensError):
@@ -93,8 +99,7 @@ def _open(data: bytes) -> Image.Image:
     _require_size(len(data))
     too_large = PhotoError(Reason.PHOTO_TOO_LARGE, f"the photo has over {MAX_PIXELS:,} pixels")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=list(ENDINGS))
+        image = Image.open(io.BytesIO(data), formats=list(ENDINGS))
     except Image.DecompressionBombError as error:
         raise too_large from error
     except Exception as error:
@@ -106,8 +111,7 @@ def _open(data: bytes) -> Image.Image:
 
 def _upright(image: Image.Image) -> Image.Image:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ImageOps.exif_transpose(image)
+        return ImageOps.exif_transpose(image)
     except Exception:  # Damaged EXIF data does not spoil the pixels.
         return image
 

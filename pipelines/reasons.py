@@ -29,6 +29,7 @@ EXCUSED = frozenset(
         Reason.DUPLICATE_ROW,
         Reason.NO_TITLE,
         Reason.NO_PHOTO,
+        Reason.PHOTO_MISSING,
         Reason.PHOTO_UNAVAILABLE,
         Reason.PHOTO_OPTED_OUT,
         Reason.PHOTO_PLACEHOLDER,

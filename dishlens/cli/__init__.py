@@ -1,5 +1,6 @@
 """The `dishlens` command. Each command imports its stage when it runs, so that the others start fast."""
 
+import io
 import logging
 import os
 import sqlite3
@@ -8,12 +9,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dishlens.cli import crawl, data, flow, models, serve, vocab
+from dishlens.cli import crawl, data, flow, models, serve, studies, vocab
 from dishlens.cli.common import WorkspaceOption, plain
 from pipelines.errors import DishlensError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (flow, data, crawl, vocab, models, serve):
+for module in (flow, data, crawl, vocab, models, studies, serve):
     app.add_typer(module.commands)
 
 
@@ -63,6 +64,8 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8, also under cron's ASCII locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     _log_to_standard_error()
     try:
         app(prog_name="dishlens")
@@ -70,5 +73,7 @@ def main() -> None:
         _fail(str(error), error.exit_status)
     except OSError as error:  # A full disk or a forbidden folder is the user's to mend, so no traceback.
         _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Free some, or raise the limit.")
     except sqlite3.OperationalError as error:
         _fail(f"The workspace's raw data cannot be read or written: {error}.")

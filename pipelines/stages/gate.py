@@ -1,8 +1,9 @@
 """Publish a dataset version if it passes the quality gate, or if an operator accepts it."""
 
 import getpass
-import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow as pa
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError, GateError, UsageError
-from pipelines.files import digest_of, flush, read_json, write_json
+from pipelines.files import digest_of, flush, read_json, state_of_files, write_json
 from pipelines.quality import Check
 from pipelines.schemas import read_table
 from pipelines.splits import record_splits
@@ -83,7 +84,7 @@ def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:
     """The stored verdict if it passed the current version and no file has changed since, else a new one."""
     last = artifacts.current(workspace, "dataset")
     earlier = read_verdict(workspace, dataset.key)
-    basis = digest_of([REVISION, workspace.settings.gate.model_dump(), _state_of_files(workspace, dataset)])
+    basis = digest_of([REVISION, workspace.settings.gate.model_dump(), state_of_files(_files(workspace, dataset))])
     if earlier and last == dataset and earlier["basis"] == basis and not failed_checks(earlier):
         verdict = earlier
         if not stopped(workspace):
@@ -108,18 +109,11 @@ def _run_checks(workspace: Workspace, dataset: Artifact, last: Artifact | None) 
     return checks
 
 
-def _state_of_files(workspace: Workspace, dataset: Artifact) -> str | None:
-    """A hash of the sizes and times of the version's tables and photos; nothing if one cannot be found."""
-    digest = hashlib.sha256()
-    try:
+def _files(workspace: Workspace, dataset: Artifact) -> Iterator[str]:
+    yield from (str(dataset.path / name) for name in dataset.manifest["files"])
+    with suppress(OSError, KeyError, DishlensError, pa.ArrowException):  # The checks will say what is wrong.
         photos = read_table(dataset.path / "recipes.parquet", ["photo"])["photo"].to_pylist()
-        tables = [str(dataset.path / name) for name in dataset.manifest["files"]]
-        for path in [*tables, *(f"{workspace.root}/{photo}" for photo in photos)]:
-            status = os.stat(path)  # noqa: PTH116 (a Path per photo would triple the time of a run with nothing to do)
-            digest.update(b"%d %d," % (status.st_size, status.st_mtime_ns))
-    except (OSError, KeyError, DishlensError, pa.ArrowException):
-        return None
-    return digest.hexdigest()
+        yield from (f"{workspace.root}/{photo}" for photo in photos)
 
 
 def _admit(workspace: Workspace, candidate: Artifact) -> Artifact:

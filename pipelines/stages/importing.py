@@ -1,41 +1,22 @@
 """Import a table of recipes and its photos, or saved pages, into the raw data."""
 
-import json
-import logging
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
-from w3lib.url import parse_data_uri
-
 from pipelines import raw
+from pipelines.crawling.saved import holds_saved_pages, import_saved_pages
 from pipelines.errors import DishlensError
-from pipelines.photos import PhotoError, photo_bytes, store_photo
-from pipelines.progress import track
-from pipelines.raw import Intake, RawRecipe, RawSource, Reject
-from pipelines.reasons import Reason
+from pipelines.files import digest_of, read_json, state_of_files, write_json
+from pipelines.raw import Intake, RawSource
 from pipelines.tables.folders import TABLE_ENDING, find_table
-from pipelines.tables.photo_files import PhotoFiles
-from pipelines.tables.recipe1m import Recipe1MPhotos
-from pipelines.tables.recipes import hash_of_bytes, read_entries, table_name
+from pipelines.tables.intake import ImportOptions, TableImport
+from pipelines.tables.recipes import table_name
 from pipelines.workspace import Workspace
 
-WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-URLS_PER_FETCH = 20_000
+__all__ = ["ImportOptions", "import_path"]
 
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    """`columns` maps fields to the table's names. With `replace`, recipes that the table lacks leave the source."""
-
-    source: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    encoding: str | None = None
-    allow_outside: bool = False
-    replace: bool = False
+REVISION = 1
 
 
 def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> Intake:
@@ -43,92 +24,31 @@ def import_path(workspace: Workspace, path: Path, options: ImportOptions | None 
     options = options or ImportOptions()
     if not path.exists():
         raise DishlensError(f"There is no file or folder {path}. Check the path.")
-    table = find_table(path, options.columns, options.encoding) if path.is_dir() else path
-    name = options.source or TABLE_ENDING.sub("", table_name(table))
-    with raw.writing(workspace, name) as source:
-        return _TableImport(workspace, source, table, options).run()
+    if holds_saved_pages(path):
+        return import_saved_pages(workspace, path, options.source)
+    table = (find_table(path, options.columns, options.encoding) if path.is_dir() else path).absolute()
+    with raw.writing(workspace, options.source or TABLE_ENDING.sub("", table_name(table))) as source:
+        return _import_table(workspace, source, table, options)
 
 
-class _TableImport:
-    def __init__(self, workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> None:
-        self._workspace = workspace
-        self._source = source
-        self._table = table
-        self._options = options
-        self._files = PhotoFiles(table.parent, options.allow_outside)
-        self._intake = Intake(source.name)
-        self._keys: set[str] = set()
-        self._to_fetch: list[tuple[RawRecipe, str]] = []
+def _import_table(workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> Intake:
+    """A receipt of the last import spares reading every photo again while neither files nor source have changed."""
+    path = workspace.root / "cache" / "imports" / f"{digest_of([source.name, table_name(table)])}.json"
 
-    def run(self) -> Intake:
-        listed = Recipe1MPhotos(self._table)
-        self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
-        entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding)
-        for entry in track(entries, f"Importing {self._table.name}"):
-            self._source.keep_row(entry.result.origin, json.dumps(entry.original, default=_as_text))
-            if isinstance(entry.result, Reject):
-                self._source.reject(entry.result.origin, Reason(entry.result.reason), entry.result.detail)
-                self._intake.rejected[entry.result.reason] += 1
-            else:
-                self._add(entry.result, entry.photo or listed.get(entry.result.key))
-        self._fetch()
-        if not self._intake.changes and not self._intake.rejected:
-            raise DishlensError(f"{self._table} has a header but no rows. Check that it was saved whole.")
-        if self._options.replace:
-            for key in self._source.keys() - self._keys:
-                self._source.remove(key)
-        return self._intake
+    def state(files: list[str]) -> str:
+        basis = [REVISION, str(workspace.root), str(table), asdict(options), source.version()]
+        return digest_of([basis, state_of_files(files)])
 
-    def _add(self, recipe: RawRecipe, photo: str | bytes | None) -> None:
-        self._keys.add(recipe.key)
-        if isinstance(photo, str) and WEB_ADDRESS.match(photo):
-            self._to_fetch.append((recipe, photo))
-            if len(self._to_fetch) == URLS_PER_FETCH:
-                self._fetch()
-            return
-        try:
-            data = self._bytes(recipe, photo)
-            self._put(replace(recipe, photo=None if data is None else store_photo(self._workspace, data)))
-        except PhotoError as error:
-            self._put_without_photo(recipe, error.reason, str(error))
-
-    def _bytes(self, recipe: RawRecipe, photo: str | bytes | None) -> bytes | None:
-        if isinstance(photo, bytes):
-            return photo
-        if photo and photo.startswith("data:"):
-            try:
-                return parse_data_uri(photo).data
-            except ValueError as error:
-                raise PhotoError(Reason.PHOTO_UNREADABLE, f"the data URL is damaged ({error})") from error
-        path = self._files.find(photo) if photo else self._files.named(recipe.key)
-        return photo_bytes(path) if path else None
-
-    def _fetch(self) -> None:
-        if self._to_fetch:
-            from pipelines.crawling.photos import fetch_photos
-
-            fetched = fetch_photos(self._workspace, [url for _, url in self._to_fetch])
-            for recipe, url in self._to_fetch:
-                if isinstance(result := fetched[url], str):
-                    self._put(replace(recipe, photo=result))
-                else:
-                    self._put_without_photo(recipe, *result)
-            self._to_fetch.clear()
-
-    def _put_without_photo(self, recipe: RawRecipe, reason: Reason, detail: str | None) -> None:
-        earlier = self._source.get(recipe.key)
-        if earlier and earlier.photo:  # A file that went missing since does not cost the recipe its stored photo.
-            self._put(replace(recipe, photo=earlier.photo))
-            return
-        if not self._intake.photo_problems[reason]:
-            log.warning("%s has no usable photo: %s.", recipe.origin, detail or reason)
-        self._intake.photo_problems[reason] += 1
-        self._put(replace(recipe, photo_problem=str(reason), photo_detail=detail))
-
-    def _put(self, recipe: RawRecipe) -> None:
-        self._intake.changes[self._source.put(recipe)] += 1
-
-
-def _as_text(value: object) -> str:
-    """For values that JSON lacks. A photo's bytes are kept in the photo store, under this hash."""
-    return hash_of_bytes(value) or str(value)
+    if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):
+        counts = (Counter(unchanged=receipt["recipes"]), receipt["rejected"], receipt["photo_problems"])
+        return Intake(source.name, *map(Counter, counts))
+    before = state_of_files([str(table)])
+    intake = (job := TableImport(workspace, source, table, options)).run()
+    if job.files_used and state_of_files([str(table)]) == before:
+        counts = {
+            "recipes": intake.changes.total(),
+            "rejected": intake.rejected,
+            "photo_problems": intake.photo_problems,
+        }
+        write_json(path, {"state": state(job.files_used), **counts, "files": job.files_used})
+    return intake

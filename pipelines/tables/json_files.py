@@ -30,11 +30,11 @@ def _objects(file: TextFile, columns: Columns) -> Iterator[Placed | Row]:
 
 
 def _is_json_lines(file: TextFile) -> bool:
-    """Whether the file has a whole object on several of its first lines, and they are not part of a list."""
+    """Whether most of the file's first lines are whole objects that are not part of a list or of one another."""
     with file.open() as text:
         lines = [line.rstrip() for line in islice(filter(str.strip, text.read(4 * BLOCK).split("\n")), 20)]
     whole = sum(line.lstrip().startswith("{") and line.endswith("}") for line in lines)
-    return whole > 1 and whole * 2 >= len(lines) and lines[0].strip() not in ("{", "[") and lines[0][-1] != ","
+    return len(lines) > 1 and whole * 2 >= len(lines) and lines[0][-1] not in "{[,"
 
 
 def _lines(file: TextFile) -> Iterator[Placed | Row]:

@@ -30,7 +30,9 @@ class PhotoFiles:
             path for path in self._folder.iterdir() if PHOTO_FOLDER.search(path.name) and path.is_dir()
         )
         # `images` itself may be a link: the user made that, and the table has no say in it.
-        self._inside = tuple(str(path).rstrip(os.sep) + os.sep for path in (self._folder, (self._folder / "images").resolve()))
+        self._inside = tuple(
+            str(path).rstrip(os.sep) + os.sep for path in (self._folder, (self._folder / "images").resolve())
+        )
 
     def find(self, written: str) -> Path:
         relative = unquote(written[7:]) if written.startswith("file://") else written.replace("\\", "/")
@@ -43,6 +45,10 @@ class PhotoFiles:
         """The photo with this name, whatever its case and ending, if there is just one."""
         paths = self._index.get(_folded(name), [])
         return self._require_inside(Path(paths[0]), name) if len(paths) == 1 else None
+
+    def folders(self) -> set[str]:
+        """Where a new photo could turn up for a row that has none."""
+        return {str(self._folder), *(folder for root in self._photo_folders for folder, _, _ in os.walk(root))}
 
     def _exact(self, relative: str) -> Path | None:
         # os.path.isfile answers False for a name that is too long or has a NUL, where Path.is_file may raise.

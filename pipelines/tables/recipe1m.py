@@ -12,9 +12,9 @@ class Recipe1MPhotos:
     def __init__(self, table: Path) -> None:
         self._folder = table.parent
         self._photos: dict[str, str] = {}
-        layer2 = table.with_name(table.name.replace("layer1", "layer2"))
-        if layer2 != table and layer2.is_file():
-            for _, item in json_values(TextFile(layer2, None)):
+        self.file = table.with_name(table.name.replace("layer1", "layer2"))
+        if self.file != table and self.file.is_file():
+            for _, item in json_values(TextFile(self.file, None)):
                 if isinstance(item, dict) and isinstance(item.get("images"), list):
                     self._add(str(item.get("id")), [image for image in item["images"] if isinstance(image, dict)])
 

@@ -3,8 +3,9 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -56,7 +57,7 @@ def recipe_columns(chosen: Mapping[str, str] | None = None) -> Columns:
     return Columns(
         usual={field: names.split(", ") for field, names in USUAL_NAMES.items()},
         required="ingredients",
-        advice="Call one `ingredients`, or name it with --column ingredients=NAME.",
+        advice="Call one `ingredients`, or name it with `--column ingredients=NAME`.",
         numbered=("ingredients", "instructions"),
         chosen=chosen or {},
     )
@@ -82,7 +83,7 @@ def read_entries(
 ) -> Iterator[Entry]:
     name = table_name(path)
     keys = _Keys()
-    for row in read_rows(path, recipe_columns(chosen), encoding):
+    for row in _gathered(read_rows(path, recipe_columns(chosen), encoding)):
         origin = cells.text(f"{name} {row.place}") or ""
         try:
             photo = _photo(row.cells.get("photo"))
@@ -91,6 +92,22 @@ def read_entries(
             yield Entry(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
         except _Rejected as error:
             yield Entry(Reject(source, origin, *error.args), row.original)
+
+
+def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
+    """Join the rows of a table that has one per ingredient, as a database exports them. Its column is singular."""
+
+    def recipe_of(row: Row) -> object:
+        singular = isinstance(row.original, dict) and "ingredient" in map(fold, row.original)
+        named = row.cells.get("id") or row.cells.get("title")
+        return {**row.cells, "ingredients": None} if singular and named else row.place
+
+    for _, group in groupby(rows, recipe_of):
+        first, *others = parts = list(group)
+        if others:
+            lines = [row.cells.get("ingredients") for row in parts]
+            first = Row(first.place, {**first.cells, "ingredients": lines}, [row.original for row in parts])
+        yield first
 
 
 class _Rejected(Exception):

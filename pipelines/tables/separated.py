@@ -38,7 +38,7 @@ def split_ingredients(cell: str) -> list[str]:
         line = line[1:-1]
     for marks in SEPARATORS:
         if any(mark in line for mark in marks) and len(parts := _split_outside_brackets(line, marks)) > 1:
-            return _join_notes(parts) if "," in marks else parts
+            return _join_notes(parts, "，" if "，" in line else ", ") if "," in marks else parts
     return split_lines(line)
 
 
@@ -56,12 +56,12 @@ def _split_outside_brackets(line: str, marks: str) -> list[str]:
     return [part for tokens in parts if (part := "".join(tokens).strip())]
 
 
-def _join_notes(parts: list[str]) -> list[str]:
+def _join_notes(parts: list[str], comma: str) -> list[str]:
     lines = parts[:1]
     for part in parts[1:]:
         is_note = len(part) < LONGEST_NOTE and NOTE.fullmatch(part)
         if is_note or (len(lines[-1]) < LONGEST_NOTE and not part[0].isdigit() and _is_unfinished(lines[-1])):
-            lines[-1] += f", {part}"
+            lines[-1] += comma + part
         else:
             lines.append(part)
     return lines
