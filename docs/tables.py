@@ -1,0 +1,71 @@
+"""Fill the docs' tables from the schemas and settings that the code declares. Run `python docs/tables.py`."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import get_args
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+from pipelines.reasons import EXCUSED, Reason
+from pipelines.schemas import RECIPES, REJECTS, VOCABULARY
+from pipelines.settings import Settings
+from pipelines.tables.recipes import USUAL_NAMES
+
+BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def columns(schema: pa.Schema) -> str:
+    def kind(field: pa.Field) -> str:
+        name = "list of strings" if pa.types.is_list(field.type) else str(field.type)
+        return f"{name} or null" if field.nullable else name
+
+    rows = ([f"`{field.name}`", kind(field), field.metadata[b"description"].decode()] for field in schema)
+    return table(["Column", "Type", "Meaning"], rows)
+
+
+def reasons() -> str:
+    kinds = {"Faults": set(Reason) - EXCUSED, "Others": EXCUSED}
+    return "".join(f"- {name}: {', '.join(f'`{each}`' for each in sorted(kind))}\n" for name, kind in kinds.items())
+
+
+def sections(model: type[BaseModel], heading: str = "Top level") -> Iterator[str]:
+    rows, inner = [], {}
+    for name, field in model.model_fields.items():
+        kinds = [field.annotation, *get_args(field.annotation)]
+        section = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+        if section is None:
+            default = field.get_default(call_default_factory=True)
+            rows.append([f"`{name}`", "" if default is None else f"`{json.dumps(default)}`", field.description])
+        elif section.model_fields:
+            inner[f"`[{name}]`" if section is field.annotation else f"`[{name}.NAME]`"] = section
+    if rows:
+        yield f"## {heading}\n\n{table(['Key', 'Default', 'Meaning'], rows)}"
+    for name, section in inner.items():
+        yield from sections(section, name if model is Settings else f"{heading[:-2]}.{name[2:]}")
+
+
+TABLES: dict[str, Callable[[], str]] = {
+    "recipes": lambda: columns(RECIPES),
+    "vocabulary": lambda: columns(VOCABULARY),
+    "rejects": lambda: columns(REJECTS),
+    "reasons": reasons,
+    "settings": lambda: "\n".join(sections(Settings)),
+    "usual-names": lambda: table(["Field", "Usual names"], ([f"`{key}`", names] for key, names in USUAL_NAMES.items())),
+}
+
+
+def filled(page: str) -> str:
+    return BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], page)
+
+
+if __name__ == "__main__":
+    for path in Path(__file__).parent.glob("*.md"):
+        if (text := filled(before := path.read_text("utf-8"))) != before:
+            path.write_text(text, "utf-8")
