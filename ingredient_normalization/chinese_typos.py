@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
+from pypinyin import lazy_pinyin
+
 from ingredient_normalization.frequency import zipf
 from ingredient_normalization.lexicon import Lexicon
 
@@ -13,12 +15,11 @@ COMMON = 2.0  # On the Zipf scale; 咸肉 and 面汤 are just above it.
 SLURRED = re.compile(r"(?<=^[zcs])h|(?<=[ie]n)g$")
 
 
-@lru_cache(maxsize=20_000)
-def sounds(character: str) -> frozenset[str]:
-    from pypinyin import Style, pinyin
-
-    readings = pinyin(character, style=Style.NORMAL, heteronym=True)[0][:2]
-    return frozenset(SLURRED.sub("", reading) for reading in readings)
+@lru_cache(maxsize=50_000)
+def sounds(name: str) -> list[str]:
+    """Each character's syllable, without its tone. Two syllables tell too little to allow for slurring."""
+    syllables = lazy_pinyin(name, errors=list)
+    return [SLURRED.sub("", syllable) for syllable in syllables] if len(name) > 2 else list(syllables)
 
 
 class Homophones:
@@ -40,7 +41,7 @@ class Homophones:
         """Each name that differs in one character of the same sound, with why that is no sure typo, if it is not."""
         for index, blanked in _blanks(name):
             for meant in self._by_blank.get(blanked, ()):
-                if meant != name and sounds(name[index]) & sounds(meant[index]):
+                if meant != name and sounds(name)[index : index + 1] == sounds(meant)[index : index + 1]:
                     yield meant, self._doubt(name, meant, index)
         for index in range(1, len(name) - 2):  # 吉丁利片. Swaps at either end make other words, as in 油酥.
             yield name[:index] + name[index + 1] + name[index] + name[index + 2 :], None
@@ -49,8 +50,8 @@ class Homophones:
         character = name[index]
         if zipf(name, "zh") >= COMMON:
             return f"{name} is a common word itself"
-        if index == len(name) - 1 and character in self._endings and meant[index] in self._endings:
-            return f"{character} and {meant[index]} are different kinds of food"
+        if index == len(name) - 1 and (character in self._endings or self._lexicon.find(character)):
+            return f"{character} is a kind of food itself"
         if (character in self._meaningful or self._lexicon.find(character)) and self._is_word(name, index):
             return f"{character} makes sense there"
         return None

@@ -26,12 +26,17 @@ class Amounts:
     def __init__(self, lexicon: Lexicon, foods: Collection[str]) -> None:
         self._foods = foods
         latin = _any_of(unit for unit in lexicon.entries("en/units") if unit.isascii())
-        unit = rf"(?:[大小中满平整]{{0,2}}(?:{_any_of(lexicon.entries('zh/units'))})|(?:{latin})s?(?![a-z]))"
+        unit = rf"(?:[大小中满平整]{{0,2}}(?:{_any_of(lexicon.entries('zh/units'))})|(?:{latin})s?(?![a-z]{{2}}))"
         count = rf"(?:{NUMERAL}分之{NUMERAL}|[大小]?半|{NUMERAL}{{1,4}}(?:[至到~-]{NUMERAL}{{1,3}})?|(?<![a-z])n)"
+        self._loose_unit = re.compile(rf"(?<=\d) (?=(?:{latin})s?(?![a-z]))")
         self._amount = re.compile(
             rf"x?{DIGITS}(?:[-~至到x]{{1,3}}{DIGITS})*(?:[多来]?{unit})?|{count}[多来]?{unit}|{NUMERAL}分之{NUMERAL}"
             rf"|{_any_of(lexicon.entries('zh/amounts'))}"
         )
+
+    def joined(self, text: str) -> str:
+        """`text` without the spaces between numbers and Latin units, as in "1 tsp盐"."""
+        return self._loose_unit.sub("", text)
 
     def between(self, text: str) -> Iterator[str]:
         """The stretches of `text` around its amounts."""
@@ -51,9 +56,9 @@ class Amounts:
         for cut in range(end - 1, start, -1):
             if text[cut].isascii():
                 break
-            if text[cut:] in self._foods and len(text) > end and text[end:] not in self._foods:
-                return cut
-            if text[cut:] in self._foods and len(text) > end and text[start].isdigit() and len(text) - end == 1:
+            rest = text[end:]
+            is_whole = rest in self._foods and (len(rest) > 1 or not text[start].isdigit())
+            if rest and not is_whole and text[cut:] in self._foods:
                 return cut
         return end
 
@@ -71,6 +76,7 @@ class Affixes:
         self._before = either_side | lexicon.entries("zh/descriptors") | lexicon.entries("zh/units")
         self._after = either_side | self._cuts
         self._any = self._before | self._after
+        self._remarks = tuple(word for word in lexicon.entries("zh/notes") if len(word) > 1)
 
     def cut_food(self, text: str) -> Core | None:
         """A listed food, perhaps with one cutting word as in 姜片."""
@@ -93,12 +99,25 @@ class Affixes:
         spans = [(start, end) for start in starts for end in ends if text[start:end] in self._foods]
         if spans:
             start, end = max(spans, key=lambda span: (span[1] - span[0], span[0]))
+        elif remarked := self._after_remark(text, ends):
+            start, end = remarked
+            return Core(text[start:end], tuple(word for word in ends[end] if word in self._attributes))
         elif len(text) in (whole := _reach(text, self._any)):
             return Core("", tuple(word for word in whole[len(text)] if word in self._attributes and len(word) > 1))
         else:
             start = max(s for s, words in starts.items() if not words or (len(words[-1]) > 1 and s < len(text)))
             end = min(e for e, words in ends.items() if not words or (len(words[-1]) > 1 and e > start))
         return Core(text[start:end], tuple(word for word in starts[start] + ends[end] if word in self._attributes))
+
+    def _after_remark(self, text: str, ends: Collection[int]) -> tuple[int, int] | None:
+        """Where a listed food follows words that are clearly a remark or a brand: 成团即可玉米油, 雄鹰牌咖喱酱."""
+        for start in range(2, len(text)):
+            before = text[:start]
+            if before.endswith("牌") or any(word in before for word in self._remarks):
+                for end in sorted(ends, reverse=True):
+                    if text[start:end] in self._foods and (end - start > 1 or before.endswith(self._remarks)):
+                        return start, end
+        return None
 
 
 def _reach(text: str, words: Collection[str], *, backwards: bool = False) -> dict[int, tuple[str, ...]]:

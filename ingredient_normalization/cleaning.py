@@ -16,13 +16,19 @@ TRADEMARK = "®"
 
 # NFKC would spell these out as letters or digits, which then stick to their neighbours.
 BEFORE_NFKC = str.maketrans({"™": TRADEMARK, "℠": TRADEMARK, "´": "'", "℃": " ", "℉": " ", "º": " "})
+THAI_VOWEL = ("\u0e4d\u0e32", "\u0e33")  # NFKC splits it in two, which no one types.
 LOOKALIKES = {
     **dict.fromkeys("’‘ʼ`′", "'"),
     **dict.fromkeys("‐‑‒−", "-"),
     **dict.fromkeys("【〔〖{[", "("),
     **dict.fromkeys("】〕〗}]", ")"),
     **dict.fromkeys("⁄∕\\", "/"),
-    **{"。": ";", "—": "–", "〜": "~", "➕": "+", "×": " x ", "|": ";"},
+    "。": ";",
+    "—": "–",
+    "〜": "~",
+    "➕": "+",
+    "×": " x ",
+    "|": ";",
 }
 MEANINGFUL_MARKS = frozenset("\n'-–~()/,、;:.&+%" + TRADEMARK)
 
@@ -55,7 +61,7 @@ def clean(text: str) -> str:
     if "<" in text:
         text = TAG.sub(" ", LINE_BREAK_TAG.sub("\n", text))
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.translate(BEFORE_NFKC))
+        text = unicodedata.normalize("NFKC", text.translate(BEFORE_NFKC)).replace(*THAI_VOWEL)
         if is_chinese(text):
             text = _simplifier()(text.translate(_CHARACTERS))
     return SPACES.sub(" ", ADDRESS.sub(" ", text.lower()).translate(_CHARACTERS)).strip()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ingredient_normalization.english_words import Role, Tagger, Token
 from ingredient_normalization.lexicon import Foods, Lexicon
@@ -70,6 +71,9 @@ class EnglishParser:
                 phrases[-1].after = token.role  # ", and"
         for phrase in phrases:
             self._fill(phrase)
+        for earlier, phrase in pairwise(phrases):
+            if phrase.after is Role.OR and [token.text for token in earlier.tokens[-1:]] == ["fresh"]:
+                phrase.words = phrase.name.removeprefix("dried ").split()  # "fresh or dried figs"
         return phrases
 
     def _fill(self, phrase: Phrase) -> None:
@@ -97,6 +101,8 @@ class EnglishParser:
             return last.role is Role.FOOD and next_role is not Role.FOOD
         if token.role is Role.UNIT:
             return next_role is Role.NUMBER and token.text not in self._foods
+        if token.role is Role.WORD:  # "onion studded with cloves"
+            return last.role is Role.FOOD and next_role is Role.NOTE and token.text.endswith("ed")
         return token.role in (Role.NOTE, Role.NUMBER)
 
     def _is_inside_name(self, last: Token, token: Token, following: list[Token]) -> bool:
@@ -124,9 +130,9 @@ class EnglishParser:
         series: list[Phrase] = []
         for index, phrase in enumerate(phrases):
             if not series:
-                if phrase.words and not (phrase.is_note and not phrase.counted and self._is_remark(phrase)):
+                if phrase.words and (any(p.counted for p in phrases[: index + 1]) or not self._is_remark(phrase)):
                     series.append(phrase)
-            elif series[-1].has_note or phrase.is_note:
+            elif series[-1].has_note or phrase.is_note or self._is_part(phrase):
                 break
             elif not phrase.words:
                 if self._ends_in_food(series[-1]):
@@ -144,7 +150,13 @@ class EnglishParser:
 
     def _is_remark(self, phrase: Phrase) -> bool:
         """Such as "for the sauce", where a site has cut a line at its comma; but "to taste salt" names salt."""
-        return phrase.tokens[0].role is Role.NOTE and not phrase.tokens[0].text.startswith(("to taste", "option"))
+        first = phrase.tokens[0]
+        return phrase.is_note and first.role is Role.NOTE and not first.text.startswith(("to taste", "option"))
+
+    def _is_part(self, phrase: Phrase) -> bool:
+        """As in "2 lemons, and the zest of one"."""
+        text = " ".join(token.text for token in phrase.tokens)
+        return phrase.after is not Role.OR and bool(PART_OF_WHOLE.search(text))
 
     def _is_list(self, rest: list[Phrase]) -> bool:
         return len(rest) > 1 and rest[1].after is Role.OR and bool(rest[1].words)

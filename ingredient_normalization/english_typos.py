@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+import simplemma
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -14,6 +15,7 @@ from ingredient_normalization.spelling import singulars, stem, unaccented
 
 COMMON = 2.5  # On the Zipf scale: "sorrel" and "morel" are just above it, and the commonest misspellings below.
 COMMON_ABROAD = 3.6
+RARE = 2.0
 SHORTEST_TYPO = 4
 LONG_WORD = 8
 MOST_CORRECTIONS = 8
@@ -67,12 +69,19 @@ class Speller:
             return False
         return all(zipf(form, "en") < COMMON for form in (word, *singulars(word)[:1]))
 
-    def _doubt(self, word: str, meant: str) -> str | None:
+    def _doubt(self, word: str, meant: str, cost: float) -> str | None:
         """Why the correction is not safe, if it is not."""
         uses, meant_uses = self._corpus.get(word, 0), self._corpus.get(meant, 0)
         if zipf_abroad(word) >= COMMON_ABROAD:
             return f'"{word}" is a word of another language'
-        if uses >= 5 and uses * 2 > meant_uses:
+        if simplemma.is_known(word, lang="en") or word.startswith(("un" + meant, "non" + meant)):
+            return f'"{word}" is a word too'
+        is_slight = cost < 1 and stem(meant) in self._listed
+        if not is_slight and zipf(word, "en") >= RARE:
+            return f'"{word}" may be a word too'
+        if not is_slight and not meant_uses and zipf(meant, "en") < RARE:
+            return f'"{meant}" is a rare word itself'
+        if not is_slight and uses >= 5 and uses * 2 > meant_uses:
             return f'recipes use "{word}" too often for a typo'
         if stem(meant) not in self._listed and self.is_suspect(meant) and meant_uses < 3 * max(uses, 1):
             return "neither spelling is clearly the usual one"
@@ -86,7 +95,7 @@ class Speller:
                 if stem(meant) != stem(word) and (cost := _cost(form, meant)):
                     costs[meant] = min(cost, costs.get(meant, cost))
         likeliest = sorted(costs, key=lambda meant: (costs[meant], meant))[:MOST_CORRECTIONS]
-        return [Correction(costs[meant], meant, self._doubt(word, meant)) for meant in likeliest]
+        return [Correction(costs[meant], meant, self._doubt(word, meant, costs[meant])) for meant in likeliest]
 
 
 def _cost(word: str, meant: str) -> float | None:
@@ -97,6 +106,6 @@ def _cost(word: str, meant: str) -> float | None:
         return slips - 0.5 if slips <= 1 + (length >= 6) + (length > LONG_WORD) else None
     if sorted(word) == sorted(meant) and slips == 1:
         return 0.5
-    if word[0] != meant[0] and length < LONG_WORD:
+    if word[0] != meant[0] and (length < LONG_WORD or slips > 1):
         return None
     return slips if slips <= 1 + (length > LONG_WORD) else None

@@ -10,9 +10,10 @@ from ingredient_normalization.spelling import words_of
 
 LONGEST_PHRASE = 6
 LETTERS = r"[^\s\d\-–~()/,、;:.&+%®']+"
+DOTTED = re.compile(r"\b([a-bd-f])\.(\d)\.")  # A.1. sauce
 TOKEN = re.compile(
     rf"""\d+(?:[.,/]\d+)*%?            # 1, 1.5, 3/4, 2%
-      | and/or | w/ | \b[a-wyz]\d{{1,2}}\b(?!/)  # v8, t65; but x2 is an amount
+      | and/or | w/ | \bn/a\b | \b[a-wyz]\d{{1,2}}\b(?!/)  # v8, t65; but x2 is an amount
       | {LETTERS}(?:['-]{LETTERS})*
       | [,、;:&+/®] | (?<=\s)[-–]+(?=\s) | –+(?!\s?\d) | \.(?=\s)""",
     re.VERBOSE,
@@ -49,6 +50,7 @@ GRAMMAR = {
     **dict.fromkeys((",", "、", ";", ":", "-", "--", "–", "––"), Role.COMMA),
     **dict.fromkeys(("of", "de", "di", "du", "a", "an", "the", "x"), Role.LINK),
     "w/": Role.NOTE,
+    "n/a": Role.NUMBER,
 }
 DROPPED = (Role.NUMBER, Role.UNIT, Role.FORM, Role.PREPARATION, Role.DESCRIPTOR, Role.LINK)
 
@@ -62,13 +64,18 @@ class Tagger:
     def __init__(self, lexicon: Lexicon, foods: Foods) -> None:
         self._key = lexicon.word_key
         self._foods = foods.keys
-        self._roles = {lexicon.key(entry): role for name, role in ROLE_LISTS.items() for entry in lexicon.entries(name)}
-        # "chops" and "chopped" differ, but a key would also make "greens" of "green": single words match as written.
-        self._words = {entry: role for name, role in ROLE_LISTS.items() for entry in lexicon.entries(name)} | GRAMMAR
+        listed = {entry: role for name, role in ROLE_LISTS.items() for entry in lexicon.entries(name)}
+        self._words = listed | GRAMMAR
+        # Measures have plurals and phrases have spacings. Other words match as written: "french" is no "french's".
+        self._roles = {
+            lexicon.key(entry): role
+            for entry, role in listed.items()
+            if role in (Role.UNIT, Role.FORM) or len(words_of(entry)) > 1
+        }
 
     def tag(self, text: str) -> list[Token]:
         """Phrases are found from the right, where English puts the head: "1 pound cake flour" has no pound cake."""
-        words = self._without_stray_marks(TOKEN.findall(text))
+        words = self._without_stray_marks(TOKEN.findall(DOTTED.sub(r"\1\2 ", text)))
         keys = [self._key(word) or word for word in words]
         tokens = []
         end = len(words)

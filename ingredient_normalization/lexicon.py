@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 
 from ingredient_normalization.errors import FileMistake
-from ingredient_normalization.spelling import singulars, stem, words_of
+from ingredient_normalization.spelling import PLURAL_ONLY, singulars, stem, words_of
 from ingredient_normalization.word_lists import Row, Texts, bundled_texts, list_name, read_rows
 
 
@@ -36,7 +36,7 @@ class Lexicon:
 
     def key(self, name: str) -> str:
         """The same for names that differ in spacing, accents, plurals or listed spelling variants."""
-        return "".join(map(self.word_key, name.split()))
+        return name if name in PLURAL_ONLY else "".join(map(self.word_key, name.split()))
 
     def find(self, name: str) -> str | None:
         """The canonical name of a listed food."""
@@ -55,6 +55,8 @@ class Lexicon:
     def singular(self, name: str) -> str:
         """`name` with its last word in the singular, if the lists know that singular: "pois" is no "poi"s."""
         *rest, last = name.split()
+        if last in PLURAL_ONLY:
+            return name
         return " ".join([*rest, next((word for word in singulars(last) if word in self.words), last)])
 
     def _word_key(self, word: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from ingredient_normalization.chinese import ChineseParser
 from ingredient_normalization.cleaning import HAN, clean, is_chinese
@@ -13,7 +14,8 @@ LONGEST_LINE = 600  # Beyond this it is prose, and reading on would only cost ti
 INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
 COLON = re.compile(r"(?<!\d):|:(?!\d)")
 DIGIT = re.compile(r"\d")
-HEADING_MARKS = re.compile(r"\s*(?:#|[-=*_—~●■◆]{2,}[^\d]*[-=*_—~●■◆]{2}\s*$|【[^【】]*】\s*$)")
+STARTS_WITH_AMOUNT = re.compile(r"\d++(?![.、)]\D)")  # But "1. Dough:" is numbered.
+HEADING_MARKS = re.compile(r"\s*(?:[#＃]|[-=*_—~●■◆]{2,}[^\d]*[-=*_—~●■◆]{2}\s*$|[【［][^【】［］]*[】］]\s*$)")
 HEADING = Reading(heading=True)
 
 
@@ -22,6 +24,7 @@ class LineParser:
         self._foods = Foods(lexicon, curated)
         self._english = EnglishParser(lexicon, self._foods)
         self._chinese = ChineseParser(lexicon, self._foods)
+        self._sections = lexicon.entries("en/sections") | lexicon.entries("zh/sections")
         self._equipment = lexicon.entries("en/equipment")
         self._headings = lexicon.entries("en/headings")
         self._heading_endings = tuple(lexicon.entries("zh/headings"))
@@ -29,7 +32,7 @@ class LineParser:
     def parse(self, line: str) -> Reading:
         line = line[:LONGEST_LINE]
         text = clean(line)
-        if HEADING_MARKS.match(line) and not DIGIT.search(text):
+        if (HEADING_MARKS.match(line) and not DIGIT.search(text)) or (line.isupper() and text in self._sections):
             return HEADING
         readings = [self._read(part.strip()) for part in (text.split("\n") if is_chinese(text) else [text])]
         names = dict.fromkeys(name for reading in readings for found in reading.names for name in self._settle(found))
@@ -59,13 +62,11 @@ class LineParser:
         return self._first_with_food(parts, asides)
 
     def _is_heading(self, text: str) -> bool:
-        if DIGIT.search(text) and not text.endswith(":"):
+        if STARTS_WITH_AMOUNT.match(text) or (DIGIT.search(text) and not text.endswith(":")):
             return False
         if is_chinese(text):
             return text.endswith((":", *self._heading_endings)) and text not in self._foods
-        if text.endswith(":"):
-            return not text[0].isdigit()
-        return text in self._headings or (text.startswith("for ") and ":" not in text)
+        return text.endswith(":") or text in self._headings or (text.startswith("for ") and ":" not in text)
 
     def _first_with_food(self, parts: list[str], asides: list[str]) -> Reading:
         """A label or a bracket names the food only where the rest of the line does not."""
@@ -73,10 +74,14 @@ class LineParser:
         named = [reading for reading in readings if reading.names]
         if len(named) > 1 and not self._is_known(named[0]) and self._is_known(named[1]) and is_chinese(parts[1]):
             return named[1]
-        if named:
+        if named and not (self._is_section(named[0]) and not DIGIT.search("".join(parts))):
             return named[0]
         inside = [reading for reading in map(self._by_language, asides) if reading.names]
-        return next(filter(self._is_known, inside), inside[0] if inside else Reading())
+        return next(chain(filter(self._is_known, inside), named, inside), Reading())
+
+    def _is_section(self, reading: Reading) -> bool:
+        """As in "Spices (cumin, mace)"."""
+        return all(name in self._sections for name in reading.names)
 
     def _is_known(self, reading: Reading) -> bool:
         return all(name in self._foods for name in reading.names)

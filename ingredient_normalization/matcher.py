@@ -113,8 +113,13 @@ class Matcher:
     def _chinese_typos(self, name: str) -> Iterator[Match]:
         for meant, doubt in self._homophones.corrections(name):
             if known := self._known(meant):
-                is_rare = not self.lexicon.find(meant) and self._uses(known) < 3 * max(1, self._uses(name))
-                yield Match(known, "typo", doubt or ("neither spelling is clearly the usual one" if is_rare else None))
+                yield Match(known, "typo", doubt or (None if self._is_usual(meant, name) else f"{meant} is rare too"))
+
+    def _is_usual(self, meant: str, written: str) -> bool:
+        """Almost any two syllables sound like some obscure alias, so a short one must be in use."""
+        if entry := self.lexicon.find(meant):
+            return entry == meant or len(meant) > 2 or self._uses(meant) > 0
+        return self._uses(meant) >= 3 * max(1, self._uses(written))
 
     def _english_typos(self, name: str) -> Iterator[Match]:
         """Correct one word, or two, and see whether that gives a known name."""

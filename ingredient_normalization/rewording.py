@@ -1,5 +1,6 @@
 """Names that say the same in other words: "rocket pesto", "stock of veal", "gouda cheese", 西红柿汁."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -11,6 +12,7 @@ from ingredient_normalization.lexicon import Lexicon
 from ingredient_normalization.spelling import words_of
 
 LONGEST_PART = 4
+USUAL_ENDING = 3
 
 
 class Rewordings:
@@ -19,6 +21,7 @@ class Rewordings:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._parts = lexicon.foods | {lexicon.key(alias): name for alias, name in lexicon.variants.items()}
+        self._modifiers = lexicon.entries("en/modifiers")
         self._by_wording: dict[str, set[str]] = {}
         self._by_words: dict[tuple[str, ...], set[str]] = {}
         for name in lexicon.spellings("en") + lexicon.spellings("zh"):
@@ -36,8 +39,8 @@ class Rewordings:
     def reorderings(self, name: str) -> Iterator[tuple[str, str | None]]:
         """Known names with the same words, each with why it may be another food, as "chocolate milk" is."""
         for other in sorted(self._by_words.get(_in_any_order(self._wording(name)), ())):
-            heads = {self._lexicon.find(_head(each)) for each in (name, other)}
-            yield other, "its last word names another food" if len(heads - {None}) == 2 else None
+            heads = {self._head(each) for each in (name, other)}
+            yield other, "its last word names another food" if len(heads & self._heads) == 2 else None
 
     def short_forms(self, name: str) -> list[str]:
         """The listed food that is `name` without the word for its kind, or with it."""
@@ -48,6 +51,12 @@ class Rewordings:
         longer = ((kind, self._lexicon.find(f"{name} {kind}")) for kind in self._kinds)
         found = [long for kind, long in longer if long and long in self._kinds[kind]]
         return found if found and not rest and zipf(last, "en") < COMMON else []
+
+    @cached_property
+    def _heads(self) -> set[str]:
+        """The keys of words that can say what a thing is: foods, and words that end many foods' names."""
+        endings = Counter(self._head(row.name) for row in self._lexicon.rows("en/foods"))
+        return {key for key, count in endings.items() if count >= USUAL_ENDING} | self._lexicon.foods.keys()
 
     @cached_property
     def _kinds(self) -> dict[str, set[str]]:
@@ -77,9 +86,17 @@ class Rewordings:
             if (end - start < len(pieces) or key not in self._lexicon.foods) and (canonical := self._parts.get(key)):
                 words = self._pieces(canonical)
                 # "pepper" alone is black pepper, but not in "pepper jelly": a part is never made more specific.
-                is_narrowed = set(pieces[start:end]) < set(words) or (len(key) == 1 and len(words) > 1)
-                return end, pieces[start:end] if is_narrowed else words
+                # Nor is a Chinese part shortened, as its last character may belong to the next word.
+                part = pieces[start:end]
+                is_unsafe = set(part) < set(words) or (is_chinese(key) and set(words) < set(part) and end < len(pieces))
+                return end, part if is_unsafe or len(key) == 1 < len(words) else words
         return start + 1, [pieces[start]]
+
+    def _head(self, name: str) -> str:
+        """The key of the word that says what a thing is: "leg" in "lamb leg", "leg of lamb" and "leg, low fat"."""
+        words = words_of(name.partition(" of ")[0]) or [""]
+        has_afterthought = len(words) > 2 and " ".join(words[-2:]) in self._modifiers
+        return self._lexicon.word_key(words[-3 if has_afterthought else -1])
 
     def _pieces(self, name: str) -> list[str]:
         return list(name) if is_chinese(name) else [self._lexicon.word_key(word) for word in words_of(name)]
@@ -87,8 +104,3 @@ class Rewordings:
 
 def _in_any_order(wording: list[str]) -> tuple[str, ...]:
     return tuple(sorted(word for word in wording if word != "of"))
-
-
-def _head(name: str) -> str:
-    """The word that says what a thing is: "leg" in both "lamb leg" and "leg of lamb"."""
-    return (words_of(name.partition(" of ")[0]) or [""])[-1]

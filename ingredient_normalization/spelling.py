@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 BETWEEN_WORDS = re.compile(r"[ \-./]+")
-# Each names something else than its singular does.
-PLURAL_ONLY = frozenset({"bitters", "greens", "grits", "sweets"})
+# As a whole name, each is something else than its singular is.
+PLURAL_ONLY = frozenset({"bitters", "greens", "grits", "peppers", "sweets"})
 PLURAL_ENDINGS = (
     (re.compile(r"(?<=lea|loa|hal|cal|hoo)ves$"), "f"),
     (re.compile(r"(?<=..)ies$"), "y"),
@@ -23,7 +23,7 @@ def words_of(name: str) -> list[str]:
 
 def singulars(word: str) -> list[str]:
     """What `word` could be the plural of, likeliest first."""
-    if not word.endswith("s") or word in PLURAL_ONLY:
+    if not word.endswith("s"):
         return []
     return [ending.sub(singular, word) for ending, singular in PLURAL_ENDINGS if ending.search(word)]
 
@@ -37,7 +37,7 @@ def stem(word: str) -> str:
 
 
 def spelling_key(name: str) -> str:
-    return "".join(map(stem, words_of(name)))
+    return name if name in PLURAL_ONLY else "".join(map(stem, words_of(name)))
 
 
 def unaccented(word: str) -> str:

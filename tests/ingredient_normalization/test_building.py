@@ -1,0 +1,60 @@
+import json
+
+import numpy as np
+
+from ingredient_normalization.building import build
+from ingredient_normalization.lexicon import bundled_lexicon
+from ingredient_normalization.review import Alias
+from ingredient_normalization.vocabulary import Vocabulary
+
+
+def ids_of(built):
+    return {entry.name: entry.id for entry in built.review.entries}
+
+
+def test_counts_each_recipe_once_and_covers_lines():
+    recipes = [["Sauce:", "1 eggplant", "2 aubergines", ""], ["aubergines", "1 leek", "2 cups"]]
+    built = build(recipes, bundled_lexicon(), max_size=1)
+    eggplant, leek = built.review.entries
+    assert (eggplant.recipes, eggplant.aliases) == (2, [Alias("aubergines", 2, "synonym")])
+    assert (leek.position, leek.id) == (None, None)
+    assert built.coverage == 3 / 5
+    assert built.vocabulary.normalize("2 leeks") == ["leek"]
+
+
+def test_vector_has_a_bit_at_each_position(built_from):
+    foods = ["salt", "leek", "egg", "rice", "milk", "beef", "kale", "lime", "mint", "plum"]
+    vocabulary = built_from(dict.fromkeys(foods, 1)).vocabulary
+    bits = np.unpackbits(np.frombuffer(vocabulary.vector(["salt", "egg", "no bit"]), np.uint8))
+    assert set(np.flatnonzero(bits)) == {vocabulary.positions["salt"], vocabulary.positions["egg"]}
+
+
+def test_a_new_crawl_renumbers_and_respells_nothing(built_from):
+    first = built_from({"leek": 1, "zorblat": 1})
+    second = built_from({"leek": 1, "zorblat": 1, "salt": 9, "zor blat": 9}, ids=first.new_ids)
+    assert ids_of(second) == {**ids_of(first), "salt": 2}
+
+
+def test_an_id_follows_a_rename_and_is_never_reused(built_from):
+    counts = {"leek": 3, "beet": 2, "beef": 1}
+    ids = built_from(counts).new_ids
+    decisions = 'rename "leek" to "porro"\nrename "porro" to "prei"\nmerge "beef" into "beet"'
+    curated = built_from(counts | {"salt": 1}, decisions, ids)
+    assert ids_of(curated) == {"prei": 0, "beet": 1, "salt": 3}
+    assert ids_of(built_from(counts, ids=ids | curated.new_ids)) == {"leek": 0, "beet": 1, "beef": 2}
+
+
+def test_the_queue_puts_most_recipes_first_and_forgets_what_is_rejected(built_from):
+    counts = {"leek": 1, "honey": 1, "welsh leek": 2, "zorblat honey": 3, "quux honey": 1}
+    review = built_from(counts).review
+    assert [(proposal.into, proposal.recipes) for proposal in review.queue] == [("honey", 4), ("leek", 2)]
+    assert [entry.name for entry in review.unmatched] == ["zorblat honey", "welsh leek", "quux honey"]
+    queue = built_from(counts, 'keep "zorblat honey" apart from "honey"').review.queue
+    assert [(proposal.into, proposal.recipes) for proposal in queue] == [("leek", 2), ("honey", 1)]
+
+
+def test_reads_the_same_after_a_trip_through_json(built_from):
+    built = built_from({"zorblat": 30, "zorblatt": 1, "leek": 1}, 'rename "leek" to "porro"')
+    loaded = Vocabulary.from_json(json.loads(json.dumps(built.vocabulary.as_json())))
+    assert loaded.positions == {"zorblat": 0, "porro": 1}
+    assert loaded.names(["zorblatt", "zorbblat", "2 leeks"]) == ["zorblat", "porro"]
