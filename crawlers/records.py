@@ -1,5 +1,6 @@
 """The plain values that pass between sources, the spider and storage."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -7,7 +8,7 @@ from functools import cached_property
 
 import chardet
 from parsel import Selector
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom, resolve_encoding
 
 from crawlers.urls import web_url
 
@@ -86,7 +87,18 @@ class Page:
         try:
             return self.body.decode("utf-8-sig")
         except UnicodeDecodeError:
-            return html_to_unicode(self.headers.get("content-type"), self.body, auto_detect_fun=_guess_encoding)[1]
+            return self.body.decode(self._encoding(), errors="replace").removeprefix("\ufeff")
+
+    def _encoding(self) -> str:
+        declared = (
+            read_bom(self.body)[0]
+            or http_content_type_encoding(self.headers.get("content-type"))
+            or html_body_declared_encoding(self.body)
+        )
+        if declared:
+            return declared
+        words = b" ".join(run for run in re.split(rb'[<>"]', self.body[:500_000]) if not run.isascii())
+        return resolve_encoding(chardet.detect(words)["encoding"] or "") or "cp1252"
 
     @cached_property
     def html(self) -> Selector:
@@ -99,10 +111,6 @@ class Page:
             if (reference := self.html.xpath(path).get()) and (url := web_url(reference, self.url)):
                 return url
         return None
-
-
-def _guess_encoding(body: bytes) -> str:
-    return chardet.detect(body)["encoding"] or "cp1252"
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Tally:
     def rate(self, field: str) -> float:
         """Drawn a little towards one half, as a few pages prove little."""
         total = self.pages if field == YIELD else self.fields[YIELD]
-        return (self.fields[field] + 0.5) / (total + 1) if total else 0.0
+        return (self.fields[field] + 0.5) / (total + 1) if self.fields[field] else 0.0
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,10 @@ def _on_new_pages(connection: sqlite3.Connection, usual: dict[str | None, Tally]
         sections = defaultdict(list)
         for page in pages:
             sections[section_of(page[0])].append(page)
-        found = [_fall(field, part, usual[name].rate(field), FEWEST_PAGES) for name, part in sections.items()]
-        if not any(found) and not any(has for _, has in pages):
-            found = [_fall(field, pages, usual[None].rate(field), FEWEST_STRANGE_PAGES)]
-        yield from found
+        yield from (_fall(field, sections[name], usual[name].rate(field), FEWEST_PAGES) for name in sections)
+        if not any(has for _, has in pages):  # A redesign may have moved the recipes to new URLs.
+            strange = [page for name, part in sections.items() if not usual[name].pages for page in part]
+            yield _fall(field, strange, usual[None].rate(field), FEWEST_STRANGE_PAGES)
 
 
 def _fall(field: str, pages: list[tuple[str, int]], usual_rate: float, fewest: int) -> Fall | None:

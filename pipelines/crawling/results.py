@@ -20,7 +20,7 @@ class CrawlIntake(Intake):
 
     @classmethod
     def from_json(cls, counts: dict[str, Any]) -> "CrawlIntake":
-        changes = Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
+        changes = +Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
         problems = Counter(counts["rejected"]), Counter(counts["photo_problems"])
         return cls(counts["source"], changes, *problems, counts["removed"], counts["outcomes"])
 

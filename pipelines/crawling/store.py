@@ -150,8 +150,9 @@ class CrawlStore(Collection):
         changed = "SELECT url, fields, new_fields FROM frontier WHERE new_fields != '' AND new_fields != fields"
         for url, before, now in self.db.execute(changed).fetchall():
             waited = url not in doubted and not set(now.split()) >= set(before.split()) and not self.source.archived
-            if waited and (page := self.stored(url)):
-                self.copies.replace(url, self.source.read(page).recipes)
+            recipes = self.source.read(page).recipes if waited and (page := self.stored(url)) else []
+            if recipes and not recipes[0].borrowed:
+                self.copies.replace(url, recipes)
         self.db.create_function("doubted", 1, doubted.__contains__)
         self.db.execute(
             "UPDATE frontier SET fields = new_fields, new_fields = NULL"

@@ -96,10 +96,6 @@ class Site(ThreadingHTTPServer):
     def asked(self, prefix="/", status=None):
         return [seen.path for seen in self.requests if seen.path.startswith(prefix) and status in (None, seen.status)]
 
-    def close(self):
-        self.shutdown()
-        self.server_close()
-
     def handle_error(self, request, client_address):
         """A crawler that is killed, or that refuses a body, hangs up in mid-answer."""
 

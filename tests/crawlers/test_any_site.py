@@ -1,0 +1,129 @@
+"""Discovery and refreshes, with real Scrapy on loopback."""
+
+import gzip
+import json
+
+import pytest
+
+from pipelines.crawling.reparse import reparse
+from pipelines.crawling.results import CrawlError
+from pipelines.errors import UsageError
+from pipelines.stages.crawl import crawl
+from tests.crawlers.sites import Reply, in_turn, photo, recipe_page, redirect, sitemap
+
+
+def test_nested_gzipped_sitemaps_are_enough_without_a_start_page(site, cli, recipes):
+    site.add_recipes(range(4))
+    site.routes["/robots.txt"] = f"User-agent: *\nDisallow: /recipes/3\nSitemap: {site.url}/index.xml"
+    site.routes["/index.xml"] = sitemap({f"{site.url}/a.xml.gz": None, f"{site.url}/index.xml": None}, "sitemap")
+    site.routes["/a.xml.gz"] = gzip.compress(sitemap(dict.fromkeys(site.url + p for p in site.listed)).encode())
+    site.routes["/recipes/1"] = in_turn(Reply(status=503), Reply(recipe_page(1), cut_off=True), recipe_page(1))
+    site.routes["/recipes/2"] = recipe_page(2, recipeInstructions=None)
+
+    result = cli("crawl", site.url, "--json")
+
+    counts = json.loads(result.stdout)
+    assert (counts["read"], counts["added"], counts["rejected"]) == (3, 3, {})
+    assert counts["outcomes"]["pages"] == {"read": 3, "disallowed_by_robots": 1, "not_found": 1}
+    assert "contact" in result.stderr
+    assert not site.asked("/recipes/3")
+    found = recipes()
+    assert found["/recipes/0"].ingredient_lines == ["0 g flour", "2 eggs", "salt"]
+    assert found["/recipes/2"].instructions == []
+    assert all(recipe.photo for recipe in found.values())
+
+
+def test_links_are_followed_within_the_site_where_there_is_no_sitemap(site, other_site, workspace, recipes):
+    site.add_recipes(range(3))
+    del site.routes["/sitemap.xml"]
+    links = ["/recipes/0", "/recipes/0?utm_source=x#top", "/print/0", "/page/2", other_site.url, "file:///etc/hosts"]
+    site.routes["/"] = "".join(f'<a href="{link}">x</a>' for link in links)
+    site.routes["/page/2"] = '<a href="../recipes/1">x</a>'
+    site.routes["/print/0"] = recipe_page(0, head='<link rel="canonical" href="/recipes/0">', image=None)
+
+    assert crawl(workspace, site.url).changes == {"added": 2}
+    assert site.asked("/recipes/0") == ["/recipes/0"]
+    assert recipes()["/recipes/0"].photo
+    assert not other_site.requests
+
+    site.routes["/page/2"] += '<a href="/recipes/2">x</a>'
+    site.requests.clear()
+    assert crawl(workspace, site.url).changes == {"added": 1, "unchanged": 2}
+    assert sorted(site.asked(status=200)) == ["/page/2", "/photos/2.jpg", "/recipes/2"]
+
+
+def test_a_refresh_fetches_only_what_is_new_changed_or_failed(site, workspace, recipes):
+    site.add_recipes(range(8))
+    site.add_recipes([8], lastmod=None)
+    site.routes["/recipes/3"] = site.routes["/photos/4.jpg"] = Reply(status=500)
+    assert crawl(workspace, site.url).photo_problems == {"photo_unavailable": 1}
+    before = recipes()
+
+    site.add_recipes([3, 4, 9])
+    site.add_recipes([0], lastmod="2025-02-01T10:00:00+02:00", name="Edited", recipeCategory=None)
+    for number in (1, 2):
+        del site.listed[f"/recipes/{number}"]
+    site.routes["/recipes/1"] = Reply(status=410)
+    site.requests.clear()
+    intake = crawl(workspace, site.url)
+
+    assert (intake.changes, intake.removed) == ({"added": 2, "updated": 2, "unchanged": 2}, 1)
+    assert sorted(site.asked("/recipes", 200)) == ["/recipes/0", "/recipes/3", "/recipes/9"]
+    assert sorted(site.asked("/recipes", 304)) == ["/recipes/2", "/recipes/8"]
+    assert sorted(site.asked("/photos", 200)) == ["/photos/3.jpg", "/photos/4.jpg", "/photos/9.jpg"]
+    after = recipes()
+    assert (after["/recipes/0"].title, after["/recipes/0"].category) == ("Edited", None)
+    assert after["/recipes/0"].id == before["/recipes/0"].id
+    assert "/recipes/1" not in after
+    assert after["/recipes/4"].photo
+
+    assert reparse(workspace).changes == {"unchanged": 9}
+    assert recipes() == after
+
+
+def test_an_outage_fails_the_crawl_and_deletes_nothing(site, workspace, recipes):
+    site.add_recipes(range(3), lastmod=None)
+    crawl(workspace, site.url)
+    before = recipes()
+    for routes, status in (({"/robots.txt": ""}, 503), ({}, 404)):
+        site.routes, site.fallback = routes, Reply(status=status)
+        with pytest.raises(CrawlError, match=f"HTTP {status}"):
+            crawl(workspace, site.url)
+        assert recipes() == before
+
+
+def test_a_limit_is_exact_and_the_next_crawl_goes_on(site, workspace):
+    site.add_recipes(range(12))
+    for fetched in (5, 10):
+        intake = crawl(workspace, f"{site.url}/sitemap.xml", limit=5)
+        assert (intake.changes, intake.photo_problems) == ({"added": 5}, {})
+        assert len(site.asked("/recipes")) == fetched
+
+
+def test_a_named_source_keeps_its_ids_at_a_new_address(site, other_site, workspace, configure, recipes):
+    ids = []
+    for server in (site, other_site):
+        server.add_recipes(range(3))
+        configure(f'[crawl]\ncontact = "me@example.org"\n[sources.demo]\nurl = "{server.url}"')
+        crawl(workspace, "demo")
+        ids.append({recipe.id for recipe in recipes().values()})
+    assert ids[0] == ids[1] and len(ids[0]) == 3
+    assert not other_site.asked("/recipes")
+    assert {seen.headers["user-agent"].split("/")[0] for seen in site.requests} == {"dishlens"}
+    assert all("me@example.org" in seen.headers["user-agent"] for seen in site.requests)
+
+
+def test_a_moved_recipe_is_kept_once(site, workspace, recipes):
+    site.add_recipes([0], lastmod=None)
+    crawl(workspace, site.url)
+    site.routes |= {"/recipes/0": redirect("/dishes/0", 301), "/dishes/0": recipe_page(0), "/0.jpg": photo(0)}
+    site.listed = {"/dishes/0": None}
+    crawl(workspace, site.url)
+    assert list(recipes()) == ["/dishes/0"]
+
+
+@pytest.mark.parametrize("source", ["nosuch", "file:///etc/hosts", "ftp://127.0.0.1/", "http://", "table", "empty"])
+def test_what_is_no_site_is_refused(workspace, configure, source):
+    configure('[sources.table]\npath = "a.csv"\n[sources.empty]')
+    with pytest.raises(UsageError):
+        crawl(workspace, source)
