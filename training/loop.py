@@ -1,6 +1,5 @@
 """The training loop of all networks: seeded, stopped early, resumable, and watched for collapse."""
 
-import io
 import logging
 import math
 from abc import abstractmethod
@@ -10,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.checkpoints import load_state, save_state
 from training.data import Pairs
-from training.errors import CollapseError, TrainingError
+from training.errors import CollapseError
 from training.models.base import Curve, Model, Retriever, Run
 from training.options import LoopOptions
 
-CHECKPOINT_FORMAT = 1
 FEWEST_VALIDATION_PAIRS = 10  # With fewer, the best epoch is a matter of luck, and the last is kept.
 FEWEST_BATCHES = 16  # Small data gets smaller batches, or an epoch would be a step or two.
 SMALLEST_BATCH = 8
@@ -131,23 +130,13 @@ class Loop:
         )
 
     def _save(self) -> None:
-        if self.run.checkpoint:
-            state = {"weights": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
-            file = io.BytesIO()
-            torch.save({"format_version": CHECKPOINT_FORMAT, "curve": self.curve, "best": self.best, **state}, file)
-            self.run.checkpoint.save(file.getvalue())
+        state = {"weights": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+        save_state(self.run, {"curve": self.curve, "best": self.best, **state})
 
     def _resume(self) -> None:
-        saved = self.run.checkpoint.load() if self.run.checkpoint else None
-        if saved is None:
+        state = load_state(self.run, self.model.device)
+        if state is None:
             return
-        try:
-            state = torch.load(io.BytesIO(saved), map_location=self.model.device, weights_only=True)
-        except Exception:  # A damaged archive raises many unrelated types.
-            log.warning("The checkpoint of %s is damaged, so training starts again.", self.run.name)
-            return
-        if state["format_version"] > CHECKPOINT_FORMAT:
-            raise TrainingError(f"The checkpoint of {self.run.name} is from a newer dishlens. Upgrade dishlens.")
         self.model.load_state_dict(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.curve, self.best = state["curve"], state["best"]

@@ -25,7 +25,9 @@ class FinetuneSettings(ScaledSection):
     learning_rate: float = Field(
         1e-3, gt=0, description="AdamW's highest rate; it warms up, then falls along a cosine."
     )
-    frozen: float = Field(0.5, ge=0, le=1, description="The share of layers, from the first on, that stay as they are.")
+    frozen: float = Field(
+        0.75, ge=0, le=1, description="The share of layers, from the first on, that stay as they are."
+    )
     size: int = Field(160, ge=64, le=224, description="The side of the random crops that it learns from, in pixels.")
     categories: int = Field(172, ge=2, description="The category head learns this many of the dataset's commonest.")
     ingredients: int = Field(353, ge=1, description="The ingredient head learns this many of the commonest.")

@@ -94,19 +94,14 @@ def run_job(workspace: Workspace, job: Job) -> Artifact:
 
 
 def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: Path) -> dict[str, Any]:
-    import torch
-
-    from training.devices import best_device
+    from training.fitting import fit_model
     from training.models.base import Run
 
     dataset, entry = artifacts.get(workspace, "datasets", job.dataset_key), catalog.entry_of(job.name)
     train, val = _splits(workspace, dataset, job)
     log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
     with catalog.training_errors():
-        torch.manual_seed(job.seed)
-        kind = entry.load()
-        model = kind(job.options, kind.plan(job.options, train)).to(best_device()).eval()
-        curve = model.fit(train, val, Run(job.name, job.seed, checkpoint, track))
+        model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track))
         validation = model.validate(val) if len(val) else {}
     save_model(folder, model, artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"]))
     return {

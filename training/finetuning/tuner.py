@@ -47,7 +47,7 @@ class Tuner:
         self.model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         groups = [{"params": trunk.parameters(), "speed": 1}]
         groups.append({"params": self.model.heads.parameters(), "speed": HEAD_SPEED})
-        self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, foreach=True)
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
         self.losses: list[float] = []  # One for each step so far
         self.curve: list[dict[str, Any]] = []
         self._scored: tuple[int, dict[str, Any]] | None = None

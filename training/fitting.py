@@ -1,0 +1,16 @@
+"""Make a model and train it."""
+
+import torch
+
+from training.data import Pairs
+from training.devices import best_device
+from training.models.base import Curve, Model, Run
+from training.options import Options
+from training.registry import Entry
+
+
+def fit_model(entry: Entry, options: Options, train: Pairs, val: Pairs, run: Run) -> tuple[Model, Curve]:
+    torch.manual_seed(run.seed)
+    kind = entry.load()
+    model = kind(options, kind.plan(options, train)).to(best_device()).eval()
+    return model, model.fit(train, val, run)
