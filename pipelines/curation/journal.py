@@ -20,7 +20,7 @@ ADVICE_FOR_EDITORS = " Undo one of them."
 
 
 class Refusal(DishlensError):
-    """Why new decisions cannot be taken. Each problem comes with its decision's place, such as "row 7", if it has one."""
+    """Why new decisions cannot be taken. Each problem comes with its place, such as "row 7", if it has one."""
 
     SHOWN = 10
 

@@ -67,7 +67,8 @@ def search(view: View, typed: str) -> list[Entry]:
         if text in name or any(text in alias.name for alias in entry.aliases)
     ]
     names = [name for name in (view.entry_of(text), *holding) if name in view.entries]
-    return [view.entries[name] for name in dict.fromkeys(names or map(view.entry_of, _alike(view, text))) if name]
+    names = names or [name for name in map(view.entry_of, _alike(view, text)) if name in view.entries]
+    return [view.entries[name] for name in dict.fromkeys(names)]
 
 
 def _alike(view: View, name: str) -> list[str]:

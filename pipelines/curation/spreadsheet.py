@@ -33,7 +33,7 @@ UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
 FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
 # Excel turns "007", "1/2", "mar 5" and "true" into numbers, dates and booleans.
-CONVERTIBLE = re.compile(r"\d|^(?:true|false)$|^'")
+CONVERTIBLE = re.compile(r"\d|^(?:true|false)$")
 
 Cells = Sequence[str | int]
 
@@ -142,4 +142,7 @@ def _answer(row: Row) -> Decision | None:
 
 
 def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip().removeprefix("'")
+    """Without the apostrophe that an export put before it. The one of "'nduja" stays."""
+    text = "" if cell is None else str(cell).strip()
+    bare = text.removeprefix("'")
+    return bare if CONVERTIBLE.search(bare) or FORMULA_START.match(bare) else text
