@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from recipe_scrapers import scrape_html, scraper_exists_for
-
 from crawlers.records import Page, Recipe
 from crawlers.text import as_list, dig, one_line, text_of, tidy, tidy_all
 from crawlers.urls import as_written, web_url
@@ -28,7 +26,7 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
         return []
     nodes = list(_json_ld_nodes(page))
     listed = [_from_node(node, nodes, page) for node in nodes if _is_recipe(node)]
-    main = _scrape(page.text, known, page) if known else None
+    main = _fields(_scraper(page.text, known), page) if known else None
     if not (main and main.ingredients):
         main = _main_of(listed, page) or _from_microdata(page) or main or next(iter(listed), None)
     if main is None:
@@ -45,6 +43,8 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
 
 def _known_address(page: Page) -> str | None:
     """The page's URL at a site that recipe-scrapers has a class for. On a mirror, only the page itself tells."""
+    from recipe_scrapers import scraper_exists_for  # Its hundreds of site classes are slow to load.
+
     if scraper_exists_for(page.url):
         return page.url
     return page.declared_url if page.declared_url and scraper_exists_for(page.declared_url) else None
@@ -104,7 +104,8 @@ def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) ->
         "recipeCategory": tidy_all(node.get("recipeCategory")),
     }
     script = json.dumps(plain).replace("<", "\\u003c")
-    recipe = _scrape(f'<script type="application/ld+json">{script}</script>', UNKNOWN_SITE, page)
+    scraper = _scraper(f'<script type="application/ld+json">{script}</script>', UNKNOWN_SITE)
+    recipe = _fields(scraper and scraper.schema, page)
     address = tidy(node.get("url"))
     return replace(
         recipe or Recipe("", None, None, []),
@@ -146,7 +147,7 @@ def _image(value: object, nodes: list[dict[str, Any]], page: Page) -> str | None
 
 def _from_microdata(page: Page) -> Recipe | None:
     scopes = page.html.xpath("//*[contains(@itemtype, '/Recipe') or contains(@itemtype, '/recipe')]")
-    recipe = _scrape(page.text, UNKNOWN_SITE, page) if scopes else None
+    recipe = _fields(_scraper(page.text, UNKNOWN_SITE), page) if scopes else None
     if not scopes or recipe is None:
         return None
     images = scopes.xpath(".//*[@itemprop='image'][not(ancestor::*[@itemprop='author'])]")
@@ -172,8 +173,13 @@ def _microdata_lines(found: list[str], page: Page) -> list[str]:
     return found[:half] if found[:half] == found[half:] else found
 
 
-def _scrape(html: str, url: str, page: Page) -> Recipe | None:
-    scraper = _attempt(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
+def _scraper(html: str, url: str) -> Any:
+    from recipe_scrapers import scrape_html
+
+    return _attempt(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
+
+
+def _fields(scraper: Any, page: Page) -> Recipe | None:
     if scraper is None:
         return None
     image = one_line(_attempt(scraper.image))

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def run_spider(source: Source, store: Store, rules: Rules, *, photos_only: bool = False) -> None:
     """Crawl to the end, or raise Stop. Scrapy's reactor allows one call per process."""
-    process = AsyncCrawlerProcess(scrapy_settings(rules), install_root_handler=False)
+    process = AsyncCrawlerProcess(scrapy_settings(rules))
     crawler = process.create_crawler(RecipeSpider)
     ended: list[Exception | None] = []
     task = process.crawl(crawler, source=source, store=store, rules=rules, photos_only=photos_only, ended=ended)

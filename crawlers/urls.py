@@ -7,6 +7,7 @@ from w3lib.url import safe_url_string
 
 MAX_LENGTH = 4096
 DEFAULT_PORTS = {"http": 80, "https": 443}
+PLAIN = re.compile(r"https?://[a-z0-9.-]{1,200}(:[1-5]\d{4}|:[1-9]\d{3})?(?=/)(/[\w-][\w.-]{0,200}){0,15}/?", re.ASCII)
 TRACKING = re.compile(
     r"(utm_\w*|mc_[ce]id|_ga|_gl|_hs\w+|(fb|g|d|y|msc|ms|tt)cl(k?id)|[gw]braid|igshid|epik|ref|ref_src|replytocom"
     r"|share|phpsessid|jsessionid)(=|$)",
@@ -16,6 +17,8 @@ TRACKING = re.compile(
 
 def web_url(reference: str, base: str = "") -> str | None:
     """`reference` as an absolute http(s) URL without a fragment; None for any other scheme, and for nonsense."""
+    if PLAIN.fullmatch(reference):  # Most are, and the full treatment would be a tenth of a crawl's work.
+        return reference
     try:
         parts = urlsplit(safe_url_string(urljoin(base, reference.strip())))
         port = parts.port

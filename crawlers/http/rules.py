@@ -31,7 +31,9 @@ def scrapy_settings(rules: Rules) -> dict[str, Any]:
         "COOKIES_ENABLED": False,
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
+        "EXTENSIONS_BASE": {},
         "LOG_ENABLED": False,
+        "LOG_INSTALL_ROOT_HANDLER": False,
         # The fetcher does these itself, since every redirect and retry must pass the guard and wait its turn.
         "REDIRECT_ENABLED": False,
         "METAREFRESH_ENABLED": False,

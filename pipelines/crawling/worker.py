@@ -1,5 +1,6 @@
 """The process that `launch` starts: a job on standard input, log lines and a result on standard output."""
 
+import gc
 import json
 import logging
 import os
@@ -63,6 +64,7 @@ def main() -> None:
     channel, sys.stdout = sys.stdout, sys.stderr
     job = Job(**json.loads(sys.stdin.readline() or sys.exit(1)))
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(20_000)  # Fewer collections, each of which walks the many objects of the loaded libraries
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
     for package in ("crawlers", "pipelines"):

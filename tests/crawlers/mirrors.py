@@ -35,13 +35,11 @@ def mobile_page(number):
     return f"""<html><head><link rel="canonical" href="https://m.xiachufang.com/recipe/{number}/"></head><body>
         <div class="recipe-cover"><img src="https://i2.chuimg.com/{number}_800w_600h.jpg?imageView2/1/w/640"></div>
         <h1 class="recipe-name">第{number}道菜</h1>
-        <a class="ing-line"><div class="ing-name">面粉</div><div class="ing-amount">{number}克</div></a></body></html>"""
+        <a class="ing-line"><div class="ing-name">面粉</div><div class="ing-amount">{number}克</div></a></body>"""
 
 
 def go_cooking(site, numbers):
-    site.routes["/robots.txt"] = (
-        "User-agent: *\nDisallow: /recipe/*/?\nDisallow: /category/*/?\nSitemap: https://www.xiachufang.com/sitemap.xml"
-    )
+    site.routes["/robots.txt"] = "User-agent: *\nDisallow: /recipe/*/?\nSitemap: https://www.xiachufang.com/sitemap.xml"
     shards = ("https://www.xiachufang.com/sitemap/recipe_1.xml.gz", f"{site.url}/sitemap/recipe_list_1.xml.gz")
     site.routes["/sitemap.xml"] = sitemap(dict.fromkeys(shards), "sitemap")
     entries = {f"https://www.xiachufang.com/recipe/{number}/": "2025-01-01" for number in numbers}
