@@ -1,0 +1,20 @@
+# The image of every dishlens service. torch's wheels bring their CUDA libraries, so the GPU worker uses it too.
+FROM python:3.11-slim-bookworm
+
+ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
+WORKDIR /source
+
+# The dependencies come first, so that a change of the code does not install them again.
+COPY pyproject.toml constraints.txt ./
+RUN python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+print(*project['dependencies'], *project['optional-dependencies']['celery'], sep='\n')" > requirements.txt \
+    && pip install -c constraints.txt -r requirements.txt
+
+COPY . .
+RUN pip install --no-deps . && install -d -m 1777 /home/dishlens /workspace
+
+# Compose runs it as the workspace's owner, who has no account here. Libraries then read these two.
+ENV HOME=/home/dishlens USER=dishlens DISHLENS_WORKSPACE=/workspace
+USER 1000:1000
+WORKDIR /home/dishlens
+CMD ["dishlens", "--help"]
