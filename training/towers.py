@@ -1,7 +1,6 @@
 """Pretrained transformers as frozen encoders: a tower of SigLIP, or a model for one kind of input (DINOv2, MiniLM)."""
 
 import json
-import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,25 +38,45 @@ def _fetching(name: str, setting: str) -> Iterator[None]:
 
 def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
     """Keep only the tower that is needed, so that a search loads no more than that."""
-    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    tower = transformers.AutoModel.from_pretrained(name, config=getattr(config, part, config), use_safetensors=True)
+    whole = transformers.AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
+    tower = getattr(whole, part, whole)
     if tower.main_input_name != reads:
         raise ValueError(f"it reads {tower.main_input_name}, not {reads}")
     tower.save_pretrained(folder)
 
 
+class _PackedLinear(nn.Module):
+    """A bfloat16 layer whose weights are laid out for the CPU once, not at every call, with SigLIP's GELU fused in."""
+
+    def __init__(self, layer: nn.Linear, gelu: bool = False) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach().bfloat16(), 256)
+        self.bias = layer.bias.detach().bfloat16()
+        self.after = ("gelu", [], "tanh") if gelu else ("none", [], "")
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x.bfloat16(), self.weight, self.bias, *self.after)
+
+
 def _open_tower(folder: Path, device: torch.device) -> Any:
-    """The tower, with its matrices already in the precision that they are multiplied in."""
-    tower = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32).eval().to(device)
+    kind = getattr(transformers, transformers.AutoConfig.from_pretrained(folder).architectures[0])
+    tower = kind.from_pretrained(folder, dtype=torch.float32).eval().to(device)
     with low_precision(device):
-        precision = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else torch.float32
-    for layer in tower.modules():
-        if isinstance(layer, nn.Linear):
-            layer.to(precision)
+        if torch.is_autocast_enabled("cpu") and _is_siglip(tower) and tower.config.hidden_act == "gelu_pytorch_tanh":
+            for block in tower.encoder.layers:
+                for name, layer in list(block.self_attn.named_children()):
+                    setattr(block.self_attn, name, _PackedLinear(layer))
+                block.mlp = nn.Sequential(_PackedLinear(block.mlp.fc1, gelu=True), _PackedLinear(block.mlp.fc2))
     return tower
 
 
+def _is_siglip(tower: Any) -> bool:
+    return tower.config.model_type.startswith("siglip_")
+
+
 class PhotoTower(Encoder):
+    """Gives `embedding`. The whole photo is scaled to a square."""
+
     def __init__(self, spec: EncoderSpec, folder: Path) -> None:
         super().__init__(spec, folder)
         self.tower = _open_tower(folder, self.device)
@@ -70,18 +89,19 @@ class PhotoTower(Encoder):
     @classmethod
     def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
         with _fetching(spec.name, "photo_encoder"):
-            _save_tower(spec.name, "vision_config", "pixel_values", folder)
+            _save_tower(spec.name, "vision_model", "pixel_values", folder)
             shutil.copyfile(str(transformers.utils.cached_file(spec.name, PREPROCESSING)), folder / PREPROCESSING)
 
     def prepare(self, photo: Image.Image) -> Tensor:
         return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample)))
 
     def forward(self, batch: Tensor) -> dict[str, Tensor]:
-        tokens = self.tower(((batch - self.mean) / self.std).permute(0, 3, 1, 2)).last_hidden_state
-        return {"embedding": self._pool(tokens)}
-
-    def _pool(self, tokens: Tensor) -> Tensor:
-        return self.tower.head(tokens.transpose(0, 1).contiguous().transpose(0, 1))
+        pixels = ((batch - self.mean) / self.std).permute(0, 3, 1, 2)
+        if not _is_siglip(self.tower):
+            return {"embedding": self.tower(pixels).pooler_output.flatten(1)}
+        tokens = self.tower(pixels, interpolate_pos_encoding=True).last_hidden_state
+        # With the batch second in memory, the head's attention does not copy its weights for every token.
+        return {"embedding": self.tower.head(tokens.transpose(0, 1).contiguous().transpose(0, 1))}
 
 
 class TextTower:
@@ -96,7 +116,7 @@ class TextTower:
     @staticmethod
     def fetch(name: str, folder: Path) -> None:
         with _fetching(name, "text_encoder"):
-            _save_tower(name, "text_config", "input_ids", folder)
+            _save_tower(name, "text_model", "input_ids", folder)
             transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False).save_pretrained(folder)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -114,7 +134,7 @@ class TextTower:
             return self._pool(tokens["input_ids"], tokens["attention_mask"]).half().cpu().numpy()
 
     def _pool(self, ids: Tensor, mask: Tensor) -> Tensor:
-        if hasattr(self.tower, "head"):  # SigLIP attends to its padding too.
+        if _is_siglip(self.tower):  # It attends to its padding too.
             return self.tower(ids).pooler_output
         states = self.tower(ids, attention_mask=mask).last_hidden_state
         return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
