@@ -33,7 +33,7 @@ class ChineseParser:
         self._amounts = Amounts(lexicon, self._foods)
         self._affixes = Affixes(lexicon, self._foods)
         self._run_together = lexicon.entries("zh/seasonings")
-        self._sections = lexicon.entries("zh/sections")
+        self._sections = lexicon.sections
         self._endings = tuple(lexicon.entries("zh/endings"))
 
     def parse(self, text: str) -> Reading:

@@ -18,7 +18,9 @@ SLURRED = re.compile(r"(?<=^[zcs])h|(?<=[ie]n)g$")
 @lru_cache(maxsize=50_000)
 def sounds(name: str) -> list[str]:
     """Each character's syllable, without its tone. Two syllables tell too little to allow for slurring."""
-    syllables = lazy_pinyin(name, errors=list)
+    syllables = lazy_pinyin(name)
+    if len(syllables) != len(name):  # Latin letters come back in runs, and sound like nothing else.
+        return list(name)
     return [SLURRED.sub("", syllable) for syllable in syllables] if len(name) > 2 else list(syllables)
 
 

@@ -10,7 +10,7 @@ HAN = re.compile(r"[\u3400-\u9fff\U00020000-\U0002ffff]")
 KANA_OR_HANGUL = re.compile(r"[\u3041-\u3096\u30a1-\u30fa\uac00-\ud7af]")
 LINE_BREAK_TAG = re.compile(r"<br\s?/?>", re.IGNORECASE)
 TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>")
-ADDRESS = re.compile(r"https?://\S+")
+ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 SPACES = re.compile(r"[^\S\n]+")
 TRADEMARK = "®"
 

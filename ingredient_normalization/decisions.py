@@ -2,7 +2,7 @@
 
     merge "spring garlic" into "green garlic" by "Ann" on 2026-03-01T09:30:00Z because "the same plant"
     split "prawn"
-    rename "scallion" to "green onion"
+    rename "green onion" to "scallion"
     ignore "toothpick"
     keep "beet" apart from "beef"
     undo split "prawn" by "Bo" on 2026-03-02

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz, process
 
 from ingredient_normalization.cleaning import is_chinese
+from ingredient_normalization.lexicon import Lexicon
 from ingredient_normalization.matcher import Matcher
 from ingredient_normalization.overrides import Overrides
 from ingredient_normalization.review import Doubt, Entry, Proposal
@@ -40,11 +41,18 @@ def propose(entries: Sequence[Entry], matcher: Matcher, overrides: Overrides) ->
 def _suggestions(name: str, matcher: Matcher, targets: list[str]) -> Iterator[tuple[str, str]]:
     for guess in matcher.guesses(name):
         yield guess.name, f"{guess.how}?" + (f" But {guess.doubt}." if guess.doubt else "")
-    for other, score, _ in process.extract(name, targets, scorer=fuzz.ratio, score_cutoff=ALIKE, limit=3):
-        yield other, f"spelt alike ({score:.0f}%)"
+    if is_chinese(name) or matcher.is_suspect(name):  # "mexican cheese" is no slip for "american cheese".
+        for other, score, _ in process.extract(name, targets, scorer=fuzz.ratio, score_cutoff=ALIKE, limit=3):
+            yield other, f"spelt alike ({score:.0f}%)"
+    yield from _broader_food(name, matcher.lexicon)
+
+
+def _broader_food(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
+    """The listed food that `name` is a kind of. Another food in front, as in "corn salsa", makes a new product."""
     pieces, gap = (list(name), "") if is_chinese(name) else (name.split(), " ")
     for start in range(1, len(pieces)):
-        ending = gap.join(pieces[start:])
-        if len(ending) > 1 and matcher.lexicon.find(ending):
-            yield ending, f'the same but for "{gap.join(pieces[:start])}"'
-            break
+        extra, ending = gap.join(pieces[:start]), gap.join(pieces[start:])
+        if len(ending) > 1 and lexicon.find(ending):
+            if ending not in lexicon.sections and not any(map(lexicon.find, [extra, *extra.split()])):
+                yield ending, f'the same but for "{extra}"'
+            return

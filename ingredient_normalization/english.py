@@ -10,9 +10,11 @@ from ingredient_normalization.reading import Reading
 
 SEPARATORS = (Role.COMMA, Role.AND, Role.OR)
 NAMING = (Role.FOOD, Role.WORD)
+WITHIN_AMOUNTS = ("to", "plus", "by")
+INSTEAD_OF_AMOUNTS = ("to taste", "as needed", "as required", "optional", "optionally")
 # In "juice of 2 lemons" the cook buys lemons.
 PART = r"(?:juice|zest|rind|peel|seeds|leaves|stems|kernels|pulp|flesh|segments|fronds|meat|strips?|needles)"
-PART_OF_WHOLE = re.compile(rf"\b({PART})(?: (?:and|&) [a-z ]{{0,30}}?({PART}))?(?: [a-z]+ed)? (?:of|from) ")
+PART_OF_WHOLE = re.compile(rf"\b({PART})(?: (?:and|&) [a-z ]{{0,30}}?({PART}))?(?: [a-z]+ed| cut)? (?:of|from) ")
 
 
 @dataclass
@@ -87,8 +89,9 @@ class EnglishParser:
                 break
             if token.role in NAMING or (kept and self._is_inside_name(kept[-1], token, following)):
                 kept.append(token)
-            elif token.role is Role.NOTE and not (following and following[0].role in (Role.NUMBER, Role.LINK)):
-                phrase.is_note = True
+            elif token.role is Role.NOTE:
+                is_before_number = bool(following) and following[0].role in (Role.NUMBER, Role.LINK, Role.UNIT)
+                phrase.is_note = phrase.is_note or token.text not in WITHIN_AMOUNTS or not is_before_number
             elif token.role is Role.NUMBER:
                 phrase.counted = True
             else:
@@ -102,8 +105,10 @@ class EnglishParser:
         if token.role is Role.UNIT:
             return next_role is Role.NUMBER and token.text not in self._foods
         if token.role is Role.WORD:  # "onion studded with cloves"
-            return last.role is Role.FOOD and next_role is Role.NOTE and token.text.endswith("ed")
-        return token.role in (Role.NOTE, Role.NUMBER)
+            return next_role is Role.NOTE and token.text.endswith("ed") and not token.text.endswith(("seed", "weed"))
+        if token.role is Role.NUMBER:  # But not in "sweet 100 tomatoes".
+            return last.role is Role.FOOD or next_role is not Role.FOOD
+        return token.role is Role.NOTE
 
     def _is_inside_name(self, last: Token, token: Token, following: list[Token]) -> bool:
         """As in "cream of leek soup", "honey roasted peanuts" and "lamb rack"."""
@@ -150,8 +155,7 @@ class EnglishParser:
 
     def _is_remark(self, phrase: Phrase) -> bool:
         """Such as "for the sauce", where a site has cut a line at its comma; but "to taste salt" names salt."""
-        first = phrase.tokens[0]
-        return phrase.is_note and first.role is Role.NOTE and not first.text.startswith(("to taste", "option"))
+        return phrase.is_note and phrase.tokens[0].text not in INSTEAD_OF_AMOUNTS
 
     def _is_part(self, phrase: Phrase) -> bool:
         """As in "2 lemons, and the zest of one"."""
@@ -168,6 +172,8 @@ class EnglishParser:
                 break
             if phrase.after is Role.OR:
                 return True
+            if phrase.has_note:
+                break
         shares_amount = any(token.text == "each" for token in series[0].tokens) or not series[0].counted
         return self._ends_in_food(rest[0]) and (rest[0].counted or shares_amount) and len(rest[0].name.split()) <= 3
 
@@ -182,10 +188,16 @@ class EnglishParser:
             for start in range(1, len(words)):
                 if (name := " ".join([phrase.name, *words[start:]])) in self._foods:
                     return name
-        if later and not self._has_food(phrase) and self._ends_in_food(later[-1]):
-            if (name := f"{phrase.name} {later[-1].name}") in self._foods:
+        return phrase.name if self._has_food(phrase) else self._with_borrowed_head(phrase, later)
+
+    def _with_borrowed_head(self, phrase: Phrase, later: list[Phrase]) -> str:
+        """A phrase without a food takes the next food, if that has a word of its own in the same place."""
+        for other in filter(self._ends_in_food, later):
+            if (name := f"{phrase.name} {other.name}") in self._foods:
                 return name
-            return f"{phrase.name} {later[-1].name.split()[-1]}"
+            first, *rest = other.name.split()
+            if rest or len(other.tokens) > 1:
+                return " ".join([phrase.name, *(rest or [first])])
         return phrase.name
 
     def _with_shared_start(self, earlier: Phrase, phrase: Phrase) -> str:

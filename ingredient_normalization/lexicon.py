@@ -47,6 +47,11 @@ class Lexicon:
         return [name for row in self.rows(f"{language}/foods") for name in (row.name, *row.aliases)]
 
     @cached_property
+    def sections(self) -> frozenset[str]:
+        """Names of a recipe's parts, such as "sauce", which say little as names of foods."""
+        return self.entries("en/sections") | self.entries("zh/sections")
+
+    @cached_property
     def words(self) -> frozenset[str]:
         """Every word of the English lists."""
         rows = (row for name, rows in self._rows.items() if name.startswith("en/") for row in rows)
@@ -85,7 +90,7 @@ class Lexicon:
         extended = {row.name: self.find(row.name) or row.name for row in rows if row.aliases}
         for row in rows:
             if any(self.find(alias) == extended[row.name] == alias for alias in row.aliases):
-                extended[row.name] = row.name  # `green onion = scallion` says which name is wanted.
+                extended[row.name] = row.name  # `scallion = green onion` says which name is wanted.
         own = {key: extended.get(name, name) for key, name in own.items()}
         own = {key: own.get(self.key(name), name) for key, name in own.items()}
         if own:
@@ -98,7 +103,7 @@ def bundled_lexicon() -> Lexicon:
 
 
 def _rows_by_list(texts: Texts) -> dict[str, list[Row]]:
-    rows = defaultdict(list)
+    rows: dict[str, list[Row]] = defaultdict(list)
     for file in sorted(texts):
         rows[list_name(file)] += read_rows(file, texts[file])
     return rows

@@ -24,7 +24,7 @@ class LineParser:
         self._foods = Foods(lexicon, curated)
         self._english = EnglishParser(lexicon, self._foods)
         self._chinese = ChineseParser(lexicon, self._foods)
-        self._sections = lexicon.entries("en/sections") | lexicon.entries("zh/sections")
+        self._sections = lexicon.sections
         self._equipment = lexicon.entries("en/equipment")
         self._headings = lexicon.entries("en/headings")
         self._heading_endings = tuple(lexicon.entries("zh/headings"))

@@ -57,9 +57,14 @@ class Matcher:
         if key in self.evidence.merges:
             entry, how = self.evidence.merges[key]
             return Match(entry, how)
-        own = self.lexicon.singular(name)
+        own = self.singular(name)
         sure = next((guess for guess in self.guesses(own) if not guess.doubt), None)
         return sure or Match(own, "" if own == name else "spelling")
+
+    def singular(self, name: str) -> str:
+        """The singular, if it reads as itself: "wheat thins" must not become "wheat thin", and then "wheat"."""
+        singular = self.lexicon.singular(name)
+        return singular if singular == name or self._parser.parse(singular).names == (singular,) else name
 
     def guesses(self, name: str) -> Iterator[Match]:
         """The entries that `name` may stand for, by the surest rule first."""
@@ -178,7 +183,7 @@ def learn(lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for name, count in recipes.items():
         if not lexicon.find(name):
-            spellings[lexicon.key(name)][lexicon.singular(name)] += count
+            spellings[lexicon.key(name)][matcher.singular(name)] += count
     kept = {lexicon.key(name): name for name in sorted(established, reverse=True)}
     totals = {kept.get(key) or _commonest(counts): counts.total() for key, counts in spellings.items()}
     for name in sorted(totals, key=lambda n: (lexicon.key(n) not in kept, matcher.is_suspect(n), -totals[n], n)):

@@ -13,8 +13,8 @@ PLURAL_ENDINGS = (
     (re.compile(r"(?<=..o)es$|(?<=ch|sh|ss|us)es$|(?<=x)es$"), ""),
     (re.compile(r"(?<=..[^s])s$"), ""),
 )
-# Endings that a plural hides: "cookies" may come from "cooky", "quiches" from "quich".
-HIDDEN_ENDINGS = re.compile(r"(?<=...)ie$|(?<=..o)e$|(?<=ch|ss)e$|(?<=..u)s$")
+# Endings that a plural hides: for all that "quiches" shows, it may come from "quich".
+HIDDEN_ENDINGS = re.compile(r"(?<=..o)e$|(?<=ch|ss)e$|(?<=..u)s$")
 
 
 def words_of(name: str) -> list[str]:
@@ -33,7 +33,7 @@ def stem(word: str) -> str:
     """The same for a word and its plural. It need not be a word itself."""
     word = "and" if word == "&" else unaccented(word).replace("'", "")
     word = next(iter(singulars(word)), word)
-    return HIDDEN_ENDINGS.sub(lambda ending: "y" if ending[0] == "ie" else "", word)
+    return HIDDEN_ENDINGS.sub("", word).replace("ie", "y")  # "cookies" may come from "cooky".
 
 
 def spelling_key(name: str) -> str:

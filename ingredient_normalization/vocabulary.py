@@ -26,6 +26,7 @@ class Vocabulary:
         self.overrides = Overrides(decisions, matcher)
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
         self.size = len(bits)
+        self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
         self._resolve = lru_cache(maxsize=REMEMBERED)(self.overrides.resolve)
         self._read = lru_cache(maxsize=REMEMBERED)(self._read_anew)
 
@@ -72,6 +73,6 @@ class Vocabulary:
         return cls(matcher, [Decision(**decision) for decision in content["decisions"]], content["bits"])
 
     def _read_anew(self, line: str) -> Reading:
-        reading = Reading((line,)) if line in self.positions else self._parser.parse(line)
+        reading = Reading((line,)) if line in self._entries else self._parser.parse(line)
         entries = (self._resolve(name).name for name in reading.names)
         return reading._replace(names=tuple(dict.fromkeys(filter(None, entries))))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 KIND = "vocabularies"
 ROLE = "vocabulary"
 PREVIOUS_ROLE = "previous-vocabulary"
-REVISION = 2
+REVISION = 3
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
 MENTIONS_FILE = "mentions.parquet"

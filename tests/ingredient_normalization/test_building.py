@@ -3,6 +3,7 @@ import json
 import numpy as np
 
 from ingredient_normalization.building import build
+from ingredient_normalization.decisions import parse_decisions
 from ingredient_normalization.lexicon import bundled_lexicon
 from ingredient_normalization.review import Alias
 from ingredient_normalization.vocabulary import Vocabulary
@@ -51,6 +52,16 @@ def test_the_queue_puts_most_recipes_first_and_forgets_what_is_rejected(built_fr
     assert [entry.name for entry in review.unmatched] == ["zorblat honey", "welsh leek", "quux honey"]
     queue = built_from(counts, 'keep "zorblat honey" apart from "honey"').review.queue
     assert [(proposal.into, proposal.recipes) for proposal in queue] == [("leek", 2), ("honey", 1)]
+
+
+def test_the_queue_proposes_no_other_product(built_from):
+    counts = {"salsa": 5, "quince salsa": 1, "sauce": 5, "zorblat sauce": 1, "american cheese": 5, "mexican cheese": 1}
+    assert built_from(counts).review.queue == []
+
+
+def test_new_decisions_apply_to_names_that_have_a_bit(built_from):
+    vocabulary = built_from({"beet": 1, "beef": 1}).vocabulary
+    assert vocabulary.with_decisions(parse_decisions('merge "beet" into "beef"')).normalize("beet") == ["beef"]
 
 
 def test_reads_the_same_after_a_trip_through_json(built_from):

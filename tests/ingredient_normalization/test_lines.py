@@ -33,6 +33,13 @@ ENGLISH = {
     "1 quart chicken, beef, or vegetable stock": ["chicken broth"],
     "1 cup fresh or dried figs": ["fig"],
     "boneless, skinless chicken thighs": ["chicken thigh"],
+    "1 bunch green or purple basil, tarragon, or parsley": ["green basil"],
+    "1 turkey (12 lb), any feathers and quills removed with tweezers or pliers": ["turkey"],
+    "1 onion studded with 2 cloves": ["onion"],
+    "2 tsp white or black poppy seeds": ["white poppy seed"],
+    "as needed oil": ["oil"],
+    "bowtie pasta": ["farfalle"],
+    "1 box wheat thins": ["wheat thins"],
     "1 cup half-and-half": ["half-and-half"],
     "1 cup half and half": ["half-and-half"],
     "1 tsp 5 spice powder": ["five-spice powder"],
@@ -113,7 +120,9 @@ def test_heading_gives_no_name(vocabulary, line):
     assert reading.names == ()
 
 
-@pytest.mark.parametrize("line", ["", "  ", "2 cups", "适量", "(optional)", "🍓", "finely chopped"])
+@pytest.mark.parametrize(
+    "line", ["", "  ", "2 cups", "适量", "(optional)", "🍓", "finely chopped", "grated on a box grater"]
+)
 def test_line_without_a_food_gives_no_name(vocabulary, line):
     assert vocabulary.normalize(line) == []
 

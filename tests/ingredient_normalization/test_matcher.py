@@ -73,11 +73,11 @@ def test_bundled_lists_give_no_alias_two_owners():
 
 
 def test_own_lists_outrank_the_bundled_ones():
-    text = "zorblat = blat\nbasil = king's herb\ngreen onion = scallion\naubergine\nsquash = zucchini"
+    text = "zorblat = blat\nbasil = king's herb\nscallion = green onion\naubergine\nsquash = zucchini"
     lexicon = Lexicon(bundled_texts(), {"en/foods/ours.txt": text})
     assert lexicon.find("blats") == "zorblat"
     assert lexicon.find("king's herb") == "basil"
-    assert lexicon.find("spring onion") == lexicon.find("scallion") == "green onion"
+    assert lexicon.find("spring onion") == lexicon.find("green onion") == "scallion"
     assert lexicon.find("courgette") == "squash"
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ingredient_normalization.building import build
 from ingredient_normalization.lexicon import bundled_lexicon
 
-PIECES = (
+PIECES = (  # noqa: SIM905
     "1 ½ 2-3 400g 2% x2 cup of a and or , ; : ( ) / - . & ® for plus with juice zest chopped fresh dried ground large "
     "red salt pepper peppers chicken stock cloves leaves half tomatos zorblat zorblatt crème 両 ねぎ 적 &amp; <b> 🍅 "
     "两勺 适量 半 个 片 的 和 或 、 葱 姜 蒜 油 五花肉 新鲜 切 生抽 金针姑 雞蛋 （ 【 】 # \n"
