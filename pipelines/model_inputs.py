@@ -1,7 +1,8 @@
 """Stored datasets and users' tables, as the views that models read. Importing this loads torch."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from pipelines.model_files import VOCABULARY
 from pipelines.progress import track
 from pipelines.raw import RawRecipe
 from pipelines.schemas import read_table
-from pipelines.stages.features import stored_features
+from pipelines.stages.features import chosen_rows, stored_features
 from pipelines.stages.vocabulary import load_vocabulary
+from pipelines.text_features import embed_texts
 from pipelines.workspace import Workspace
 from training.data import Pairs, Photos, Recipes
 from training.options import EncoderSpec
@@ -48,14 +50,23 @@ def split_of(recipes: Recipes, split: str) -> Recipes:
     return recipes[np.array([each == split for each in recipes.column("split")], dtype=bool)]
 
 
-def with_photos(workspace: Workspace, recipes: Recipes, encoders: Iterable[EncoderSpec]) -> Pairs:
-    """A dataset's recipes, each with its photo's features."""
-    photos = recipes.column("photo")
+def with_texts(workspace: Workspace, recipes: Recipes) -> Recipes:
+    """The recipes, with access to the workspace's text vectors."""
+    return replace(recipes, embed=partial(embed_texts, workspace))
+
+
+def with_photos(
+    workspace: Workspace, recipes: Recipes, encoders: Iterable[EncoderSpec], most: int | None = None
+) -> Pairs:
+    """A dataset's recipes, each with its photo's features; or only so many of them, and then the others without."""
+    chosen = np.array(chosen_rows(recipes.column("photo"), most), dtype=int)
+    recipes = recipes[np.concatenate([chosen, np.setdiff1d(np.arange(len(recipes)), chosen)])]
+    photos = recipes[: len(chosen)].column("photo")
     arrays = {}
     for spec in encoders if photos else ():
         arrays.update(stored_features(workspace, spec, photos))
-    rows = np.arange(len(recipes))
-    return Pairs(rows, Photos(rows, arrays), recipes)
+    rows = np.arange(len(photos))
+    return Pairs(rows, Photos(rows, arrays), with_texts(workspace, recipes))
 
 
 def _dataset_columns(dataset: Artifact) -> tuple[Fetch, int]:

@@ -1,6 +1,6 @@
 """What models read: views of photos' features and of recipes. Indexing a view is cheap; reading it loads the rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
@@ -53,11 +53,15 @@ class Photos(View):
 
 @dataclass(frozen=True)
 class Recipes(View):
-    """Recipes, as packed ingredient vectors of `size` bits, and columns that are fetched when a model asks."""
+    """Recipes, as packed ingredient vectors of `size` bits, and columns that are fetched when a model asks.
+
+    `embed(encoder, texts)` gives a text encoder's vectors, for the models that read words.
+    """
 
     packed: np.ndarray
     size: int
     fetch: Callable[[str, np.ndarray], list[Any]]
+    embed: Callable[[str, Sequence[str]], np.ndarray] | None = None
 
     def bits(self) -> np.ndarray:
         return np.unpackbits(self.packed[self.rows], axis=1, count=self.size)
@@ -72,7 +76,7 @@ class Recipes(View):
 
 @dataclass(frozen=True)
 class Pairs(View):
-    """Photos with their true recipes."""
+    """Photos with their true recipes. `all_recipes` may go on with recipes whose photos were left unencoded."""
 
     all_photos: Photos
     all_recipes: Recipes

@@ -30,6 +30,10 @@ class Options(BaseModel):
         """The photo encoders that the model reads, given the user's backbone. Their outputs' names must differ."""
         return (backbone,)
 
+    def most_pairs(self) -> int | None:
+        """How many training photos the model needs, if not all."""
+        return None
+
 
 class BlindOptions(Options):
     """For baselines that never look at the photo."""
@@ -82,6 +86,7 @@ class AttentionOptions(LoopOptions):
     dimensions: int = Field(default=256, ge=1, description="d: the size of a region's and a recipe's vector.")
     attention_size: int = Field(default=64, ge=1, description="k: the hidden size of an attention layer.")
     layers: int = Field(default=2, ge=1, description="The number of attention layers.")
+    region_dropout: float = Field(default=0.6, ge=0, lt=1, description="The share of regions that a step leaves out.")
 
 
 class SanOptions(AttentionOptions, RankingOptions):
@@ -91,6 +96,7 @@ class SanOptions(AttentionOptions, RankingOptions):
         "layers": 2,
         "margin": 0.2,
         "negatives": 1,
+        "region_dropout": 0.0,
         "optimizer": "sgd",
         "learning_rate": 1.0,
         "weight_decay": 0.0,
@@ -103,7 +109,7 @@ class SanOptions(AttentionOptions, RankingOptions):
 class SanCosineOptions(AttentionOptions):
     PAPER = {"dimensions": 500, "attention_size": 1024}
 
-    temperature: float = Field(default=0.1, gt=0, description="Divides the cosines before the softmax over a batch.")
+    temperature: float = Field(default=0.15, gt=0, description="Divides the cosines before the softmax over a batch.")
 
 
 class DecoderOptions(LoopOptions):
@@ -112,6 +118,8 @@ class DecoderOptions(LoopOptions):
         "min_count": 5,
         "beam_width": 20,
         "length_penalty": 0.0,
+        "samples": 0,
+        "learning_rate": 2e-3,
         "optimizer": "rmsprop",
         "weight_decay": 0.0,
     }
@@ -119,6 +127,7 @@ class DecoderOptions(LoopOptions):
     hidden_size: int = Field(default=256, ge=1)
     min_count: int = Field(default=5, ge=1, description="Words that are seen fewer times are never written.")
     beam_width: int = Field(default=20, ge=1)
+    samples: int = Field(default=192, ge=0, description="Sampled titles that compete with the beam's; 0 for none.")
     length_penalty: float = Field(
         default=1.0, ge=0, description="A title's log-probability is divided by its length to this power."
     )

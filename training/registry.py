@@ -39,17 +39,25 @@ class Entry:
 
 # Within a task the strongest come last. That order decides where validation data cannot.
 MODELS = {
-    "san": Entry("retrieval", "san:San", o.SanOptions()),
+    "san": Entry(
+        "retrieval",
+        "san:San",
+        o.SanOptions(dimensions=128, learning_rate=4e-3, dropout=0.2, region_dropout=0, patience=5),
+    ),
     "pls": Entry("retrieval", "linear:Pls", o.PlsOptions()),
     "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions()),
     "devise": Entry("retrieval", "devise:Devise", o.DeviseOptions()),
     "cca": Entry("retrieval", "linear:Cca", o.CcaOptions()),
-    "san-cosine": Entry("retrieval", "san:SanCosine", o.SanCosineOptions()),
+    "san-cosine": Entry(
+        "retrieval", "san:SanCosine", o.SanCosineOptions(learning_rate=3e-3, weight_decay=1, dropout=0.3)
+    ),
     "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),
     "common-trigram": Entry("captions", "baselines:CommonTrigram", o.BlindOptions()),
     "common-bigram": Entry("captions", "baselines:CommonBigram", o.BlindOptions()),
     "mrnn": Entry("captions", "decoders:Mrnn", o.DecoderOptions()),
-    "nic": Entry("captions", "decoders:Nic", o.DecoderOptions()),
+    "nic": Entry(
+        "captions", "decoders:Nic", o.DecoderOptions(learning_rate=0.01, weight_decay=0.1, dropout=0.3, batch_size=128)
+    ),
     "nearest": Entry("captions", "baselines:Nearest", o.Options()),
 }
 

@@ -23,11 +23,21 @@ log = logging.getLogger(__name__)
 
 def plan_shards(workspace: Workspace, dataset_key: str, models: Iterable[str]) -> list[Shard]:
     """The work that is left before these models can train. Each shard names a stored list of photos."""
-    options = (catalog.options_of(workspace, name) for name in models)
-    specs = dict.fromkeys(spec for each in options for spec in catalog.encoders_of(workspace, each))
-    table = read_table(artifacts.get(workspace, "datasets", dataset_key).path / "recipes.parquet", ["photo"])
-    photos = table["photo"].to_pylist()
-    return [shard for spec in specs for shard in _plan(workspace, spec, photos)]
+    table = read_table(artifacts.get(workspace, "datasets", dataset_key).path / "recipes.parquet", ["photo", "split"])
+    rows = table.to_pylist()
+    train = [row["photo"] for row in rows if row["split"] == "train"]
+    held_out = [row["photo"] for row in rows if row["split"] != "train"]
+    needed: dict[EncoderSpec, list[str]] = {}
+    for options in (catalog.options_of(workspace, name) for name in models):
+        for spec in catalog.encoders_of(workspace, options):
+            needed.setdefault(spec, [*held_out]).extend(train[row] for row in chosen_rows(train, options.most_pairs()))
+    return [shard for spec, photos in needed.items() for shard in _plan(workspace, spec, photos)]
+
+
+def chosen_rows(photos: Sequence[str], most: int | None) -> Sequence[int]:
+    """All rows, or so many with the lowest hashes: a fair sample that a larger one, or a new dataset, mostly keeps."""
+    rows = range(len(photos))
+    return rows if most is None else sorted(rows, key=photos.__getitem__)[:most]
 
 
 def extract_shard(workspace: Workspace, shard: Shard) -> None:

@@ -129,7 +129,8 @@ def _splits(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs",
         )
     if not recipes.size and catalog.entry_of(job.name).task == "retrieval":
         raise DishlensError(f"{job.name} reads ingredient vectors, and the vocabulary is empty. Import more recipes.")
-    return with_photos(workspace, train, job.encoders), with_photos(workspace, val, job.encoders)
+    pairs = with_photos(workspace, train, job.encoders, job.options.most_pairs())
+    return pairs, with_photos(workspace, val, job.encoders)
 
 
 def _perplexities(model: "Model", splits: dict[str, "Pairs"]) -> dict[str, float]:

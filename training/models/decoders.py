@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
 
 from training.beam import END, beam_search
+from training.consensus import most_agreed, sample_titles
 from training.data import Pairs, Photos
+from training.devices import low_precision
 from training.errors import TrainingError
 from training.loop import Network
 from training.models.base import Captioner, Layout
@@ -60,7 +62,8 @@ class Decoder(Network, Captioner):
             raise TrainingError("No training title has a word in it. Check the table's title column.")
         max_words = int(np.clip(np.ceil(np.percentile([len(title) for title in titles], 95)), 1, LONGEST_TITLE))
         words = common_words(counts, options.min_count)
-        return {**super().plan(options, train), "words": words, "max_words": max_words}
+        rarities = [math.log(1 + len(titles) / counts[word]) for word in words]
+        return {**super().plan(options, train), "words": words, "rarities": rarities, "max_words": max_words}
 
     def prepare(self, train: Pairs) -> None:
         self.features.fit(train.photos)
@@ -83,13 +86,12 @@ class Decoder(Network, Captioner):
         return log_p, state
 
     def write(self, photos: Photos) -> list[str]:
-        found = beam_search(
-            self.step,
-            self.start(photos),
-            self.options.beam_width,
-            self.layout["max_words"],
-            self.options.length_penalty,
-        )
+        options, state, max_words = self.options, self.start(photos), self.layout["max_words"]
+        found = beam_search(self.step, state, options.beam_width, max_words, options.length_penalty)
+        if options.samples:
+            samples = torch.cat([sample_titles(self.step, few, options.samples, max_words) for few in state.split(8)])
+            weights = torch.tensor([0.0] * FIRST_WORD + self.layout["rarities"], device=self.device)
+            found = [most_agreed(best, others, weights) for best, others in zip(found, samples, strict=True)]
         return [detokenize([self.layout["words"][number - FIRST_WORD] for number in title]) for title in found]
 
     def surprises(self, batch: Pairs) -> Tensor:
@@ -110,7 +112,8 @@ class Decoder(Network, Captioner):
         return torch.tensor([END, *numbers, END]).unfold(0, 2, 1)
 
     def loss(self, batch: Pairs) -> Tensor:
-        return self.surprises(batch).mean()
+        with low_precision(self.device):
+            return self.surprises(batch).mean()
 
     @torch.no_grad()
     def perplexity(self, pairs: Pairs) -> float:

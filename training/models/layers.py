@@ -24,16 +24,23 @@ class Standardize(nn.Module):
         self.register_buffer("scale", torch.ones(()))
 
     def fit(self, photos: Photos) -> None:
-        features = torch.cat([self._roots(batch).flatten(0, -2) for batch in photos.sample(SAMPLE).batches(64)])
+        batches = photos.sample(SAMPLE).batches(64)
+        features = torch.cat([_signed_root(self.read(batch)).flatten(0, -2) for batch in batches])
         variance, self.mean = torch.var_mean(features, dim=0, correction=0)
         self.scale = variance.mean().sqrt().clamp(min=1e-3)
 
     def forward(self, photos: Photos) -> Tensor:
-        return self._roots(photos).sub_(self.mean).div_(self.scale)
+        return self.rescale(self.read(photos))
 
-    def _roots(self, photos: Photos) -> Tensor:
-        features = photos.read(self.array, self.mean.device)
-        return features.abs().sqrt_().copysign_(features)
+    def read(self, photos: Photos) -> Tensor:
+        return photos.read(self.array, self.mean.device)
+
+    def rescale(self, features: Tensor) -> Tensor:
+        return _signed_root(features).sub_(self.mean).div_(self.scale)
+
+
+def _signed_root(x: Tensor) -> Tensor:
+    return x.abs().clamp_(min=1e-12).rsqrt_().mul_(x)
 
 
 def rivals(count: int, negatives: int, device: torch.device) -> Tensor:

@@ -13,6 +13,7 @@ is computed once, and no vector of size d is ever formed for a pair.
 Shapes: P photos of m regions, and R recipes, either the same for all photos (1, R, ·) or each one's own (P, R, ·).
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import cast
@@ -60,7 +61,12 @@ class StackedAttention(Network, Retriever):
 
     def regions(self, photos: Photos) -> Tensor:
         """v (P, m, d). Dropout takes a channel from all regions at once, or averaging them would undo it."""
-        f = self.features(photos)
+        f = self.features.read(photos)
+        if self.training:
+            kept = math.ceil(f.shape[1] * (1 - self.options.region_dropout))
+            chosen = torch.rand(f.shape[:2], device=f.device).argsort(dim=1)[:, :kept]
+            f = f[torch.arange(len(f), device=f.device)[:, None], chosen]
+        f = self.features.rescale(f)
         with low_precision(self.device, enabled=self.training):
             projected = self.W_I(f.mul_(self.dropout(torch.ones_like(f[:, :1]))))
         return tanh(projected.float())

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from training.beam import END, beam_search
+from training.consensus import TEMPERATURE, most_agreed, sample_titles
 
 WORDS, LONGEST = 4, 4
 
@@ -53,3 +54,17 @@ def test_a_batch_gets_the_titles_that_each_photo_gets_alone(width):
     step, states = tiny_model(5)
     alone = [beam_search(step, state[None], width, 8, 0.5)[0] for state in states]
     assert beam_search(step, states, width, 8, 0.5) == alone
+
+
+def test_samples_follow_the_model_whatever_the_batch():
+    step, states = tiny_model(0)
+    samples = sample_titles(step, states, 2000, 40)
+    expected = (step(torch.tensor([END]), states[3:4])[0][0] / TEMPERATURE).softmax(dim=0)
+    assert (samples[3, :, 0].bincount(minlength=WORDS) / 2000).tolist() == pytest.approx(expected.tolist(), abs=0.04)
+    assert (sample_titles(step, states[3:4], 2000, 40)[0] == samples[3]).all(dim=1).float().mean() > 0.99
+
+
+def test_the_title_that_shares_most_with_the_samples_wins():
+    samples = torch.tensor([[1, 3, END], [2, 4, END], [1, 2, END], [1, 5, END], [END, END, END]])
+    assert most_agreed([6], samples, torch.ones(7)) == [1, 2]
+    assert most_agreed([6], samples[-1:], torch.ones(7)) == [6]
