@@ -108,10 +108,12 @@ class Loop:
 
     def _require_varied_scores(self) -> None:
         probe = self.train.sample(32)
-        if isinstance(self.model, Retriever) and len(np.unique(probe.recipes.bits(), axis=0)) > 1:
+        recipes = len(np.unique(probe.recipes.bits(), axis=0))
+        if isinstance(self.model, Retriever) and recipes > 1:
             scores = self.model.search(probe.photos, self.model.build_index(probe.recipes))
-            if not np.ptp(scores, axis=1).max() > 1e-6:
-                self._collapse("it gives every recipe the same score")
+            levels = max(len(np.unique(row.round(6))) for row in scores)  # A saturated tanh has two.
+            if levels <= max(1, recipes // 8):
+                self._collapse("it gives most recipes the same score")
 
     def _require_falling_loss(self) -> None:
         first, *later = (figures["loss"] for figures in self.curve)
