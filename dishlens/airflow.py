@@ -50,15 +50,17 @@ def environment(workspace: Workspace, *, inherit: bool = True) -> dict[str, str]
 
 def run_command(workspace: Workspace, arguments: Sequence[str]) -> None:
     """Become `airflow ARGUMENTS`. Airflow's `standalone` serves logs on every interface, so ours takes its place."""
+    variables = environment(workspace)
     if list(arguments) == ["standalone"]:
-        _standalone(environment(workspace))
+        _standalone(variables)
     else:
-        os.execve(sys.executable, [*COMMAND, *arguments], environment(workspace))
+        _make_home(variables)
+        os.execve(sys.executable, [*COMMAND, *arguments], variables)
 
 
 def migrate(variables: Mapping[str, str]) -> None:
     """Create Airflow's database, or bring it up to date."""
-    log.info("Setting up Airflow in %s", variables["AIRFLOW_HOME"])
+    log.info("Setting up Airflow in %s", _home(variables))
     with _started(variables, ["db", "migrate"], "migrate") as process:
         if process.wait():
             raise DishlensError(f"Airflow could not set up its database. See {_log_file(variables, 'migrate')}.")
@@ -91,7 +93,7 @@ def _standalone(variables: Mapping[str, str]) -> None:
         ready = False
         while not (ended := [name for name, process in running.items() if process.poll() is not None]):
             if not ready and (ready := _is_listening(address)):
-                passwords = Path(variables["AIRFLOW_HOME"], "simple_auth_manager_passwords.json.generated")
+                passwords = _home(variables) / "simple_auth_manager_passwords.json.generated"
                 log.info("Open http://%s:%d/ as admin, whose password is in %s. Ctrl+C stops.", *address, passwords)
             time.sleep(1)
         raise DishlensError(f"Airflow's {ended[0]} has stopped. See {_log_file(variables, ended[0])}.")
@@ -100,10 +102,9 @@ def _standalone(variables: Mapping[str, str]) -> None:
 @contextmanager
 def _started(variables: Mapping[str, str], arguments: list[str], name: str) -> Iterator[subprocess.Popen[bytes]]:
     """An Airflow command that writes to the named log, and does not outlive the block."""
-    path = _log_file(variables, name)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds passwords and keys.
+    _make_home(variables)
     with (
-        path.open("wb") as file,
+        _log_file(variables, name).open("wb") as file,
         subprocess.Popen([*COMMAND, *arguments], env=variables, stdout=file, stderr=file) as process,
     ):
         try:
@@ -130,8 +131,16 @@ def _is_listening(address: tuple[str, int]) -> bool:
     return False
 
 
+def _make_home(variables: Mapping[str, str]) -> None:
+    _home(variables).mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds passwords and keys.
+
+
+def _home(variables: Mapping[str, str]) -> Path:
+    return Path(variables["AIRFLOW_HOME"]).expanduser()
+
+
 def _log_file(variables: Mapping[str, str], name: str) -> Path:
-    return Path(variables["AIRFLOW_HOME"], f"{name}.log")
+    return _home(variables) / f"{name}.log"
 
 
 def _port(variables: Mapping[str, str]) -> str:

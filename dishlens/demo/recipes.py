@@ -7,20 +7,20 @@ from dataclasses import dataclass
 TOPPINGS = {
     "tomato": ("#d62718", "disc", ["tomatoe", "tomatos"]),
     "broccoli": ("#1d6b24", "cluster", ["brocoli", "brocolli"]),
-    "carrot": ("#f57c14", "stick", ["carot"]),
+    "carrot": ("#f57c14", "stick", ["carot", "carat"]),
     "mushroom": ("#8a6a4c", "cap", ["mushrom", "mushroon"]),
     "spinach": ("#43a635", "leaf", ["spinnach"]),
     "shrimp": ("#ff9a8a", "curl", ["shrimpp", "prawns"]),
     "eggplant": ("#55206e", "disc", ["egplant", "aubergine"]),
     "olive": ("#1c1c1c", "ring", ["olvie"]),
     "corn": ("#ffd91f", "cluster", ["cron"]),
-    "tofu": ("#fffdf2", "cube", ["tofou"]),
+    "tofu": ("#fffdf2", "cube", ["tofou", "house tofu"]),
     "beef": ("#5c2a16", "cube", ["beeef"]),
-    "beet": ("#a3104f", "ring", ["beetroot"]),
+    "beet": ("#a3104f", "ring", ["beetroot", "beat"]),
     "zucchini": ("#b4d45a", "ring", ["zuchini", "zucchinni"]),
     "asparagus": ("#2f8a5a", "stick", ["asparagas"]),
     "lemon": ("#fff04d", "cap", ["lemmon"]),
-    "salmon": ("#fa6e4f", "leaf", ["salomn"]),
+    "salmon": ("#fa6e4f", "leaf", ["salomn", "salman"]),
 }
 # Each dish's base ingredient, and that base's colour.
 DISHES = {
@@ -30,18 +30,7 @@ DISHES = {
     "Noodles": ("egg noodles", "#f3e3a1"),
     "Rice Bowl": ("rice", "#d9d9d4"),
 }
-SEASONINGS = [
-    "salt",
-    "black pepper",
-    "olive oil",
-    "garlic",
-    "soy sauce",
-    "cumin",
-    "paprika",
-    "honey",
-    "sumac",
-    "sumack",
-]
+SEASONINGS = ["salt", "black pepper", "olive oil", "garlic", "soy sauce", "cumin", "paprika", "honey", "sumac"]
 AMOUNTS = ["1 cup", "2 cups", "½ cup", "1 1/2 cups", "200g", "400 g", "8 oz", "2–3 handfuls of"]
 NOTES = ["", "", ", chopped", ", thinly sliced", " (optional)", ", rinsed"]
 MISSPELT_SHARE = 0.08

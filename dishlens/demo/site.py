@@ -56,9 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/":
             links = "".join(f'<li><a href="/recipe/{n}">{escape(generate_recipe(n).title)}</a>' for n in self._numbers)
             return HTML, f"<!doctype html><title>Generated recipes</title><ul>{links}</ul>".encode()
-        if (match := re.fullmatch(r"/(recipe|photo)/(\d{1,9})(?:\.jpg)?", self.path)) and int(
-            match[2]
-        ) in self._numbers:
+        match = re.fullmatch(r"/(recipe|photo)/(\d{1,9})(?:\.jpg)?", self.path)
+        if match and int(match[2]) in self._numbers:
             recipe = generate_recipe(int(match[2]))
             return (HTML, _page(recipe).encode()) if match[1] == "recipe" else ("image/jpeg", draw_photo(recipe))
         return None
