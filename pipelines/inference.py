@@ -15,6 +15,7 @@ from pipelines.encoding import encode_photos, ensure_encoder
 from pipelines.errors import DishlensError, UsageError
 from pipelines.model_files import encoders_of, load_model
 from pipelines.photos import read_photo
+from pipelines.recipe_index import content_key, stored_index
 from pipelines.stages.gate import require_dataset
 from pipelines.stages.train import find_model
 from pipelines.workspace import Workspace
@@ -94,7 +95,9 @@ class RecipeFinder(_Predictor):
         super().__init__(workspace, "retrieval", name)
         self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table)
         self.retriever = cast("Retriever", self.model)
-        self.index = self.retriever.build_index(self.recipes)
+        gallery = require_dataset(workspace).key if table is None else content_key(self.recipes)
+        source = {"model": self.artifact.key, "variant": self.variant, "gallery": gallery}
+        self.index = stored_index(workspace, self.retriever, self.recipes, source)
 
     def search(self, paths: Sequence[Path], top: int) -> Iterator[list[Match]]:
         """Each photo's best recipes, best first."""

@@ -1,0 +1,49 @@
+"""A retriever's index of a gallery, kept in the workspace so that the next search starts at once."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Spec
+from pipelines.errors import DishlensError
+from pipelines.files import digest_of
+from pipelines.workspace import Workspace
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from training.data import Recipes
+    from training.models.base import Retriever
+
+KIND = "indexes"
+INDEX = "index.safetensors"
+MOST_KEPT = 8  # Any can be made again from the stored text vectors.
+
+
+def stored_index(workspace: Workspace, retriever: "Retriever", recipes: "Recipes", source: dict[str, str]) -> "Tensor":
+    """The recipes' index. `source` names all that decides it: the model, its variant and the gallery."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file, save
+
+    from pipelines.model_inputs import with_texts
+
+    if not retriever.costly_index:
+        return retriever.build_index(recipes)
+
+    def write(folder: Path) -> dict[str, Any]:
+        with catalog.training_errors():
+            (folder / INDEX).write_bytes(save({"index": retriever.build_index(with_texts(workspace, recipes))}))
+        for old in artifacts.history(workspace, KIND)[: 1 - MOST_KEPT]:
+            artifacts.discard(workspace, old.path)
+        return {"recipes": len(recipes)}
+
+    folder = artifacts.ensure(workspace, Spec(KIND, 1, source), write, libraries=("torch",)).path
+    try:
+        return load_file(folder / INDEX)["index"].to(retriever.device)
+    except (SafetensorError, FileNotFoundError) as error:
+        raise DishlensError(f"{folder} is damaged. Delete it and search again.") from error
+
+
+def content_key(recipes: "Recipes") -> str:
+    """Tells apart any two galleries that a model could index differently."""
+    return digest_of([recipes.column(name) for name in ("title", "ingredient_lines", "instructions")])
