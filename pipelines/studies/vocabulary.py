@@ -123,8 +123,8 @@ def _largest_alone(sources: Mapping[str, Any]) -> str:
     name, source = max(sources.items(), key=lambda item: item[1]["photos"])
     return (
         f"{name} has {source['words'][0]:,} distinct {source['unit']} for {source['photos']:,} photos, of which "
-        f"{source['words'][PAPER_CUT_OFF - 1]:,} are seen at least {PAPER_CUT_OFF} times. A comparison needs two sources "
-        f"of {GROUPS * SMALLEST_GROUP} photos or more."
+        f"{source['words'][PAPER_CUT_OFF - 1]:,} are seen at least {PAPER_CUT_OFF} times. "
+        f"A comparison needs two sources of {GROUPS * SMALLEST_GROUP} photos or more."
     )
 
 

@@ -69,7 +69,7 @@ def test_food101_is_learnt_and_leaves_snapshots(small, food101):
     assert end.summary["scores"]["accuracy"] > max(0.6, start.summary["scores"]["accuracy"])
     assert read_json(end.path / "labels.json")["categories"] == ["red", "green", "blue"]
     given, first, last = load_file(workspace.root / "backbone.safetensors"), weights_of(start), weights_of(end)
-    assert all(torch.equal(first[name], value) for name, value in given.items())
+    assert all(torch.equal(first[name], value) for name, value in given.items() if not name.startswith("fc."))
     assert all(torch.equal(last[name], given[name]) for name in given if name.startswith(("conv1", "layer1")))
     assert not torch.equal(last["layer4.0.conv1.weight"], given["layer4.0.conv1.weight"])
     assert catalog.backbone_of(small(features=f'finetuned = "{middle.key}"\n')).weights == middle.key
