@@ -3,6 +3,7 @@
 import hashlib
 import io
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from PIL import Image, ImageOps
@@ -48,7 +49,10 @@ def decode_photo(data: bytes, at_least: int | None = None) -> Image.Image:
 
     With `at_least`, a large JPEG is decoded at a reduced size whose sides are still that long.
     """
-    image = _open(data)
+    return _decode(_open(data), at_least)
+
+
+def _decode(image: Image.Image, at_least: int | None) -> Image.Image:
     try:
         if at_least:
             image.draft("RGB", (at_least, at_least))
@@ -79,11 +83,12 @@ def photo_bytes(path: Path) -> bytes:
 def store_photo(workspace: Workspace, data: bytes) -> str:
     """Keep `data` if it decodes, and return its path relative to the workspace."""
     digest = hashlib.sha256(data).hexdigest()
-    ending = ENDINGS.get(_open(data).format or "", "jpg")  # Phones write MPO, a JPEG with more frames.
+    image = _open(data)
+    ending = ENDINGS.get(image.format or "", "jpg")  # Phones write MPO, a JPEG with more frames.
     relative = f"photos/{digest[:2]}/{digest}.{ending}"
     path = workspace.root / relative
     if not (path.exists() and path.read_bytes() == data):
-        decode_photo(data, at_least=32)
+        _decode(image, at_least=32)
         # A flush per photo would dominate an import. The gate checks every hash, and a new import mends the file.
         with replacing(path, durable=False) as aside:
             aside.write_bytes(data)
@@ -110,10 +115,9 @@ def _open(data: bytes) -> Image.Image:
 
 
 def _upright(image: Image.Image) -> Image.Image:
-    try:
-        return ImageOps.exif_transpose(image)
-    except Exception:  # Damaged EXIF data does not spoil the pixels.
-        return image
+    with suppress(Exception):  # Damaged EXIF data does not spoil the pixels.
+        ImageOps.exif_transpose(image, in_place=True)
+    return image
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -29,6 +29,8 @@ class CellError(ValueError):
 
 def text(value: Any) -> str | None:
     """A cell's text without the space around it. "007" and "NA" stay as they are."""
+    if isinstance(value, str) and value.isprintable() and "=" not in value:  # Nearly every cell, so kept quick
+        return value.strip() or None
     if isinstance(value, list | tuple):
         return next(filter(None, map(text, value)), None)
     if isinstance(value, dict):
