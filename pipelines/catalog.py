@@ -46,7 +46,11 @@ def encoders_of(workspace: Workspace, options: Options) -> tuple[EncoderSpec, ..
 
 def backbone_of(workspace: Workspace) -> EncoderSpec:
     start, finetuned = untuned_backbone(workspace), workspace.settings.features.finetuned
-    return tuned_backbones.named_spec(workspace, finetuned, start) if finetuned else start
+    return framed(workspace, tuned_backbones.named_spec(workspace, finetuned, start) if finetuned else start)
+
+
+def framed(workspace: Workspace, backbone: EncoderSpec) -> EncoderSpec:
+    return backbone.model_copy(update={"framing": workspace.settings.features.framing})
 
 
 def untuned_backbone(workspace: Workspace) -> EncoderSpec:

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
-from training.cropping import food_box
+from training.cropping import seen_box
 from training.encoders import Encoder
 from training.errors import TrainingError
 from training.options import EncoderSpec
@@ -106,7 +106,7 @@ def _first_line(error: Exception) -> str:
 
 
 class Backbone(Encoder):
-    """Gives `grid` and `pooled`. The whole photo is scaled to a square, so the grid covers all of it."""
+    """Gives `grid` and `pooled`. The grid covers the photo's `seen_box`, row by row."""
 
     def __init__(self, spec: EncoderSpec, folder: Path) -> None:
         super().__init__(spec, folder)
@@ -125,7 +125,7 @@ class Backbone(Encoder):
         save_file(state, folder / WEIGHTS, metadata={"format_version": "1"})
 
     def prepare(self, photo: Image.Image) -> Tensor:
-        box = food_box(photo) if self.spec.crop else None
+        box = seen_box(photo, self.spec)
         return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, Image.Resampling.BICUBIC, box)))
 
     def forward(self, batch: Tensor) -> dict[str, Tensor]:

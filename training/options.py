@@ -4,6 +4,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+Framing = Literal["centre", "whole"]
+
 
 class EncoderSpec(BaseModel):
     """All that decides a photo's features. `kind` is a key of `registry.ENCODERS`."""
@@ -16,6 +18,7 @@ class EncoderSpec(BaseModel):
     weights: str | None = Field(
         default=None, description="The hash of a local weights file, else the published weights."
     )
+    framing: Framing = "whole"
     crop: bool = Field(default=False, description="Whether photos are cropped to the food first.")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, create_model, field_validator
 
 from pipelines.settings.base import Section
+from training.options import Framing
 from training.registry import MODELS
 
 _MODEL_SECTIONS: dict[str, Any] = {name: (type(entry.defaults), entry.defaults) for name, entry in MODELS.items()}
@@ -24,6 +25,9 @@ class FeatureSettings(Section):
         description="Use what `dishlens finetune` made of the backbone: `recipes`, `food-101`, or one version's key.",
     )
     size: int | None = Field(None, ge=64, le=1024, description="Photos' side in pixels. Else 224 with `cpu`, or 448.")
+    framing: Framing = Field(
+        "centre", description="What the backbone sees: a photo's `centre` square, or the `whole`, stretched to one."
+    )
     shard_size: int = Field(512, ge=1, description="Photos per unit of work. A kill loses at most one unit.")
 
 

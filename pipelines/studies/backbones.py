@@ -51,7 +51,8 @@ def _backbone(workspace: Workspace, name: str) -> tuple[EncoderSpec, str]:
     """The backbone and its label. The one that [features] names comes with its weights file and its fine-tuning."""
     features = workspace.settings.features
     if name != features.backbone:
-        return at_classifier_size(EncoderSpec(name=name, size=catalog.untuned_backbone(workspace).size)), name
+        other = EncoderSpec(name=name, size=catalog.untuned_backbone(workspace).size)
+        return at_classifier_size(catalog.framed(workspace, other)), name
     return at_classifier_size(catalog.backbone_of(workspace)), f"{name}, fine-tuned" if features.finetuned else name
 
 

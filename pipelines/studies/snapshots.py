@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipelines import tuned_backbones
+from pipelines import catalog, tuned_backbones
 from pipelines.stages.finetune import food101_tuning, take_snapshots
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus
@@ -18,7 +18,8 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
     snapshots = []
     for snapshot in take_snapshots(workspace, tuning):
         step = snapshot.inputs["step"]
-        bench = Bench(workspace, corpus, tuned_backbones.spec_of(snapshot, tuning.backbone.size), f"Step {step}")
+        backbone = catalog.framed(workspace, tuned_backbones.spec_of(snapshot, tuning.backbone.size))
+        bench = Bench(workspace, corpus, backbone, f"Step {step}")
         accuracy = snapshot.summary["scores"]["accuracy"]
         snapshots.append({"key": snapshot.key, "step": step, "accuracy": accuracy, "captioners": bench.captioners()})
     return {**corpus.describe(), "backbone": tuning.backbone.name, "snapshots": snapshots}

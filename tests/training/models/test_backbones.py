@@ -7,7 +7,7 @@ import torch
 from PIL import Image, ImageDraw
 
 from training.backbones import Backbone, build_trunk
-from training.cropping import food_box
+from training.cropping import food_box, seen_box
 from training.errors import TrainingError
 from training.options import EncoderSpec
 
@@ -76,3 +76,15 @@ def test_the_crop_finds_food_on_a_plain_table():
     assert food_box(photo) == (0, 0, 400, 200)
     ImageDraw.Draw(photo).ellipse((240, 40, 360, 160), fill="red")
     assert food_box(photo) == pytest.approx((240, 40, 360, 160), abs=10)
+
+
+@pytest.mark.parametrize(
+    ("size", "framing", "box"),
+    [
+        ((400, 200), "centre", (100, 0, 300, 200)),
+        ((200, 300), "centre", (0, 50, 200, 250)),
+        ((400, 200), "whole", (0, 0, 400, 200)),
+    ],
+)
+def test_a_backbone_sees_the_centre_square_or_the_whole(size, framing, box):
+    assert seen_box(Image.new("RGB", size), SPEC.model_copy(update={"framing": framing})) == box
