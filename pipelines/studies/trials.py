@@ -16,7 +16,7 @@ from pipelines.progress import track
 from pipelines.stages.train import CheckpointFile
 from pipelines.studies.corpora import Corpus, Sample, study_settings
 from pipelines.workspace import Workspace
-from training.options import EncoderSpec
+from training.options import EncoderSpec, Options
 
 if TYPE_CHECKING:
     from training.data import Pairs
@@ -67,7 +67,7 @@ class Bench:
         return {item: row for row, item in enumerate(paths)}, store.open(list(paths))["pooled"][np.arange(len(paths))]
 
     def _captioner(self, train: Sequence[Sample], seed: int) -> dict[str, Any]:
-        entry, options = catalog.entry_of(CAPTIONER), catalog.options_of(self.workspace, CAPTIONER)
+        entry, options = catalog.entry_of(CAPTIONER), _options(self.workspace)
         corpus = Corpus(train, self.corpus.val, self.corpus.test, {})
         inputs = {**self.inputs(corpus), "model": CAPTIONER, "model_revision": entry.revision}
         spec = Spec("trials", 1, inputs, options.model_dump(), seed)
@@ -86,9 +86,7 @@ class Bench:
         run = Run(CAPTIONER, seed, checkpoint, track)
         log.info("%s: training captioner %d on %s captions", self.label, seed, f"{len(train):,}")
         with catalog.training_errors():
-            model, _ = fit_model(
-                catalog.entry_of(CAPTIONER), catalog.options_of(self.workspace, CAPTIONER), train, val, run
-            )
+            model, _ = fit_model(catalog.entry_of(CAPTIONER), _options(self.workspace), train, val, run)
             assert isinstance(model, Captioner)
             scores = score_captions(model.caption(test.photos), [each.captions for each in corpus.test])
         bleu = {f"bleu_{order}": score for order, score in enumerate(scores["bleu"], start=1)}
@@ -104,3 +102,9 @@ class Bench:
         rows = np.arange(len(captions))
         recipes = Recipes(rows, np.empty((len(rows), 0), np.uint8), 0, lambda _, some: [captions[row] for row in some])
         return Pairs(rows, Photos(owners, {"pooled": self.vectors(samples)}), recipes)
+
+
+def _options(workspace: Workspace) -> Options:
+    """The user's settings for the captioner, but by default with the paper's plain beam search, which is faster."""
+    overrides = {"samples": 0, **workspace.settings.train.overrides(CAPTIONER)}
+    return catalog.entry_of(CAPTIONER).options(catalog.preset_of(workspace), overrides)

@@ -74,7 +74,7 @@ def write_up(results: Mapping[str, Any]) -> Page:
         f"each source, without a cut-off. A source with fewer than {GROUPS * SMALLEST_GROUP} photos is only plotted."
     )
     plots = {
-        "Distinct words per photo, on a log scale, as rare words are dropped.": cut_off_plot(
+        "Distinct words per photo, on a log scale, as rare words are dropped. Large sources start lower.": cut_off_plot(
             {name: [words / each["photos"] for words in each["words"]] for name, each in sources.items()}
         ),
         "The commonest words, by their uses per photo.": word_panels(
