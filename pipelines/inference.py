@@ -1,7 +1,7 @@
 """Use trained models on new photos."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,10 +22,14 @@ from pipelines.workspace import Workspace
 from training.registry import MODELS, Task
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from training.data import Photos, Recipes
     from training.models.base import Captioner, Model, Retriever
+    from training.models.san import StackedAttention
 
 PHOTOS_AT_ONCE = 64
+MAP_SIDE = 800
 PURPOSES = {"retrieval": "ranks recipes", "captions": "writes titles"}
 
 log = logging.getLogger(__name__)
@@ -91,9 +95,16 @@ class _Predictor:
 class RecipeFinder(_Predictor):
     """Ranks the current dataset's recipes, or those of a table. They are indexed once, for any number of searches."""
 
-    def __init__(self, workspace: Workspace, name: str | None = None, table: Path | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str | None = None,
+        table: Path | None = None,
+        columns: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+    ) -> None:
         super().__init__(workspace, "retrieval", name)
-        self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table)
+        self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table, columns, encoding)
         self.retriever = cast("Retriever", self.model)
         gallery = require_dataset(workspace).key if table is None else content_key(self.recipes)
         source = {"model": self.artifact.key, "variant": self.variant, "gallery": gallery}
@@ -107,15 +118,42 @@ class RecipeFinder(_Predictor):
                 best = self.recipes[rows]
                 yield list(map(Match, best.column("id"), best.column("title"), scores[rows].tolist()))
 
+    @cached_property
+    def explainer(self) -> _Predictor:
+        """The model that `explain` shows: this one if it has attention, else the strongest trained one that has."""
+        if MODELS[self.artifact.summary["name"]].attends:
+            return self
+        trained = {model.summary["name"] for model in artifacts.history(self.workspace, "models")}
+        for name, entry in reversed(MODELS.items()):
+            if entry.attends and name in trained:
+                log.info("%s has no attention, so the maps are those of %s", self.artifact.summary["name"], name)
+                return _Predictor(self.workspace, "retrieval", name)
+        raise DishlensError("No model with attention has been trained yet. Run `dishlens train san-cosine` first.")
+
+    def explain(self, path: Path, match: Match) -> list["Image.Image"]:
+        """The photo once for each attention layer, lit where that layer looks for a recipe that `search` gave."""
+        from pipelines.model_inputs import translated
+        from training.attention_maps import draw_attention
+
+        explainer, row = self.explainer, self.recipes.column("id").index(match.id)
+        recipe = self.recipes[row : row + 1]
+        if explainer.artifact.summary["vocabulary"] != self.artifact.summary["vocabulary"]:
+            recipe = translated(explainer.artifact, recipe)
+        (layers,) = cast("StackedAttention", explainer.model).attention_maps(next(explainer.encode([path])), recipe)
+        photo = read_photo(path, at_least=MAP_SIDE)
+        photo.thumbnail((MAP_SIDE, MAP_SIDE))
+        with catalog.training_errors():
+            return [draw_attention(photo, p, *encoders_of(explainer.artifact)) for p in layers]
+
     def _dataset_recipes(self) -> "Recipes":
         from pipelines.model_inputs import recipes_for
 
         return recipes_for(self.artifact, require_dataset(self.workspace))
 
-    def _table_recipes(self, path: Path) -> "Recipes":
+    def _table_recipes(self, path: Path, columns: Mapping[str, str] | None, encoding: str | None) -> "Recipes":
         from pipelines.tables import read_recipes
 
-        table = read_recipes(path)  # Before torch is loaded, so that a wrong table fails at once
+        table = read_recipes(path, columns, encoding)  # Before torch is loaded, so that a wrong table fails at once
 
         from pipelines.model_inputs import table_recipes
 

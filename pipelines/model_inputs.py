@@ -46,6 +46,11 @@ def table_recipes(model: Artifact, table: Sequence[RawRecipe]) -> Recipes:
     return _vectorised(model, fetch, len(table))
 
 
+def translated(model: Artifact, recipes: Recipes) -> Recipes:
+    """Recipes that were read for another model, in this one's vocabulary."""
+    return _vectorised(model, lambda name, rows: recipes[rows].column(name), len(recipes))
+
+
 def split_of(recipes: Recipes, split: str) -> Recipes:
     return recipes[np.array([each == split for each in recipes.column("split")], dtype=bool)]
 

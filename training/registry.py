@@ -26,6 +26,10 @@ class Entry:
     defaults: o.Options
     revision: int = 1
 
+    @property
+    def attends(self) -> bool:
+        return isinstance(self.defaults, o.AttentionOptions)
+
     def load(self) -> "type[Model]":
         return resolve_name(f"training.models.{self.location}")
 

@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_result
+from dishlens.cli.common import (
+    ColumnOption,
+    EncodingOption,
+    JsonOption,
+    WorkspaceOption,
+    chosen_columns,
+    open_workspace,
+    print_result,
+)
+from pipelines.errors import UsageError
 
 commands = typer.Typer()
 
@@ -87,17 +96,30 @@ def search(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many recipes to show.")] = 5,
     model: ModelOption = None,
     recipes: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank this table, not the dataset.")] = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the attention maps for each best recipe here.")
+    ] = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the recipes that match each photo."""
     from pipelines.inference import RecipeFinder, require_photos
+    from pipelines.map_files import MapFolder
 
+    if recipes is None and (column or encoding):
+        raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
     opened = open_workspace(workspace)
     require_photos(photos)
-    for photo, matches in zip(photos, RecipeFinder(opened, model, recipes).search(photos, top), strict=True):
+    folder = explain and MapFolder(explain)
+    finder = RecipeFinder(opened, model, recipes, chosen_columns(column), encoding)
+    for photo, matches in zip(photos, finder.search(photos, top), strict=True):
         lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
-        result = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
+        result: dict[str, Any] = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
+        if folder:
+            result["attention"] = folder.save(photo, finder.explain(photo, matches[0]))
+            lines += [f"Attention: {path}" for path in result["attention"]]
         print_result(result, "\n".join([str(photo), *lines]), as_json)
 
 

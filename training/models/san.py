@@ -18,6 +18,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -88,6 +89,11 @@ class StackedAttention(Network, Retriever):
                 Bu = Bu + sum(maps) @ layer.B(v)
             maps.append(layer(layer.A(v), Bu))
         return maps
+
+    @torch.no_grad()
+    def attention_maps(self, photos: Photos, recipes: Recipes) -> np.ndarray:
+        """(P, layers, m): where each layer looks in photo i, when it is asked about recipe i."""
+        return torch.cat(self.attention(self.regions(photos), self.index(recipes)[:, None]), dim=1).cpu().numpy()
 
     @abstractmethod
     def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:

@@ -1,6 +1,9 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from pipelines import flow
 from pipelines.errors import DishlensError
@@ -90,3 +93,35 @@ def test_a_table_without_ingredients_is_refused(workspace, promoted, tmp_path):
 def test_an_unknown_variant_is_refused(workspace, promoted, photos):
     with pytest.raises(DishlensError, match="no variant"):
         next(TitleWriter(workspace, "nearest:best").caption(photos))
+
+
+def test_a_table_is_read_with_its_named_column_and_encoding(cli, promoted, photos, tmp_path):
+    table = tmp_path / "rezepte.csv"
+    table.write_bytes("id,title,Inhalt\n1,Суп,2 g tomato\n2,Щи,2 g spinach\n".encode("koi8-r"))
+    options = ["--column", "ingredients=Inhalt", "--encoding", "koi8-r"]
+    found = json.loads(cli("search", photos[1], "--recipes", table, *options, "--json").stdout)
+    assert [result["title"] for result in found["results"]] == ["Щи", "Суп"]
+    assert "--recipes" in cli("search", photos[1], *options, status=2).stderr
+
+
+def test_explain_writes_each_layer_for_each_photo(cli, workspace, dataset, promoted, photos, tmp_path):
+    assert "dishlens train san-cosine" in cli("search", photos[0], "--explain", tmp_path / "maps", status=1).stderr
+    train_model(workspace, dataset, "san-cosine")
+    namesake = shutil.copy(photos[1], tmp_path / photos[0].name)
+    result = cli("search", photos[0], namesake, "--explain", tmp_path / "maps", "--json")
+    written = [Path(path) for line in result.stdout.splitlines() for path in json.loads(line)["attention"]]
+    assert [path.name.removeprefix(photos[0].stem) for path in written] == [
+        f"{number}-layer-{layer}.png" for number in ("", "-2") for layer in (1, 2)
+    ]
+    assert {Image.open(path).size for path in written} == {(96, 96)}
+    assert "those of san-cosine" in result.stderr
+    assert "is a file" in cli("search", photos[0], "--explain", namesake, status=2).stderr
+
+
+def test_a_model_of_another_vocabulary_explains_the_same_recipe(workspace, dataset, photos, configure):
+    train_model(workspace, dataset, "san-cosine")
+    own = RecipeFinder(workspace, "san-cosine")
+    (match,) = next(own.search(photos[:1], 1))
+    changed = configure("[vocabulary]\nmax_size = 15")
+    train_model(changed, flow.build(changed).key, "cca")
+    assert RecipeFinder(changed, "cca").explain(photos[0], match) == own.explain(photos[0], match)
