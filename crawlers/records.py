@@ -1,15 +1,13 @@
 """The plain values that pass between sources, the spider and storage."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-import chardet
 from parsel import Selector
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom, resolve_encoding
 
+from crawlers.charsets import decoded
 from crawlers.urls import web_url
 
 NO_INGREDIENTS = "the recipe has no ingredients"
@@ -83,22 +81,7 @@ class Page:
 
     @cached_property
     def text(self) -> str:
-        """The body as text. Valid UTF-8 is believed over a declaration, which saving a page often makes wrong."""
-        try:
-            return self.body.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            return self.body.decode(self._encoding(), errors="replace").removeprefix("\ufeff")
-
-    def _encoding(self) -> str:
-        declared = (
-            read_bom(self.body)[0]
-            or http_content_type_encoding(self.headers.get("content-type"))
-            or html_body_declared_encoding(self.body)
-        )
-        if declared:
-            return declared
-        words = b" ".join(run for run in re.split(rb'[<>"]', self.body[:500_000]) if not run.isascii())
-        return resolve_encoding(chardet.detect(words)["encoding"] or "") or "cp1252"
+        return decoded(self.body, self.headers.get("content-type"))
 
     @cached_property
     def html(self) -> Selector:

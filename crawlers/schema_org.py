@@ -31,7 +31,9 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
         main = _main_of(listed, page) or _from_microdata(page) or main or next(iter(listed), None)
     if main is None:
         return []
-    others = {recipe.title: recipe for recipe in listed if recipe.ingredients and recipe.title}
+    others: dict[str | None, Recipe] = {
+        recipe.title: recipe for recipe in listed if recipe.ingredients and recipe.title
+    }
     if twin := _main_of(listed, page):
         others.pop(twin.title, None)
         main = replace(main, title=main.title or twin.title, image_url=main.image_url or twin.image_url)
@@ -94,7 +96,7 @@ def _is_recipe(node: dict[str, Any]) -> bool:
 
 def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) -> Recipe:
     """Hand recipe-scrapers just this node, in the form that it expects. That also spares it the page's HTML."""
-    lines = next((node[key] for key in INGREDIENT_KEYS if node.get(key)), [])
+    lines: object = next((node[key] for key in INGREDIENT_KEYS if node.get(key)), [])
     plain = {
         "@context": "https://schema.org",
         "@type": "Recipe",

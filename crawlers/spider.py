@@ -68,8 +68,8 @@ class RecipeSpider(Spider):
             self.ended.append(self._stop)
         except Exception as error:  # Scrapy would log it, and report a finished crawl.
             self.ended.append(error)
-        for request in ():  # Scrapy wants a generator, though no request goes through its scheduler.
-            yield request
+        return
+        yield  # Scrapy wants a generator, though no request goes through its scheduler.
 
     async def _crawl(self) -> None:
         robots = await self._fetcher.robots(self.source.url)
@@ -126,7 +126,7 @@ class RecipeSpider(Spider):
 
     async def _visit(self, visit: Visit) -> None:
         """Try the link's addresses until one serves. If none does, a failure that may pass is the one to record."""
-        misses = []
+        misses: list[Miss] = []
         addresses = visit.addresses or (visit.url,)
         for address in addresses:
             if self._stop and visit.kind is not Kind.PHOTO:

@@ -68,7 +68,7 @@ class Fetcher:
         visited: list[str] = []
         while url not in visited[:-1] and len(visited) <= MOST_REDIRECTS:
             visited.append(url)
-            if obey_robots and not (await self.robots(url)).can_fetch(self._source.address(url), AGENT):
+            if obey_robots and not (await self.robots(url)).can_fetch(url, AGENT):
                 raise Miss(Outcome.DISALLOWED, "robots.txt forbids it")
             page = await self._with_retries(url, kind, conditions.get(url, {}))
             if page.status not in REDIRECTS:
@@ -105,9 +105,12 @@ class Fetcher:
         robots = Protego.parse(page.body[:LARGEST_ROBOTS].decode("utf-8-sig", errors="replace"))
         host, _ = await self._admit(self._source.address(url))
         rate = robots.request_rate(AGENT)
-        host.crawl_delay = max(
-            host.crawl_delay, robots.crawl_delay(AGENT) or 0, rate.seconds / max(rate.requests, 1) if rate else 0
-        )
+        delay = max(robots.crawl_delay(AGENT) or 0, rate.seconds / max(rate.requests, 1) if rate else 0)
+        if delay > LONGEST_WAIT:
+            return Stop(Outcome.DISALLOWED, f"{host.name} asks for {delay:.0f} s between requests. Import saved pages.")
+        if delay > max(host.crawl_delay, DEFAULT_DELAY):
+            log.info("%s asks for %g s between requests", host.name, delay)
+        host.crawl_delay = max(host.crawl_delay, delay)
         return robots
 
     async def _admit(self, address: str) -> tuple[Host, bool]:

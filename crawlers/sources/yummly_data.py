@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 from urllib.parse import quote, unquote
@@ -15,6 +16,7 @@ from crawlers.urls import web_url
 RECIPE_URL = "https://www.yummly.com/recipe/"
 RECIPE_PATH = re.compile(r"/recipe/(?:external/)?(?:[^/?#]*-)?([0-9]+)/?(?:[?#]|$)")
 STATE = re.compile(r"""__INITIAL_STATE__\s*=\s*(?:'([^']*)'|"([^"]*)"|(?=\{))""")
+VALUE_START = re.compile(r"\s*(?=[{[])")
 LARGEST_DENOMINATOR = 16
 
 
@@ -44,10 +46,8 @@ def state_recipes(page: Page) -> list[Recipe]:
 
 
 def api_recipes(page: Page) -> list[Recipe]:
-    """The matches of a search, or the one recipe of a look-up."""
-    if not page.text.lstrip().startswith(("{", "[")):
-        return []
-    nodes = (node for node in objects_in(_json(page.text)) if "recipeName" in node or "ingredientLines" in node)
+    """The matches of a search, or the one recipe of a look-up. A file may hold one answer after another."""
+    nodes = (node for node in objects_in(_documents(page.text)) if "recipeName" in node or "ingredientLines" in node)
     return [recipe for node in nodes if (recipe := _from_api(node, page))]
 
 
@@ -56,14 +56,17 @@ def _state(html: str) -> object:
     if match is None:
         return None
     quoted = match[1] or match[2]
-    return _json(unescape(quoted) if quoted else html[match.end() :])
+    return next(iter(_documents(unescape(quoted) if quoted else html[match.end() :])), None)
 
 
-def _json(text: str) -> object:
-    try:
-        return json.JSONDecoder(strict=False).raw_decode(text.lstrip())[0]
-    except (ValueError, RecursionError):
-        return None
+def _documents(text: str) -> list[object]:
+    """The JSON values at the start of a text, up to the first thing that is not one."""
+    decoder, found, end = json.JSONDecoder(strict=False), [], 0
+    with suppress(ValueError, RecursionError):
+        while start := VALUE_START.match(text, end):
+            value, end = decoder.raw_decode(text, start.end())
+            found.append(value)
+    return found
 
 
 def _identity(node: dict[str, Any]) -> tuple[str, str] | None:

@@ -15,6 +15,8 @@ from pipelines.reasons import Reason
 # Variants of a dish rightly share a photo now and then. This many different titles do not.
 PLACEHOLDER_TITLES = 5
 
+SAVED = "saved:"  # Stands before the URL of an imported page, which a crawled one does not replace.
+
 PHOTO_REASONS = {
     Outcome.OPTED_OUT: Reason.PHOTO_OPTED_OUT,
     Outcome.DISALLOWED: Reason.PHOTO_OPTED_OUT,
@@ -109,7 +111,7 @@ class Copies:
             return Reason.PHOTO_OPTED_OUT, f"the page is marked {', '.join(sorted(directives))}"
         self._frontier.add(Link(recipe.image_url, Kind.PHOTO, addresses=recipe.photo_addresses))
         photo = photo_at(self._frontier, recipe.image_url)
-        if not isinstance(photo, str) and photo[0] is Reason.PHOTO_UNAVAILABLE:
+        if not isinstance(photo, str) and self._frontier.is_open(recipe.image_url):
             before = self._raw.get(recipe.key)  # A photo at a new URL that is down must not cost the old one.
             photo = (before and before.photo) or photo
         if isinstance(photo, str) and exists(self._db, "placeholders WHERE photo = ?", photo):
@@ -138,6 +140,11 @@ class Copies:
         for photo in changed:
             for (url,) in self._db.execute("SELECT url FROM frontier WHERE photo = ?", photo).fetchall():
                 self.publish_with_photo(url)
+
+    def crowded_key(self) -> str | None:
+        """A key that the pages of many different dishes claim, as when a template has one canonical URL for all."""
+        query = "SELECT key FROM copies GROUP BY key HAVING count(DISTINCT title) >= ? LIMIT 1"
+        return next((key for (key,) in self._db.execute(query, (PLACEHOLDER_TITLES,))), None)
 
     def touch(self, key: str) -> None:
         """Count the recipe as read, and remember how it stood."""
@@ -174,9 +181,10 @@ def fullest(recipes: Iterable[Recipe]) -> list[Recipe]:
 def _merged(copies: list[tuple[str, Recipe]]) -> Recipe:
     """The best copy. Unless that is from the recipe's canonical page, the others fill its gaps."""
 
-    def rank(copy: tuple[str, Recipe]) -> tuple[bool, bool, int, int]:
+    def rank(copy: tuple[str, Recipe]) -> tuple[int, ...]:
         page, recipe = copy
-        return recipe.own, page == recipe.url, len(recipe.fields), len("".join(recipe.ingredients))
+        crawled = not page.startswith(SAVED)
+        return recipe.own, page == recipe.url, len(recipe.fields), crawled, len("".join(recipe.ingredients))
 
     (page, best), *others = sorted(copies, key=rank, reverse=True)
     for _, other in others if page != best.url else ():

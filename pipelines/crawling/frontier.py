@@ -71,6 +71,11 @@ class Frontier:
         cursor.row_factory = sqlite3.Row
         return cursor.fetchone()
 
+    def is_open(self, url: str) -> bool:
+        """Whether the URL has yet to give an answer."""
+        row = self.row(url)
+        return row is None or row["outcome"] in (None, Outcome.FAILED, Outcome.BLOCKED)
+
     def update(self, url: str, **values: object) -> None:
         changes = ", ".join(f"{column} = :{column}" for column in values)
         self._db.execute(f"UPDATE frontier SET {changes} WHERE url = :url", {**values, "url": url})
@@ -121,9 +126,8 @@ class Frontier:
         if self._archived:  # The catalogue goes on at the page that failed.
             self.queue(Urgency.INDEX, f"kind = 'index' AND outcome IN {among(Outcome.FAILED, Outcome.BLOCKED)}")
         else:
-            should_hold_one = f"{HAS_COPIES} OR url IN (SELECT origin FROM rejects)"
-            lost = among(Outcome.NO_RECIPE, Outcome.NOT_FOUND)
-            self.queue(Urgency.RETRY, f"outcome IN {lost} AND visited_in < :resumed_from AND ({should_hold_one})")
+            self.queue(Urgency.RETRY, f"outcome IN {among(Outcome.NO_RECIPE, Outcome.NOT_FOUND)} AND {HAS_COPIES}")
+            self.queue(Urgency.RETRY, "url IN (SELECT origin FROM rejects) AND visited_in < :resumed_from")
 
     def queue_failed_photos(self) -> None:
         failed = f"outcome IN {among(*RETRIED, Outcome.NOT_FOUND)}"

@@ -4,23 +4,27 @@ from crawlers.records import Reading
 from pipelines.crawling.collection import Collection
 from pipelines.crawling.copies import fullest
 from pipelines.crawling.results import CrawlIntake, total
-from pipelines.crawling.tables import was_crawled
+from pipelines.crawling.tables import exists, was_crawled
 from pipelines.crawling.targets import find_target
 from pipelines.errors import DishlensError
 from pipelines.progress import track
-from pipelines.raw import snapshot, writing
+from pipelines.raw import RawSource, snapshot, writing
 from pipelines.workspace import Workspace
 
 
 def reparse(workspace: Workspace, source: str | None = None) -> CrawlIntake:
     """Reparse one source, or all that were crawled or imported as pages."""
     with snapshot(workspace) as raw:
-        stored = [source.name for source in raw.sources if was_crawled(source.connection)]
+        stored = [source.name for source in raw.sources if _has_responses(source)]
     names = stored if source is None else [source if source in stored else find_target(workspace, source).name]
     if not names or not set(names) <= set(stored):
         whose = f" of {source}" if source else ""
         raise DishlensError(f"The workspace has no stored pages{whose}. Run `dishlens crawl` first.")
     return total([_reparse_source(workspace, name) for name in names])
+
+
+def _has_responses(source: RawSource) -> bool:
+    return was_crawled(source.connection) and exists(source.connection, "responses")
 
 
 def _reparse_source(workspace: Workspace, name: str) -> CrawlIntake:

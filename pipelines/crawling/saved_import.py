@@ -11,6 +11,7 @@ from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import site_of
 from crawlers.wayback import original_of
 from pipelines.crawling.collection import Collection
+from pipelines.crawling.copies import SAVED
 from pipelines.crawling.photos import fetch_queued
 from pipelines.crawling.reparse import reparse_page
 from pipelines.crawling.results import CrawlIntake, total
@@ -99,7 +100,7 @@ class _PageImport:
         url = original_of(saved.page.url)
         if not reading.recipes and not (reading.problem and (reader.page_url(url) or url.startswith(NO_SITE))):
             return  # A listing, or a page that is not about food
-        collection, origin = self._collection(name), f"saved:{url.removeprefix(NO_SITE)}"
+        collection, origin = self._collection(name), SAVED + url.removeprefix(NO_SITE)
         self.readers[name] = reader
         collection.keep_response(origin, saved.page, reading, reader, saved.time)
         if collection.responses.count(origin) > 1:

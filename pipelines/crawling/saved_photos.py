@@ -17,7 +17,7 @@ from crawlers.sources import Source
 from crawlers.urls import web_url
 from crawlers.wayback import original_of
 from pipelines.crawling.collection import Collection
-from pipelines.crawling.saved_files import files_under
+from pipelines.crawling.saved_files import ASSET, files_under
 
 
 @dataclass
@@ -93,7 +93,8 @@ def _offer_record(record: warc.Record, photos: list[Wanted]) -> None:
 def find_in_folder(wanted: list[Wanted], folder: Path) -> None:
     files, urls = defaultdict(list), defaultdict(set)
     for file in files_under(folder):
-        files[_bare(file.name)].append(file)
+        if not file.name.endswith((".css", ".js", ".svg", ".pdf", ".mp4")):
+            files[_bare(file.name)].append(file)
     for photo in wanted:
         urls[_bare(_segments(photo.url)[-1])].add(photo.url)
     for photo in wanted:
@@ -112,8 +113,8 @@ def _segments(url: str) -> list[str]:
 
 
 def _bare(name: str) -> str:
-    """Without the query or size suffix that tools keep in a file's name."""
-    return re.split(r"[?=]|@(?=\w+[=/%])", name)[0]
+    """Without the query or size suffix that tools keep in a file's name, or the ending that they add."""
+    return ASSET.sub("", re.split(r"[?=]|@(?=\w+[=/%])", name)[0])
 
 
 def _closeness(file: Path, photo: Wanted, root: Path) -> tuple[bool, int]:

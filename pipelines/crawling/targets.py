@@ -23,7 +23,7 @@ class Target:
 def find_target(workspace: Workspace, wanted: str, base_url: str | None = None) -> Target:
     """`wanted` is a name under [sources], a built-in source, or a URL."""
     listed = workspace.settings.sources
-    settings = listed.get(wanted, SourceSettings())
+    settings = listed.get(wanted, SourceSettings.model_validate({}))
     if settings.path is not None:
         raise UsageError(f"The source {wanted} is a file, not a site. Use `dishlens import` for it.")
     mirror = base_url or settings.base_url
@@ -31,7 +31,8 @@ def find_target(workspace: Workspace, wanted: str, base_url: str | None = None) 
     if settings.url is not None:
         return Target(wanted, source_for(checked_url(settings.url), mirror), settings)
     if (spider := settings.spider or wanted) in NAMED:
-        return Target(wanted, NAMED[spider](mirror=mirror), settings)
+        source = NAMED[spider](mirror=mirror)
+        return Target(wanted if wanted in listed else name_for(workspace, source), source, settings)
     if wanted in listed:
         raise UsageError(f"[sources.{wanted}] needs a `url`, a `path`, or a `spider` out of {', '.join(NAMED)}.")
     if "://" not in wanted and not BARE_HOST.fullmatch(wanted):

@@ -31,6 +31,11 @@ def failure(store: CrawlStore) -> str | None:
             f"its layout seems to have changed: {'; '.join(map(str, store.falls))}. The recipes from before are kept. "
             "Mend the parser and run `dishlens reparse`; that also accepts the pages as they are now."
         )
+    if not store.source.archived and (key := store.copies.crowded_key()):
+        return (
+            f"the pages of many different dishes all name {key} as their canonical URL, so only one of them is kept. "
+            "The site needs a class of its own that gives each recipe a `key`."
+        )
     if store.source.archived and (examples := _examples(store, f"kind = 'index' AND outcome NOT IN {ANSWERS}")):
         return (
             f"the archive's catalogue could not be read to its end: {examples}. Crawl again to go on from there. "

@@ -9,7 +9,7 @@ from pipelines.crawling.reparse import reparse
 from pipelines.crawling.results import CrawlError
 from pipelines.errors import UsageError
 from pipelines.stages.crawl import crawl
-from tests.crawlers.sites import Reply, in_turn, photo, recipe_page, redirect, sitemap
+from tests.crawlers.sites import Reply, in_turn, recipe_page, redirect, sitemap
 
 
 def test_nested_gzipped_sitemaps_are_enough_without_a_start_page(site, cli, recipes):
@@ -116,10 +116,26 @@ def test_a_named_source_keeps_its_ids_at_a_new_address(site, other_site, workspa
 def test_a_moved_recipe_is_kept_once(site, workspace, recipes):
     site.add_recipes([0], lastmod=None)
     crawl(workspace, site.url)
-    site.routes |= {"/recipes/0": redirect("/dishes/0", 301), "/dishes/0": recipe_page(0), "/0.jpg": photo(0)}
+    site.routes |= {"/recipes/0": redirect("/dishes/0", 301), "/dishes/0": recipe_page(0)}
     site.listed = {"/dishes/0": None}
     crawl(workspace, site.url)
     assert list(recipes()) == ["/dishes/0"]
+
+
+def test_one_canonical_url_for_all_dishes_is_not_silently_one_recipe(site, workspace):
+    site.add_recipes(range(5), head='<link rel="canonical" href="/recipes/">')
+    with pytest.raises(CrawlError, match="canonical URL"):
+        crawl(workspace, site.url)
+
+
+@pytest.mark.slow
+def test_endless_links_end(site, workspace):
+    site.add_recipes([0])
+    del site.routes["/sitemap.xml"]
+    site.routes["/"] = '<a href="/day/0">x</a><a href="/recipes/0">x</a>'
+    site.fallback = lambda request: f'<a href="/day/{len(site.requests)}">x</a>'
+    assert crawl(workspace, site.url).changes == {"added": 1}
+    assert len(site.asked("/day")) < 1010
 
 
 @pytest.mark.parametrize("source", ["nosuch", "file:///etc/hosts", "ftp://127.0.0.1/", "http://", "table", "empty"])

@@ -105,6 +105,11 @@ def test_damaged_indexes_give_links_or_a_miss(start, noise):
         assert all(capture.timestamp for capture in wayback.read_catalogue(Page(URL, start + noise))[0])
 
 
+@pytest.mark.parametrize("charset", ["hex", "idna", "nonsense"])
+def test_a_false_charset_costs_no_page(charset):
+    assert read(recipe_page(1, head=f'<meta charset="{charset}">').encode() + b"\xff")[0].title == "Dish 1"
+
+
 def test_a_sitemap_bomb_is_refused():
     with pytest.raises(Miss, match="over 64 MiB"):
         sitemap_links(Page(URL, gzip.compress(bytes(MAX_BYTES[Kind.INDEX] // 8)) * 1000))

@@ -94,7 +94,10 @@ def test_a_folders_pages_get_their_own_photos(tmp_path, workspace, recipes, cli)
 
 def test_the_old_api_never_replaces_a_fuller_recipe(tmp_path, workspace, recipes):
     matches = [{"id": f"Dish-{n}", "recipeName": "Short", "ingredients": ["salt"]} for n in (1, 2)]
-    write_files(tmp_path, {"page.html": yummly_page(1), "search.json": json.dumps({"matches": matches})})
+    write_files(
+        tmp_path,
+        {"page.html": yummly_page(1), "search.json": "\n".join(json.dumps({"matches": [match]}) for match in matches)},
+    )
     import_saved_pages(workspace, tmp_path / "page.html", "yummly")
     assert holds_saved_pages(tmp_path / "search.json")
     assert import_saved_pages(workspace, tmp_path / "search.json", None).changes == {"added": 1, "unchanged": 1}
