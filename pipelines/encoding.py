@@ -12,7 +12,7 @@ import numpy as np
 
 from pipelines import artifacts, catalog
 from pipelines.artifacts import Artifact, Spec
-from pipelines.photos import read_photo
+from pipelines.photos import PhotoFile, read_photo
 from pipelines.workspace import Workspace
 from training.options import EncoderSpec
 from training.registry import encoder_class
@@ -42,18 +42,18 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
     return artifacts.ensure(workspace, _artifact_spec(spec), write, libraries=("torch", "torchvision", "timm"))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.
 def open_encoder(artifact: Artifact) -> "Encoder":
     spec = EncoderSpec.model_validate(artifact.manifest["settings"])
     with catalog.training_errors():
         return encoder_class(spec)(spec, artifact.path)
 
 
-def encode_photos(artifact: Artifact, paths: Sequence[Path]) -> Iterator[dict[str, np.ndarray]]:
+def encode_photos(artifact: Artifact, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
     """The photos' features, batch by batch. Threads decode the next photos while the network works."""
     encoder = open_encoder(artifact)
 
-    def prepare(path: Path) -> Any:
+    def prepare(path: PhotoFile) -> Any:
         return encoder.prepare(read_photo(path, at_least=encoder.spec.size))
 
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, catalog.training_errors():

@@ -14,7 +14,7 @@ from pipelines.artifacts import Artifact
 from pipelines.encoding import encode_photos, ensure_encoder
 from pipelines.errors import DishlensError, UsageError
 from pipelines.model_files import encoders_of, load_model
-from pipelines.photos import read_photo
+from pipelines.photos import PhotoFile, read_photo
 from pipelines.recipe_index import content_key, stored_index
 from pipelines.stages.gate import require_dataset
 from pipelines.stages.train import find_model
@@ -57,7 +57,7 @@ def choose_model(workspace: Workspace, task: Task, name: str | None = None) -> A
     return find_model(workspace, require_dataset(workspace).key, name) or trained[-1]
 
 
-def require_photos(paths: Sequence[Path]) -> None:
+def require_photos(paths: Sequence[PhotoFile]) -> None:
     """Fail on an unusable photo before any model is loaded or any result is given."""
     for path in paths:
         read_photo(path, at_least=32)
@@ -71,6 +71,10 @@ class _Predictor:
         model_name, _, self.variant = (name or "").strip().lower().partition(":")
         self.artifact = choose_model(workspace, task, model_name or None)
 
+    @property
+    def name(self) -> str:
+        return f"{self.artifact.summary['name']}:{self.variant}".removesuffix(":")
+
     @cached_property
     def model(self) -> "Model":
         model = load_model(self.artifact)
@@ -79,7 +83,7 @@ class _Predictor:
             raise UsageError(f"{name} has no variant `{self.variant}`. Use `--model {name}`.")
         return model.variants()[self.variant] if self.variant else model
 
-    def encode(self, paths: Sequence[Path]) -> Iterator["Photos"]:
+    def encode(self, paths: Sequence[PhotoFile]) -> Iterator["Photos"]:
         """The photos' features, some at a time. They are not stored."""
         from training.data import Photos
 
@@ -110,13 +114,23 @@ class RecipeFinder(_Predictor):
         source = {"model": self.artifact.key, "variant": self.variant, "gallery": gallery}
         self.index = stored_index(workspace, self.retriever, self.recipes, source)
 
-    def search(self, paths: Sequence[Path], top: int) -> Iterator[list[Match]]:
+    def search(self, paths: Sequence[PhotoFile], top: int) -> Iterator[list[Match]]:
         """Each photo's best recipes, best first."""
         for photos in self.encode(paths):
             for scores in self.retriever.search(photos, self.index):
                 rows = np.argsort(-scores, kind="stable")[:top]
                 best = self.recipes[rows]
                 yield list(map(Match, best.column("id"), best.column("title"), scores[rows].tolist()))
+
+    def named(self, ids: Sequence[str]) -> "Recipes":
+        """The recipes with these ids, in that order."""
+        if unknown := [recipe_id for recipe_id in ids if recipe_id not in self._rows]:
+            raise UsageError(f"There is no recipe {unknown[0]!r}. Give the id of one that a search has just found.")
+        return self.recipes[np.array([self._rows[recipe_id] for recipe_id in ids], dtype=int)]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {recipe_id: row for row, recipe_id in enumerate(self.recipes.column("id"))}
 
     @cached_property
     def explainer(self) -> _Predictor:
@@ -130,13 +144,12 @@ class RecipeFinder(_Predictor):
                 return _Predictor(self.workspace, "retrieval", name)
         raise DishlensError("No model with attention has been trained yet. Run `dishlens train san-cosine` first.")
 
-    def explain(self, path: Path, match: Match) -> list["Image.Image"]:
+    def explain(self, path: PhotoFile, recipe_id: str) -> list["Image.Image"]:
         """The photo once for each attention layer, lit where that layer looks for a recipe that `search` gave."""
         from pipelines.model_inputs import translated
         from training.attention_maps import draw_attention
 
-        explainer, row = self.explainer, self.recipes.column("id").index(match.id)
-        recipe = self.recipes[row : row + 1]
+        explainer, recipe = self.explainer, self.named([recipe_id])
         if explainer.artifact.summary["vocabulary"] != self.artifact.summary["vocabulary"]:
             recipe = translated(explainer.artifact, recipe)
         (layers,) = cast("StackedAttention", explainer.model).attention_maps(next(explainer.encode([path])), recipe)
@@ -169,6 +182,6 @@ class TitleWriter(_Predictor):
     def __init__(self, workspace: Workspace, name: str | None = None) -> None:
         super().__init__(workspace, "captions", name)
 
-    def caption(self, paths: Sequence[Path]) -> Iterator[str]:
+    def caption(self, paths: Sequence[PhotoFile]) -> Iterator[str]:
         for photos in self.encode(paths):
             yield from cast("Captioner", self.model).caption(photos)

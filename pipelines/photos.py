@@ -17,6 +17,8 @@ from pipelines.workspace import Workspace
 MAX_BYTES = 64 * 2**20
 MAX_PIXELS = 120_000_000
 
+PhotoFile = Path | bytes  # A file, or its content
+
 # The formats that we open, with the ending that each is stored under. Pillow knows more, but some of those
 # (EPS) start another program.
 ENDINGS = {
@@ -62,12 +64,13 @@ def _decode(image: Image.Image, at_least: int | None) -> Image.Image:
         raise PhotoError(Reason.PHOTO_UNREADABLE, f"the photo is damaged or cut off ({error})") from error
 
 
-def read_photo(path: Path, at_least: int | None = None) -> Image.Image:
+def read_photo(file: PhotoFile, at_least: int | None = None) -> Image.Image:
     """Decode the photo in a file. Errors name the file."""
     try:
-        return decode_photo(photo_bytes(path), at_least)
+        return decode_photo(file if isinstance(file, bytes) else photo_bytes(file), at_least)
     except PhotoError as error:
-        raise PhotoError(error.reason, f"Cannot use {path}: {error}.") from error
+        name = "this file" if isinstance(file, bytes) else file
+        raise PhotoError(error.reason, f"Cannot use {name}: {error}.") from error
 
 
 def photo_bytes(path: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,8 +17,12 @@ from dishlens.cli.common import (
 )
 from pipelines.errors import UsageError
 
+if TYPE_CHECKING:
+    from pipelines.workspace import Workspace
+
 commands = typer.Typer()
 
+ModelArgument = Annotated[str, typer.Argument(help="Such as san-cosine or nic.")]
 PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
 ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A trained model. Else the promoted one.")]
 ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in place of the usual ones.")]
@@ -38,26 +42,41 @@ def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_js
 
 
 @commands.command()
-def train(
-    model: Annotated[str, typer.Argument(help="Such as san-cosine or nic.")],
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def train(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Train a model on the dataset, and promote it if it is the best on validation data."""
+    print_result(*_train(open_workspace(workspace), model.strip().lower()), as_json)
+
+
+@commands.command()
+def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Try random settings of a model, and train it with those that do best on validation data."""
+    from pipelines.stages.gate import require_dataset
+    from pipelines.stages.tune import choose_winner, plan_trials
+
+    opened, name = open_workspace(workspace), model.strip().lower()
+    plan_trials(opened, name)  # A model that cannot be tuned is a mistake even before there is a dataset.
+    search = choose_winner(opened, require_dataset(opened).key, name).summary
+    result, trained = _train(opened, name)
+    winner = "".join(f"\n  {key} = {value}" for key, value in search["winner"]["settings"].items())
+    outcome = f"The best of {len(search['trials'])} trials has{winner or ' the settings that it began with.'}"
+    note = "from now on" if opened.settings.tune.use_winners else "once tune.use_winners is true"
+    result |= {"winner": search["winner"], "trials": search["trials"]}
+    print_result(result, f"{outcome}\n{name} has these settings {note}.\n{trained}", as_json)
+
+
+def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
     from pipelines.stages.gate import require_dataset
     from pipelines.stages.promote import promote_best
     from pipelines.stages.train import chosen_models, train_model, trained_models
 
-    opened = open_workspace(workspace)
-    name = model.strip().lower()
-    chosen_models(opened, [name])
-    dataset = require_dataset(opened)
-    trained = train_model(opened, dataset.key, name)
-    promoted = trained in promote_best(opened, trained_models(opened, dataset.key)).values()
+    chosen_models(workspace, [name])
+    dataset = require_dataset(workspace)
+    trained = train_model(workspace, dataset.key, name)
+    promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
     validation = trained.summary["validation"]
     scores = ", ".join(f"{key} {value:.3f}" for key, value in validation.items()) or "no data"
     result = {"model": name, "path": trained.path, "validation": validation, "promoted": promoted}
-    print_result(result, f"{name} is trained (validation: {scores}): {trained.path}", as_json)
+    return result, f"{name} is trained (validation: {scores}): {trained.path}"
 
 
 @commands.command()
@@ -118,7 +137,7 @@ def search(
         lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
         result: dict[str, Any] = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
         if folder:
-            result["attention"] = folder.save(photo, finder.explain(photo, matches[0]))
+            result["attention"] = folder.save(photo, finder.explain(photo, matches[0].id))
             lines += [f"Attention: {path}" for path in result["attention"]]
         print_result(result, "\n".join([str(photo), *lines]), as_json)
 

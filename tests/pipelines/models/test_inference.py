@@ -124,4 +124,4 @@ def test_a_model_of_another_vocabulary_explains_the_same_recipe(workspace, datas
     (match,) = next(own.search(photos[:1], 1))
     changed = configure("[vocabulary]\nmax_size = 15")
     train_model(changed, flow.build(changed).key, "cca")
-    assert RecipeFinder(changed, "cca").explain(photos[0], match) == own.explain(photos[0], match)
+    assert RecipeFinder(changed, "cca").explain(photos[0], match.id) == own.explain(photos[0], match.id)
