@@ -7,6 +7,7 @@ from contextlib import suppress
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
 SAMPLE_BYTES = 500_000
+TELLING_BYTES = 400
 CHINESE = ("gb2312", "gbk")  # Pages that say so use the whole of GB18030, which browsers accept.
 LIKE_CHINESE = ("euc_kr", "cp949", "euc_jp", "euc_jis_2004")
 
@@ -28,4 +29,5 @@ def _guessed(body: bytes) -> str:
 
     words = b" ".join(run for run in re.split(rb'[<>"]', body[:SAMPLE_BYTES]) if not run.isascii())
     guess = codecs.lookup(chardet.detect(words)["encoding"] or "cp1252").name
-    return "gb18030" if guess not in LIKE_CHINESE and "\ufffd" not in words.decode("gb2312", "replace") else guess
+    believed = guess in LIKE_CHINESE and len(words) >= TELLING_BYTES
+    return guess if believed or "\ufffd" in words.decode("gb2312", "replace") else "gb18030"
