@@ -5,15 +5,15 @@ import platform
 import shutil
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of, file_digest, flush, read_json, write_json
+from pipelines.files import digest_of, file_digest, flush, now, read_json, write_json
 from pipelines.workspace import Workspace
 
 MANIFEST = "manifest.json"
@@ -74,8 +74,11 @@ def get(workspace: Workspace, kind: str, key: str) -> Artifact:
 
 def history(workspace: Workspace, kind: str) -> list[Artifact]:
     """Every finished output of a kind, oldest first."""
-    found = (Artifact(path.parent) for path in (workspace.root / kind).glob(f"*/{MANIFEST}"))
-    return sorted(found, key=lambda artifact: artifact.manifest["created"])
+    created = {}
+    for artifact in (Artifact(path.parent) for path in (workspace.root / kind).glob(f"*/{MANIFEST}")):
+        with suppress(FileNotFoundError):  # It has just been discarded.
+            created[artifact] = artifact.manifest["created"]
+    return sorted(created, key=created.__getitem__)
 
 
 def ensure(
@@ -130,7 +133,7 @@ def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], librar
     manifest = {
         "key": spec.key,
         **asdict(spec),
-        "created": datetime.now(UTC).isoformat(),
+        "created": now(),
         "libraries": {"python": platform.python_version(), **versions},
         "files": {path.relative_to(folder).as_posix(): file_digest(path) for path in files},
         "summary": summary,
@@ -150,6 +153,23 @@ def current(workspace: Workspace, role: str) -> Artifact | None:
 def make_current(workspace: Workspace, role: str, artifact: Artifact) -> None:
     if current(workspace, role) != artifact:
         write_json(_pointer(workspace, role), {"kind": artifact.path.parent.name, "key": artifact.key})
+
+
+def roles(workspace: Workspace) -> list[str]:
+    return sorted(path.stem for path in (workspace.root / "current").glob("*.json"))
+
+
+def withdraw(workspace: Workspace, artifact: Artifact) -> None:
+    """Delete an output, and first the pointers to it."""
+    for role in roles(workspace):
+        if current(workspace, role) == artifact:
+            _pointer(workspace, role).unlink()
+    discard(workspace, artifact.path)
+
+
+def current_keys(workspace: Workspace, *wanted: str) -> tuple[str | None, ...]:
+    """The keys that now fill these roles. A server can afford to ask on each request, and reload if they changed."""
+    return tuple(artifact.key if (artifact := current(workspace, role)) else None for role in wanted)
 
 
 def _pointer(workspace: Workspace, role: str) -> Path:

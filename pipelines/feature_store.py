@@ -3,7 +3,7 @@
 An item is known by the SHA-256 of its content, so it is computed once, whichever datasets hold it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from pipelines.files import digest_of
 from pipelines.workspace import Workspace
 
 ITEMS = "items.txt"
+ROWS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class FeatureStore:
 
     def missing(self, items: Iterable[str]) -> list[str]:
         """The distinct items that no shard holds, sorted."""
-        return sorted(set(items).difference(self._places(self._shards())))
+        with self.workspace.in_use():
+            return sorted(set(items).difference(self._places(self._shards())))
 
     def add(self, items: Sequence[str], batches: Iterable[Mapping[str, np.ndarray]]) -> None:
         """Store the items' rows as one shard. If it exists, or another worker makes it, `batches` is not read."""
@@ -79,16 +81,29 @@ class FeatureStore:
         names = (Path(file) for file in artifacts.Artifact(shards[0]).manifest["files"] if file != ITEMS)
         return {name.stem: StoredRows([shard / name for shard in shards], places) for name in names}
 
+    def drop(self, unwanted: Callable[[str], bool]) -> None:
+        """Write each shard that holds such items again without them. No other job may use the store meanwhile."""
+        for shard in self._shards():
+            items = items_in(shard)
+            kept = np.array([row for row, item in enumerate(items) if not unwanted(item)], int)
+            if 0 < len(kept) < len(items):
+                arrays = {file.stem: _map(file) for file in shard.glob("*.npy")}
+                parts = np.array_split(kept, -(-len(kept) // ROWS_AT_ONCE))
+                batches = ({name: array[rows] for name, array in arrays.items()} for rows in parts)
+                self.add([items[row] for row in kept], batches)
+            if len(kept) < len(items):
+                artifacts.discard(self.workspace, shard)
+
     def _shards(self) -> list[Path]:
         return sorted(path.parent for path in (self.workspace.root / self.kind).glob(f"*/{MANIFEST}"))
 
     @staticmethod
     def _places(shards: Sequence[Path]) -> dict[str, tuple[int, int]]:
-        return {
-            item: (number, row)
-            for number, shard in enumerate(shards)
-            for row, item in enumerate((shard / ITEMS).read_text().split())
-        }
+        return {item: (number, row) for number, shard in enumerate(shards) for row, item in enumerate(items_in(shard))}
+
+
+def items_in(shard: Path) -> list[str]:
+    return (shard / ITEMS).read_text().split()
 
 
 def _append(path: Path, rows: np.ndarray, total: int) -> None:

@@ -1,11 +1,13 @@
 """Atomic writes, and the JSON files that carry a format version."""
 
+import getpass
 import hashlib
 import json
 import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """Read what `write_json` wrote."""
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-        version = content["format_version"]
+        version = int(content["format_version"])
     except (ValueError, KeyError, TypeError) as error:
         raise DishlensError(f"{path} is damaged ({error}). Restore it from a backup.") from error
     require_known_format(path, version)
@@ -63,6 +65,19 @@ def require_known_format(path: Path, version: int) -> None:
         raise DishlensError(
             f"{path} has format {version}, and this dishlens reads up to {FORMAT_VERSION}. Upgrade dishlens."
         )
+
+
+def now() -> str:
+    """The time as records give it, which sorts as text."""
+    return datetime.now(UTC).isoformat()
+
+
+def operator() -> str:
+    """Who runs this process, for the record."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # In a container, the user may have no name.
+        return f"user {os.getuid()}"
 
 
 def digest_of(value: Any) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LAYOUT = "model.json"
 WEIGHTS = "weights.safetensors"
 VOCABULARY = "vocabulary"
+VOCABULARY_FILES = ("matcher.json", "vocabulary.parquet")  # The others quote recipes, for curators.
 
 
 def save_model(folder: Path, model: "Model", vocabulary: Artifact) -> None:
@@ -24,7 +25,9 @@ def save_model(folder: Path, model: "Model", vocabulary: Artifact) -> None:
     write_json(folder / LAYOUT, {"layout": model.layout})
     state = {name: value.contiguous() for name, value in model.state_dict().items()}
     (folder / WEIGHTS).write_bytes(save(state, metadata={"format_version": str(FORMAT_VERSION)}))
-    shutil.copytree(vocabulary.path, folder / VOCABULARY)
+    (folder / VOCABULARY).mkdir()
+    for name in VOCABULARY_FILES:
+        shutil.copyfile(vocabulary.path / name, folder / VOCABULARY / name)
 
 
 def load_model(artifact: Artifact) -> "Model":

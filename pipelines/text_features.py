@@ -19,15 +19,16 @@ if TYPE_CHECKING:
     from training.towers import TextTower
 
 ARRAY = "embedding"
+TOWER = "text-tower"
 
 log = logging.getLogger(__name__)
 
 
 def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
-    spec = Spec("encoders", 1, {}, {"kind": "text-tower", "name": encoder})
+    spec = Spec("encoders", 1, {}, {"kind": TOWER, "name": encoder})
     store = FeatureStore(workspace, spec.key)
-    items = [hashlib.sha256(text.encode(errors="replace")).hexdigest() for text in texts]
+    items = list(map(text_item, texts))
     if missing := store.missing(items):
         log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder)
         tower = _open(_ensure_tower(workspace, spec))
@@ -36,6 +37,10 @@ def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.
             shard = missing[start : start + size]
             store.add(shard, _batches(tower, [text_of[item] for item in shard]))
     return store.open(items)[ARRAY][np.arange(len(items))]
+
+
+def text_item(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:

@@ -5,13 +5,14 @@ from collections import Counter
 from crawlers.records import NO_INGREDIENTS, Kind, Miss, Outcome, Page, Reading, Recipe
 from crawlers.sources import Source
 from pipelines.crawling.copies import Copies
+from pipelines.crawling.forget import remember
 from pipelines.crawling.frontier import Frontier
 from pipelines.crawling.responses import Responses
 from pipelines.crawling.results import CrawlIntake
 from pipelines.crawling.rules import rules_for
 from pipelines.crawling.tables import exists, prepare
 from pipelines.photos import PhotoError, store_photo
-from pipelines.raw import RawSource
+from pipelines.raw import RawRecipe, RawSource
 from pipelines.reasons import Reason
 from pipelines.workspace import Workspace
 
@@ -32,9 +33,16 @@ class Collection:
         self, url: str, page: Page, reading: Reading, reader: Source, fetched: float | None = None
     ) -> None:
         """Keep a response, unless it holds a recipe that was taken down."""
+        for recipe in filter(self._was_taken_down, reading.recipes):
+            remember(self.db, recipe.key)
         self.note_sightings(url, reading.recipes)
         if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in reading.recipes)))):
             self.responses.keep(url, Kind.INDEX if reading.is_index else Kind.PAGE, page, reader, fetched)
+
+    def _was_taken_down(self, recipe: Recipe) -> bool:
+        """Under another source or key, which this source's own list cannot know."""
+        words = recipe.title, recipe.ingredients, recipe.instructions
+        return self.raw.refuses(RawRecipe(self.raw.name, recipe.key, "", *words, recipe.url))
 
     def note_sightings(self, url: str, recipes: list[Recipe]) -> None:
         rows = [(r.key, url, r.image_url or "", r.own) for r in recipes if not self.copies.is_forgotten(r.key)]

@@ -21,13 +21,13 @@ def forget_recipe(raw: RawSource, key: str) -> set[str]:
     for table in ("sightings", "copies"):
         db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
     raw.remove(key)
-    _remember(db, key)
+    remember(db, key)
     for page, own, _ in sightings:
         db.execute("DELETE FROM responses WHERE url = ?", (page,))
         if own:
             db.execute("DELETE FROM frontier WHERE url = ?", (page,))
             raw.withdraw_reject(page)
-            _remember(db, page)
+            remember(db, page)
     unused = {url for _, _, url in sightings if url and not exists(db, "copies WHERE photo_url = ?", url)}
     photos = {
         row[0] for url in unused for row in db.execute("DELETE FROM frontier WHERE url = ? RETURNING photo", (url,))
@@ -35,5 +35,5 @@ def forget_recipe(raw: RawSource, key: str) -> set[str]:
     return {photo for photo in photos if photo and not exists(db, "frontier WHERE photo = ?", photo)}
 
 
-def _remember(db: sqlite3.Connection, key_or_url: str) -> None:
+def remember(db: sqlite3.Connection, key_or_url: str) -> None:
     db.execute("INSERT OR IGNORE INTO forgotten_by_crawls VALUES (?)", (digest_of(key_or_url),))

@@ -1,11 +1,8 @@
 """Publish a dataset version if it passes the quality gate, or if an operator accepts it."""
 
-import getpass
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +11,7 @@ import pyarrow as pa
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError, GateError, UsageError
-from pipelines.files import digest_of, flush, read_json, state_of_files, write_json
+from pipelines.files import digest_of, flush, now, operator, read_json, state_of_files, write_json
 from pipelines.quality import Check
 from pipelines.schemas import read_table
 from pipelines.splits import record_splits
@@ -22,12 +19,21 @@ from pipelines.stages.dataset import CANDIDATES
 from pipelines.workspace import Workspace
 
 REVISION = 1
+RETRAINING_ROLE = "retraining"
 
 
 def require_dataset(workspace: Workspace) -> Artifact:
     dataset = artifacts.current(workspace, "dataset")
     if dataset is None:
         raise DishlensError("The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`.")
+    return dataset
+
+
+def hold_dataset(workspace: Workspace) -> Artifact:
+    """The current dataset, for a retraining whose tasks may outlast it. `gc` spares it until the next one begins."""
+    with workspace.in_use():
+        dataset = require_dataset(workspace)
+        artifacts.make_current(workspace, RETRAINING_ROLE, dataset)
     return dataset
 
 
@@ -54,8 +60,7 @@ def accept(workspace: Workspace, key: str | None, reason: str) -> Artifact:
             raise DishlensError(f"The gate has stopped no version{f' {key}' if key else ''}. See `dishlens status`.")
         if faults := [check.name for check in failed if not check.judgement]:
             raise GateError(f"The version is damaged ({', '.join(faults)}), and cannot be accepted. Mend the data.")
-        who = os.environ.get("USER") or getpass.getuser()
-        acceptance = {"checks": [check.name for check in failed], "who": who, "when": _now(), "reason": reason}
+        acceptance = {"checks": [check.name for check in failed], "who": operator(), "when": now(), "reason": reason}
         write_json(
             _verdict_path(workspace, verdict["key"]), {**verdict, "accepted": [*verdict["accepted"], acceptance]}
         )
@@ -93,7 +98,7 @@ def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:
         checks = [asdict(check) for check in _run_checks(workspace, dataset, last)]
         accepted = earlier["accepted"] if earlier else []
         verdict = {"key": dataset.key, "basis": basis, "checks": checks, "accepted": accepted}
-    write_json(_verdict_path(workspace, dataset.key), {**verdict, "when": _now()})
+    write_json(_verdict_path(workspace, dataset.key), {**verdict, "when": now()})
     return verdict
 
 
@@ -105,7 +110,9 @@ def _run_checks(workspace: Workspace, dataset: Artifact, last: Artifact | None) 
     if last and last != dataset and all(check.passed or check.judgement for check in checks):
         rules = [artifacts.find(workspace, "vocabularies", each.inputs["vocabulary"]) for each in (last, dataset)]
         old, new = (rule and rule.manifest["settings"] for rule in rules)
-        checks += check_against(last, dataset, workspace.settings.gate, same_rules=old == new)
+        # What a takedown left has the vocabulary from before it, so the next one may rightly be very different.
+        same_rules = old == new and "takedown" not in last.inputs
+        checks += check_against(last, dataset, workspace.settings.gate, same_rules)
     return checks
 
 
@@ -138,7 +145,3 @@ def _explain(dataset: Artifact, failed: list[Check]) -> str:
 
 def _verdict_path(workspace: Workspace, key: str) -> Path:
     return workspace.root / "verdicts" / f"{key}.json"
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from w3lib.url import parse_data_uri
 
+from pipelines import takedowns
 from pipelines.errors import DishlensError
 from pipelines.photos import PhotoError, photo_bytes, store_photo
 from pipelines.progress import track
@@ -49,6 +50,7 @@ class TableImport:
         self._keys: set[str] = set()
         self.files_used: list[str] | None = [str(table), *sorted(self._files.folders())]
         self._to_fetch: list[tuple[RawRecipe, str]] = []
+        self._refused: set[str] = set()
 
     def run(self) -> Intake:
         listed = Recipe1MPhotos(self._table)
@@ -56,7 +58,10 @@ class TableImport:
         self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
         entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding)
         for entry in track(entries, f"Importing {self._table.name}"):
-            self._source.keep_row(entry.result.origin, json.dumps(entry.original, default=_as_text))
+            if self._is_taken_down(entry.result):
+                self._intake.rejected[takedowns.REASON] += 1
+                continue
+            self._source.keep_row(entry.result.origin, json.dumps(entry.original, default=_as_text), entry.result.id)
             if isinstance(entry.result, Reject):
                 self._source.reject(entry.result.origin, Reason(entry.result.reason), entry.result.detail)
                 self._intake.rejected[entry.result.reason] += 1
@@ -69,6 +74,11 @@ class TableImport:
             for key in self._source.keys() - self._keys:
                 self._source.remove(key)
         return self._intake
+
+    def _is_taken_down(self, result: RawRecipe | Reject) -> bool:
+        if isinstance(result, RawRecipe) and self._source.refuses(result):
+            self._refused.add(result.id)
+        return bool(self._refused) and result.id in self._refused
 
     def _add(self, recipe: RawRecipe, photo: str | bytes | None) -> None:
         self._keys.add(recipe.key)

@@ -111,7 +111,7 @@ def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 class _Rejected(Exception):
-    """Takes the reason and the detail."""
+    """Takes the reason, the detail and, for a repeated row, the id of the recipe that it repeats."""
 
 
 def _recipe(row: Row, source: str, origin: str) -> RawRecipe:
@@ -164,7 +164,7 @@ class _Keys:
                 return replace(recipe, key=key)
             first, origin = self._first[key]
             if first == whole:
-                raise _Rejected(Reason.DUPLICATE_ROW, f"it repeats {origin}")
+                raise _Rejected(Reason.DUPLICATE_ROW, f"it repeats {origin}", replace(recipe, key=key).id)
         raise _Rejected(Reason.DUPLICATE_ID, f"{origin} has the id {key[:60]!r} too")
 
 

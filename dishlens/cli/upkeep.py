@@ -1,0 +1,170 @@
+"""Commands that look after a workspace and its promoted models."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
+from pipelines.errors import DishlensError, UsageError
+
+if TYPE_CHECKING:
+    from pipelines.artifacts import Artifact
+
+commands = typer.Typer()
+
+ReasonOption = Annotated[str | None, typer.Option(metavar="WHY", help="It is kept in the history of promotions.")]
+
+
+@commands.command()
+def promote(
+    model: Annotated[str | None, typer.Argument(help="A name, such as nic, or a stored version's key.")] = None,
+    reason: ReasonOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put a model into use. Without one, list the stored models and the history of promotions."""
+    from pipelines.stages import promote as stage
+
+    opened = open_workspace(workspace)
+    if model is None:
+        overview = stage.overview(opened)
+        print_result(overview, "\n".join(_describe_overview(overview)), as_json)
+    else:
+        _print_promoted([stage.promote(opened, model, reason)], as_json)
+
+
+@commands.command()
+def rollback(
+    task: Annotated[str | None, typer.Argument(help="retrieval or captions. Else whichever changed last.")] = None,
+    reason: ReasonOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Go back to the model that was in use before."""
+    from pipelines.stages import promote as stage
+
+    _print_promoted(stage.rollback(open_workspace(workspace), task, reason), as_json)
+
+
+def _print_promoted(models: list["Artifact"], as_json: bool) -> None:
+    promoted = {model.summary["task"]: _named(model) for model in models}
+    lines = ["{name} ({version}) is now the {0} model.".format(task, **model) for task, model in promoted.items()]
+    print_result({"promoted": promoted}, "\n".join(lines), as_json)
+
+
+def _named(model: "Artifact") -> dict[str, Any]:
+    return {"name": model.summary["name"], "version": model.key, "path": model.path}
+
+
+def _describe_overview(overview: dict[str, list[dict[str, Any]]]) -> Iterator[str]:
+    yield "Stored models (* is in use):" if overview["models"] else "No model has been trained yet."
+    for model in overview["models"]:
+        scores = ", ".join(f"{name} {value:.3f}" for name, value in model["validation"].items())
+        yield "{0} {version}  {name:15} dataset {dataset}  {1}".format(" *"[model["promoted"]], scores, **model)
+    if overview["history"]:
+        yield "History:"
+    for change in overview["history"]:
+        reason = f": {change['reason']}" if change["reason"] else ""
+        yield "  {when:.16}  {task:9} {name} ({version}), {action} by {who}".format(**change) + reason
+
+
+@commands.command()
+def verify(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+    """Check every stored file against its hash, and name each fault."""
+    from pipelines.upkeep.verify import Verification
+
+    check = Verification(open_workspace(workspace))
+    check.run()
+    lines = [f"{fault.path}: {fault.problem}. {fault.advice}" for fault in check.faults]
+    lines.append(f"Checked: {describe_counts(check.checked)}.{'' if check.faults else ' Nothing is damaged.'}")
+    print_result({"checked": check.checked, "faults": list(map(vars, check.faults))}, "\n".join(lines), as_json)
+    if check.faults:
+        raise DishlensError(f"The workspace is damaged; faults found: {len(check.faults):,}.")
+
+
+@commands.command()
+def gc(
+    delete: Annotated[bool, typer.Option("--delete", help="Delete, once the running jobs have finished.")] = False,
+    keep: Annotated[int, typer.Option(min=1, metavar="N", help="Spare this many of the latest dataset versions.")] = 1,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the old versions that nothing needs. Only --delete deletes them."""
+    from rich.filesize import decimal
+
+    from pipelines.upkeep.garbage import collect_garbage
+
+    found = collect_garbage(open_workspace(workspace), keep, delete=delete)
+    size, counts = sum(each.bytes for each in found), describe_counts(Counter(each.kind for each in found))
+    total = f"{'Freed' if delete else '`dishlens gc --delete` would free'} {decimal(size)}: {counts}."
+    lines = [*(f"{decimal(each.bytes):>10}  {each.path}" for each in found), total if found else "Nothing can go."]
+    print_result({"deleted": delete, "bytes": size, "items": list(map(vars, found))}, "\n".join(lines), as_json)
+
+
+@commands.command()
+def forget(
+    recipe: Annotated[str | None, typer.Argument(help="Its id in the dataset or at its source, or its URL.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="A whole source, in place of a recipe.")] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
+    from pipelines import artifacts
+    from pipelines.upkeep import forget as takedown
+    from pipelines.upkeep.inventory import kind_of
+
+    opened = open_workspace(workspace)
+    if (recipe is None) == (source is None):
+        raise UsageError("Name either a recipe's id or URL, or a source with --source NAME.")
+    outcome = takedown.forget(opened, recipe or source or "", is_source=recipe is None)
+    dataset = artifacts.current(opened, "dataset")
+    result = {
+        **vars(outcome),
+        "dataset": dataset and dataset.path,
+        "deleted": Counter(map(kind_of, outcome.deleted)),
+        "learners": [{**_named(each), "kind": kind_of(each)} for each in outcome.learners],
+    }
+    print_result(result, "\n".join(_describe_takedown(result)), as_json)
+
+
+def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
+    if result["recipes"] or result["deleted"]:
+        yield "Removed for good: {recipes:,} recipes and {photos:,} photos.".format(**result)
+        yield f"Deleted with them: {describe_counts(result['deleted'])}."
+    else:
+        yield "It has been taken down already."
+    if result["shared_photos"]:
+        yield f"Photos that stay, as other recipes use them: {result['shared_photos']:,}."
+    if copies := result["copies"]:
+        more = f" and {len(copies) - 10:,} more" if len(copies) > 10 else ""
+        yield f"Other recipes with a like text or photo stay: {', '.join(copies[:10])}{more}."
+    yield f"Current dataset: {result['dataset'] or 'none'}"
+    if learners := result["learners"]:
+        yield "These learned, or may have, from recipes that were taken down, and are still stored:"
+        yield from ("  {name} ({kind}/{version})".format(**each) for each in learners)
+        tune = "`dishlens finetune`, " if any(each["kind"] == "backbones" for each in learners) else ""
+        yield f"Run {tune}`dishlens run` to replace them, and then `dishlens gc --delete` to delete them."
+    elif result["deleted"].keys() & {"models", "reports"}:
+        yield "No stored model has learned from it. Run `dishlens run` to make again what was deleted."
+    else:
+        yield "No stored model has learned from it."
+    yield "Backups, exports and Airflow's logs are not changed."
+
+
+@commands.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    version: Annotated[str | None, typer.Argument(help="A dataset version's key. Else the current one.")] = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a dataset with its photos and a data card, for Hugging Face `datasets`."""
+    from pipelines.upkeep.export import export as write
+
+    folder = folder.expanduser().resolve()
+    dataset = write(open_workspace(workspace), folder, version)
+    result = {"path": folder, "version": dataset.key, "rows": dataset.summary["rows"]}
+    print_result(result, "Exported {rows:,} recipes of version {version} to {path}".format(**result), as_json)

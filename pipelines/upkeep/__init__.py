@@ -1,0 +1,1 @@
+"""Look after a workspace: check it, free space, take recipes down, and export a dataset."""

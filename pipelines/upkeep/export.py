@@ -1,0 +1,102 @@
+"""Write a dataset version as a folder that Hugging Face `datasets` loads: Parquet with the photos in it, and a card."""
+
+import hashlib
+import io
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines import artifacts
+from pipelines.artifacts import Artifact
+from pipelines.errors import DishlensError, UsageError
+from pipelines.photos import decode_photo
+from pipelines.progress import track
+from pipelines.schemas import RECIPES, TEXT, column, iter_rows
+from pipelines.stages.gate import require_dataset
+from pipelines.upkeep.card import data_card
+from pipelines.workspace import Workspace
+
+SPLIT_NAMES = {"train": "train", "val": "validation", "test": "test"}
+BYTES_PER_FILE = 500 * 2**20
+ROWS_PER_GROUP = 100  # Readers load a group at a time, photos and all.
+READ_EVERYWHERE = (".jpg", ".png", ".webp", ".gif", ".bmp")
+
+IMAGE = column("image", pa.struct([("bytes", pa.binary()), ("path", TEXT)]), "The photo.")
+# `datasets` takes a column's meaning from this entry, and the others' from their Arrow types.
+SCHEMA = RECIPES.set(RECIPES.get_field_index("photo"), IMAGE).with_metadata(
+    {**RECIPES.metadata, "huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
+)
+
+
+def export(workspace: Workspace, folder: Path, version: str | None = None) -> Artifact:
+    """Fill a new or empty folder, all at once or not at all, and give the version."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Name a new one.")
+    if folder.is_relative_to(workspace.root):
+        raise UsageError(f"{folder} is inside the workspace. Name a folder outside it.")
+    with workspace.in_use():
+        dataset = _version(workspace, version)
+        # Inside an existing folder, which may be a mount point. The card comes last, and marks the export as whole.
+        aside = (folder if folder.exists() else folder.parent) / f".{uuid.uuid4().hex}.partial"
+        try:
+            (aside / "data").mkdir(parents=True)
+            _write(workspace, dataset, aside)
+            if aside.parent == folder:
+                for name in ("data", "vocabulary.parquet", "README.md"):
+                    (aside / name).rename(folder / name)
+            else:
+                aside.rename(folder)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+    return dataset
+
+
+def _version(workspace: Workspace, key: str | None) -> Artifact:
+    stored = {each.key: each for each in artifacts.history(workspace, "datasets")}
+    if key and key not in stored:
+        raise UsageError(f"There is no dataset version {key}. The stored ones are: {', '.join(stored) or 'none'}.")
+    dataset = stored[key] if key else require_dataset(workspace)
+    if not dataset.summary["rows"]:
+        raise DishlensError("The dataset has no rows, as no recipe has a title and a photo. Import some that do.")
+    return dataset
+
+
+def _write(workspace: Workspace, dataset: Artifact, folder: Path) -> None:
+    counts = {split: count for split, count in dataset.summary["splits"].items() if count}
+    for split, count in counts.items():
+        rows = (row for row in iter_rows(dataset.path / "recipes.parquet") if row["split"] == split)
+        filled = ({**row, "image": _image(workspace.root / row["photo"])} for row in rows)
+        _write_split(folder / "data", SPLIT_NAMES[split], track(filled, f"Exporting {split}", count))
+    shutil.copyfile(dataset.path / "vocabulary.parquet", folder / "vocabulary.parquet")
+    card = data_card(dataset, {SPLIT_NAMES[split]: count for split, count in counts.items()}, SCHEMA)
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def _write_split(folder: Path, name: str, rows: Iterator[dict[str, Any]]) -> None:
+    groups = (pa.Table.from_pylist(some, SCHEMA) for some in iter(lambda: list(islice(rows, ROWS_PER_GROUP)), []))
+    for number, first in enumerate(groups):
+        size = 0
+        with pq.ParquetWriter(folder / f"{name}-{number:05d}.parquet", SCHEMA, compression="zstd") as writer:
+            for group in chain([first], groups):
+                writer.write_table(group)
+                if (size := size + group.nbytes) >= BYTES_PER_FILE:
+                    break
+
+
+def _image(path: Path) -> dict[str, Any]:
+    """The stored bytes; or a JPEG, where plain Pillow might not read those."""
+    data = path.read_bytes() if path.exists() else b""
+    if hashlib.sha256(data).hexdigest() != path.stem:
+        raise DishlensError(f"The photo {path} is missing or damaged. Run `dishlens verify`.")
+    if path.suffix in READ_EVERYWHERE:
+        return {"bytes": data, "path": path.name}
+    file = io.BytesIO()
+    decode_photo(data).save(file, "JPEG", quality=95)
+    return {"bytes": file.getvalue(), "path": f"{path.stem}.jpg"}

@@ -1,0 +1,109 @@
+"""Find and delete the outputs that nothing needs any more. Raw data, photos, decisions and ledgers are never listed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines import artifacts, catalog
+from pipelines.artifacts import Artifact
+from pipelines.encoding import encoder_key
+from pipelines.errors import DishlensError
+from pipelines.feature_store import items_in
+from pipelines.promotions import open_promotions
+from pipelines.schemas import read_table
+from pipelines.stages.gate import RETRAINING_ROLE, stopped
+from pipelines.text_features import TOWER
+from pipelines.upkeep import inventory
+from pipelines.upkeep.inventory import KINDS, RESULTS, VERSIONS, kind_of
+from pipelines.workspace import Workspace
+from training.registry import MODELS, TASKS
+
+ABANDONED_AFTER = 7 * 24 * 3600  # Until then, a rerun may still go on from a checkpoint or a plan.
+
+
+@dataclass(frozen=True)
+class Garbage:
+    path: Path
+    kind: str
+    bytes: int
+
+
+def collect_garbage(workspace: Workspace, keep: int = 1, *, delete: bool = False) -> list[Garbage]:
+    """What can go, beside the `keep` latest dataset versions. Deleting waits for the running jobs."""
+    with workspace.alone() if delete else workspace.in_use():
+        found = [Garbage(path, _folder(workspace, path), _size(path)) for path in _unneeded(workspace, keep)]
+        for garbage in found if delete else ():
+            inventory.delete(workspace, garbage.path)
+    return found
+
+
+def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
+    yield from inventory.half_written(workspace)
+    for path in [*workspace.root.glob("checkpoints/*.pt"), *workspace.root.glob("plans/*.json")]:
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
+                yield path
+    if dataset := artifacts.current(workspace, "dataset"):  # Without one, nothing tells old from new.
+        everything = inventory.stored(workspace, *KINDS)
+        needed = inventory.with_inputs(_wanted(workspace, dataset, everything, keep), everything)
+        yield from _unneeded_features(workspace, dataset, needed)
+        yield from (artifact.path for artifact in everything if artifact not in needed)
+
+
+def _wanted(workspace: Workspace, dataset: Artifact, everything: list[Artifact], keep: int) -> Iterator[Artifact]:
+    named = set(artifacts.current_keys(workspace, *artifacts.roles(workspace)))
+    with open_promotions(workspace) as promotions:
+        fallbacks = list(filter(None, map(promotions.fallback, TASKS)))
+    yield from fallbacks
+    in_work = filter(None, artifacts.current_keys(workspace, "dataset", RETRAINING_ROLE))
+    yield from inventory.made_from(in_work, [each for each in everything if kind_of(each) in (*RESULTS, "models")])
+    yield from [each for each in everything if kind_of(each) == "datasets"][-keep:]
+    verdict = stopped(workspace)
+    named |= {verdict and verdict["key"], workspace.settings.features.finetuned, *_configured_encoders(workspace)}
+    for artifact in everything:
+        if artifact.key in named or _is_text_encoder(artifact) or _is_newer(artifact, dataset):
+            yield artifact
+
+
+def _configured_encoders(workspace: Workspace) -> Iterator[str]:
+    for name in MODELS:
+        with suppress(DishlensError):  # Settings that name missing weights describe no stored encoder.
+            yield from map(encoder_key, catalog.encoders_of(workspace, catalog.options_of(workspace, name)))
+
+
+def _is_text_encoder(artifact: Artifact) -> bool:
+    """No model names one among its inputs, so any may be needed."""
+    return kind_of(artifact) == "encoders" and artifact.manifest["settings"].get("kind") == TOWER
+
+
+def _is_newer(artifact: Artifact, dataset: Artifact) -> bool:
+    """A DAG's next task may be about to use it."""
+    return bool(artifact.manifest["created"] > dataset.manifest["created"])
+
+
+def _unneeded_features(workspace: Workspace, dataset: Artifact, needed: set[Artifact]) -> Iterator[Path]:
+    encoders = {artifact.key: artifact for artifact in needed if kind_of(artifact) == "encoders"}
+    tables = (read_table(each.path / "recipes.parquet", ["photo"]) for each in needed if kind_of(each) in VERSIONS)
+    photos = {Path(photo).stem for table in tables for photo in table["photo"].to_pylist()}
+    for folder in inventory.feature_folders(workspace):
+        encoder = encoders.get(folder.name.partition("-")[0])
+        if encoder is None:
+            yield folder
+        elif not _is_text_encoder(encoder):
+            for shard in inventory.stored(workspace, f"features/{folder.name}"):
+                if not _is_newer(shard, dataset) and photos.isdisjoint(items_in(shard.path)):
+                    yield shard.path
+
+
+def _folder(workspace: Workspace, path: Path) -> str:
+    return "unfinished files" if ".partial" in path.name else path.relative_to(workspace.root).parts[0]
+
+
+def _size(path: Path) -> int:
+    size = 0
+    for file in [path, *path.rglob("*")]:
+        with suppress(FileNotFoundError):  # A running job's work in tmp/ comes and goes.
+            size += file.stat().st_size if file.is_file() else 0
+    return size

@@ -1,0 +1,138 @@
+"""What a takedown is about: from the user's words to recipes, and all that must go with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipelines import raw
+from pipelines.artifacts import Artifact
+from pipelines.crawling.copies import SAVED
+from pipelines.crawling.tables import was_crawled
+from pipelines.errors import DishlensError, UsageError
+from pipelines.files import digest_of
+from pipelines.raw import RawSnapshot, RawSource
+from pipelines.schemas import TEXT, read_table
+from pipelines.takedowns import address_of, mark, read_takedowns, text_mark
+from pipelines.workspace import Workspace
+
+
+@dataclass
+class Subject:
+    """It is stored until the takedown is done, so that a killed one can go on though the recipes have gone."""
+
+    keys: dict[str, list[str]] = field(default_factory=dict)  # By source
+    whole: bool = False
+    photos: list[str] = field(default_factory=list)  # Those that no other recipe has
+    shared_photos: int = 0
+    titles: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+
+    @property
+    def ids(self) -> list[str]:
+        return [digest_of([source, key]) for source, keys in self.keys.items() for key in keys]
+
+    def rows_in(self, table: pa.Table) -> pa.ChunkedArray:
+        """Which rows of a dataset's recipes or rejects are to go."""
+        column, values = ("source", list(self.keys)) if self.whole else ("id", self.ids)
+        return pc.is_in(table[column], pa.array(values, TEXT))
+
+    def is_in(self, dataset: Artifact) -> bool:
+        tables = (read_table(dataset.path / f"{name}.parquet", ["id", "source"]) for name in ("recipes", "rejects"))
+        return any(pc.any(self.rows_in(table)).as_py() for table in tables)
+
+
+def find_recipes(workspace: Workspace, wanted: str) -> Subject:
+    """By the dataset's id, the source's own id, or a URL. What was taken down before gives an empty subject."""
+    with raw.snapshot(workspace) as snapshot:
+        keys = _by_id(snapshot, wanted) or _by_address(snapshot, wanted) or _by_own_id(snapshot, wanted)
+        if keys:
+            return _describe(snapshot, Subject(keys, marks=[mark("request", wanted)]))
+        if any(source.name == wanted for source in snapshot.sources):
+            raise UsageError(f"{wanted} is a source. To take all of it down, use `--source`.")
+    known = read_takedowns(workspace)
+    if known.has("request", wanted) or known.has("recipe", wanted) or known.has("address", address_of(wanted)):
+        return Subject()
+    raise DishlensError(f"No recipe has the id or URL {wanted!r}, so nothing was removed. Look it up in the dataset.")
+
+
+def find_source(workspace: Workspace, name: str) -> Subject:
+    with raw.snapshot(workspace) as snapshot:
+        sources = {source.name: source for source in snapshot.sources}
+        if name in sources:
+            keys = sorted({key for key, _, _ in _traces(sources[name])})
+            return _describe(snapshot, Subject({name: keys}, whole=True, marks=[mark("source", name)]))
+    if read_takedowns(workspace).has("source", name):
+        return Subject()
+    raise DishlensError(f"There is no source {name!r}, so nothing was removed. `dishlens status` lists the sources.")
+
+
+def spare_reused_photos(workspace: Workspace, subject: Subject) -> None:
+    """A takedown that goes on after a kill must leave alone the photos that new recipes have come to share."""
+    with raw.snapshot(workspace) as snapshot:
+        subject.photos = sorted(set(subject.photos) - _urls_and_photos_of_others(snapshot, subject))
+
+
+def _urls_and_photos_of_others(snapshot: RawSnapshot, subject: Subject) -> set[str | None]:
+    found: set[str | None] = set()
+    for source in snapshot.sources:
+        keys = set(subject.keys.get(source.name, ()))
+        found.update(each for key, *both in _traces(source) if key not in keys for each in both)
+    return found
+
+
+def _traces(source: RawSource) -> Iterator[tuple[str, str | None, str | None]]:
+    """Keys, with the URLs and photos that they have had, also where only a stored page still holds the recipe."""
+    yield from source.traces()
+    if was_crawled(source.connection):
+        query = "SELECT key, iif(own, page, NULL), photo FROM sightings LEFT JOIN frontier ON url = photo_url"
+        for key, page, photo in source.connection.execute(query):
+            yield key, page and page.removeprefix(SAVED), photo
+
+
+def _by_source(found: set[tuple[str, str]]) -> dict[str, list[str]]:
+    keys: dict[str, list[str]] = {}
+    for source, key in sorted(found):
+        keys.setdefault(source, []).append(key)
+    return keys
+
+
+def _by_id(snapshot: RawSnapshot, wanted: str) -> dict[str, list[str]]:
+    pairs = ((source.name, key) for source in snapshot.sources for key, _, _ in _traces(source))
+    return _by_source({pair for pair in pairs if digest_of(pair) == wanted})
+
+
+def _by_address(snapshot: RawSnapshot, wanted: str) -> dict[str, list[str]]:
+    """A fragment may tell a page's recipes apart. Where it does not, the URL means the page."""
+    if "/" not in wanted:
+        return {}
+    urls = [(each.name, key, address_of(url)) for each in snapshot.sources for key, url, _ in _traces(each) if url]
+    address = address_of(wanted)
+    page = address.partition("#")[0]
+    exact = {(source, key) for source, key, url in urls if url == address}
+    return _by_source(exact or {(source, key) for source, key, url in urls if url == page})
+
+
+def _by_own_id(snapshot: RawSnapshot, wanted: str) -> dict[str, list[str]]:
+    found = {(source.name, key) for source in snapshot.sources for key, _, _ in _traces(source) if key == wanted}
+    if len(found) > 1:
+        choices = ", ".join(f"{digest_of(pair)} ({pair[0]})" for pair in sorted(found))
+        raise UsageError(f"Several sources have a recipe {wanted!r}. Name one of these ids: {choices}.")
+    return _by_source(found)
+
+
+def _describe(snapshot: RawSnapshot, subject: Subject) -> Subject:
+    """Add the recipes' titles and marks, and the photos that are theirs alone."""
+    own: list[tuple[str | None, str | None]] = []
+    for source in (source for source in snapshot.sources if source.name in subject.keys):
+        keys = set(subject.keys[source.name])
+        own += [(url, photo) for key, url, photo in _traces(source) if key in keys]
+        for recipe in filter(None, map(source.get, keys)):
+            subject.titles += filter(None, [recipe.title])
+            subject.marks.append(text_mark(recipe))
+    photos, others = {photo for _, photo in own if photo}, _urls_and_photos_of_others(snapshot, subject)
+    subject.photos, subject.shared_photos = sorted(photos - others), len(photos & others)
+    subject.marks += [mark("address", address_of(url)) for url, _ in own if url and url not in others]
+    subject.marks += [mark("recipe", each) for each in subject.ids]
+    return subject

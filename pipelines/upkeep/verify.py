@@ -1,0 +1,133 @@
+"""Check all that a workspace stores. Nothing is changed."""
+
+import hashlib
+import json
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from pipelines import artifacts
+from pipelines.artifacts import MANIFEST, Artifact
+from pipelines.crawling.tables import was_crawled
+from pipelines.errors import DishlensError
+from pipelines.files import digest_of, file_digest, read_json
+from pipelines.progress import track
+from pipelines.raw import RawRecipe, RawSource
+from pipelines.schemas import read_table
+from pipelines.upkeep import inventory
+from pipelines.upkeep.forget import UNFINISHED
+from pipelines.workspace import Workspace
+
+# What reading a damaged file may raise
+UNREADABLE = (DishlensError, OSError, ValueError, KeyError, TypeError, sqlite3.Error, zlib.error, pa.ArrowException)
+
+REMAKE = "Delete {} and run `dishlens run`, or restore it from a backup."
+RESTORE = "Restore it from a backup."
+FETCH = "Import or crawl its recipe again, or restore it from a backup."
+
+
+@dataclass(frozen=True)
+class Fault:
+    path: Path
+    problem: str
+    advice: str
+
+
+class Verification:
+    """After `run`, `faults` lists what is wrong, and `checked` counts what was read."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._root = workspace.root
+        self._named_photos: set[str] = set()
+        self.checked: Counter[str] = Counter()
+        self.faults: list[Fault] = []
+
+    def run(self) -> None:
+        root = self._root
+        folders = [root / kind for kind in (*inventory.KINDS, *inventory.FINDINGS)]
+        folders += inventory.feature_folders(self._workspace)
+        outputs = [path for folder in folders for path in folder.glob("*/") if inventory.KEY.fullmatch(path.name)]
+        records = ("verdicts/*.json", "ledgers/*/*.json", "cache/imports/*.json", "plans/*.json", "notices/*.json")
+        with self._workspace.in_use():
+            self._each("sources", root.glob("raw/*.sqlite"), self._source, RESTORE)
+            self._each("outputs", outputs, self._output, REMAKE)
+            self._each("photos", root.glob("photos/??/[0-9a-f]*"), self._photo, FETCH)
+            for photo in sorted(photo for photo in self._named_photos if not (root / photo).exists()):
+                self.faults.append(Fault(root / photo, "a recipe names it, and it is missing", FETCH))
+            self._each("ledgers", root.glob("ledgers/*/"), self._ledger, RESTORE)
+            self._each("caches", root.glob("cache/*/[0-9]*.parquet"), read_table, "Delete it.")
+            self._each("records", (path for each in records for path in root.glob(each)), read_json, RESTORE)
+            self._each("pointers", root.glob("current/*.json"), self._pointer, REMAKE)
+            if (root / UNFINISHED).exists():
+                self.faults.append(Fault(root / UNFINISHED, "a takedown was cut off", "Run `dishlens forget` again."))
+
+    def _each(self, what: str, paths: Iterable[Path], check: Callable[[Path], object], advice: str) -> None:
+        for path in track(sorted(paths), f"Checking {what}"):
+            self.checked[what] += 1
+            try:
+                check(path)
+            except UNREADABLE as error:
+                if path.exists():  # Else a running job has moved it on.
+                    problem = str(error).replace(f"{path} ", "it ").removesuffix(RESTORE).rstrip(". ")
+                    self.faults.append(Fault(path, problem, advice.format("it")))
+
+    def _source(self, path: Path) -> None:
+        with closing(RawSource(path)) as source:
+            db = source.connection
+            if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise DishlensError(f"SQLite finds it damaged ({' '.join(finding.split())})")
+            # SQLite checks its own structure alone, and misses a changed byte in a value.
+            for key, digest, text in db.execute("SELECT key, digest, recipe FROM recipes"):
+                recipe = RawRecipe(**json.loads(text))
+                _require(recipe.digest == digest, f"the recipe {key} has changed")
+                self._named_photos.update(filter(None, [recipe.photo]))
+            for digest, origin, row in db.execute("SELECT digest, origin, row FROM imported_rows"):
+                _require(digest_of(row) == digest, f"the stored {origin} has changed")
+            for url, digest, body in db.execute("SELECT url, digest, body FROM responses") if was_crawled(db) else ():
+                _require(hashlib.sha256(zlib.decompress(body)).hexdigest() == digest, f"the stored {url} has changed")
+
+    def _output(self, folder: Path) -> None:
+        _require((folder / MANIFEST).is_file(), "it has no manifest")
+        listed = Artifact(folder).manifest["files"]
+        present = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+        problems = {
+            name: "it differs from its manifest" if name in present else "it is missing"
+            for name, digest in listed.items()
+            if name not in present or file_digest(folder / name) != digest
+        }
+        self.faults += [Fault(folder / name, text, REMAKE.format(folder)) for name, text in problems.items()]
+        if folder.parent.name == "datasets" and not problems:
+            self._named_photos.update(read_table(folder / "recipes.parquet", ["photo"])["photo"].to_pylist())
+
+    def _photo(self, path: Path) -> None:
+        _require(file_digest(path) == path.stem, "it no longer has the hash in its name")
+
+    def _ledger(self, folder: Path) -> None:
+        parts = sorted(folder.glob("[0-9]*.parquet"))
+        for number, part in enumerate(parts, start=1):
+            _require(int(part.stem) == number, f"its part {number} is missing")
+            read_table(part)
+
+    def _pointer(self, path: Path) -> None:
+        pointer = read_json(path)
+        target = artifacts.find(self._workspace, pointer["kind"], pointer["key"])
+        if target is None:
+            raise DishlensError(f"it names {pointer['kind']}/{pointer['key']}, which is missing")
+        needs = [("encoders", key) for key in target.inputs.get("encoders", ())]
+        needs += [("vocabularies", target.inputs["vocabulary"])] if pointer["kind"] == "datasets" else []
+        for kind, key in needs:
+            if not artifacts.find(self._workspace, kind, key):
+                advice = "Run `dishlens run`, or restore it from a backup."
+                self.faults.append(Fault(self._root / kind / key, f"{target.path} needs it, and it is missing", advice))
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise DishlensError(problem)
