@@ -9,7 +9,7 @@ from pipelines import notices
 from pipelines.workspace import Workspace
 
 MAIL = """\
-<p>The run {{ run_id | e }} of {{ dag.dag_id }} failed.</p>
+<p>The run {{ run_id | e }} of {{ dag_id }} failed.</p>
 {% for failure in failures %}<p>{{ failure.task | e }}:</p><pre>{{ failure.cause | e }}</pre>{% endfor %}
 <p><code>dishlens status</code> lists what has failed, and Airflow's web UI has the logs.</p>
 """
@@ -28,12 +28,13 @@ class MailNotifier(SmtpNotifier):
     """One mail for a failed run, with the notices that its tasks left, however many shards failed."""
 
     def __init__(self, addresses: Sequence[str]) -> None:
-        super().__init__(to=list(addresses), subject="dishlens: {{ dag.dag_id }} failed", html_content=MAIL)
+        super().__init__(to=list(addresses), subject="dishlens: {{ dag_id }} failed", html_content=MAIL)
 
     def __call__(self, context: Context) -> None:
-        run = context["dag"].dag_id, context["run_id"]
-        failures = [notice for notice in notices.failures(Workspace()) if (notice["dag"], notice["run"]) == run]
-        super().__call__({**context, "failures": failures})
+        dag, run = context["dag"].dag_id, context["run_id"]
+        failures = [each for each in notices.failures(Workspace()) if (each["dag"], each["run"]) == (dag, run)]
+        # Not the whole context: under `airflow dags test`, its DAG is a serialised one that cannot render templates.
+        super().__call__({"dag_id": dag, "run_id": run, "failures": failures})
 
 
 def clear_notice(context: Context) -> None:

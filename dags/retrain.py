@@ -14,9 +14,9 @@ from pipelines.workspace import Workspace
 
 @task
 def current_dataset() -> str:
-    from pipelines.stages.gate import require_dataset
+    from pipelines.stages.gate import hold_dataset
 
-    return require_dataset(Workspace()).key
+    return hold_dataset(Workspace()).key
 
 
 @task(queue=GPU_QUEUE)

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 TOPPINGS = {
     "tomato": ("#d62718", "disc", ["tomatoe", "tomatos"]),
     "broccoli": ("#1d6b24", "cluster", ["brocoli", "brocolli"]),
-    "carrot": ("#f57c14", "stick", ["carot", "carat"]),
+    "carrot": ("#f57c14", "stick", ["carot"]),
     "mushroom": ("#8a6a4c", "cap", ["mushrom", "mushroon"]),
-    "spinach": ("#43a635", "leaf", ["spinnach"]),
+    "spinach": ("#43a635", "leaf", ["spinnach", "rooftop spinach"]),
     "shrimp": ("#ff9a8a", "curl", ["shrimpp", "prawns"]),
     "eggplant": ("#55206e", "disc", ["egplant", "aubergine"]),
     "olive": ("#1c1c1c", "ring", ["olvie"]),
-    "corn": ("#ffd91f", "cluster", ["cron"]),
+    "corn": ("#ffd91f", "cluster", ["cron", "corm"]),
     "tofu": ("#fffdf2", "cube", ["tofou", "house tofu"]),
     "beef": ("#5c2a16", "cube", ["beeef"]),
-    "beet": ("#a3104f", "ring", ["beetroot", "beat"]),
+    "beet": ("#a3104f", "ring", ["beetroot"]),
     "zucchini": ("#b4d45a", "ring", ["zuchini", "zucchinni"]),
     "asparagus": ("#2f8a5a", "stick", ["asparagas"]),
     "lemon": ("#fff04d", "cap", ["lemmon"]),
-    "salmon": ("#fa6e4f", "leaf", ["salomn", "salman"]),
+    "salmon": ("#fa6e4f", "leaf", ["salomn"]),
 }
 # Each dish's base ingredient, and that base's colour.
 DISHES = {

@@ -82,7 +82,7 @@ class Trap:
         self.path.unlink()
         self.path.write_bytes(self.content)
         os.set_blocking(self.pipe, True)
-        with suppress(BrokenPipeError), open(self.pipe, "wb") as pipe:
+        with suppress(BrokenPipeError), os.fdopen(self.pipe, "wb") as pipe:
             pipe.write(self.content)
 
 

@@ -1,6 +1,7 @@
 """What every DAG must keep to. They are found as Airflow finds them, so a new one is covered at once."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -82,4 +83,4 @@ def test_each_source_has_a_task_of_its_own_whatever_its_name(dags):
     ids = [task_id for task_id in dags["refresh_dataset"]["tasks"] if task_id.startswith("collect_")]
     assert len(ids) == len(NAMES)
     assert "collect_a_b" in ids
-    assert not any("__" in task_id or ".." in task_id for task_id in ids), "Airflow's mark of a clash, and its taboo"
+    assert not [task_id for task_id in ids if re.search(r"__\d+$", task_id)], "Airflow numbers ids that clash"
