@@ -1,11 +1,12 @@
 """What a model's name means in a workspace: its options and its encoders. Nothing here loads torch."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from pipelines import tuned_backbones
+from pipelines import artifacts, tuned_backbones
 from pipelines.errors import DishlensError, UsageError
 from pipelines.files import file_digest
 from pipelines.settings.training import describe_unknown, has_gpu
@@ -37,7 +38,20 @@ def preset_of(workspace: Workspace) -> Preset:
 
 
 def options_of(workspace: Workspace, name: str) -> Options:
-    return entry_of(name).options(preset_of(workspace), workspace.settings.train.overrides(name))
+    """The preset's values, then those that won the model's last search, then the user's own."""
+    search = artifacts.current(workspace, f"search-{name}") if workspace.settings.tune.use_winners else None
+    applies = search and search.manifest["settings"] == search_basis(workspace, name)
+    return options_with(workspace, name, search.summary["winner"]["settings"] if search and applies else {})
+
+
+def options_with(workspace: Workspace, name: str, drawn: Mapping[str, Any]) -> Options:
+    return entry_of(name).options(preset_of(workspace), {**drawn, **workspace.settings.train.overrides(name)})
+
+
+def search_basis(workspace: Workspace, name: str) -> dict[str, Any]:
+    """What a search's winner is good for. A rate that suits one optimiser, say, would ruin another."""
+    optimizer = getattr(options_with(workspace, name, {}), "optimizer", None)
+    return {"revision": entry_of(name).revision, "preset": preset_of(workspace), "optimizer": optimizer}
 
 
 def encoders_of(workspace: Workspace, options: Options) -> tuple[EncoderSpec, ...]:

@@ -12,6 +12,7 @@ from pipelines.stages.gate import publish
 from pipelines.stages.promote import promote_best
 from pipelines.stages.report import PAGE, write_report
 from pipelines.stages.train import train_model
+from pipelines.stages.tune import choose_winner, models_to_tune
 from pipelines.stages.vocabulary import build_vocabulary
 from pipelines.workspace import Workspace
 
@@ -24,10 +25,13 @@ def build(workspace: Workspace) -> Artifact:
 
 def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Artifact:
     """Train, evaluate and promote the models, and give their report."""
-    extract_features(workspace, dataset_key, models)
-    keys = [train_model(workspace, dataset_key, name).key for name in models]
-    report = write_report(workspace, evaluate(workspace, dataset_key, keys).key)
-    promote_best(workspace, keys)
+    with workspace.in_use():
+        extract_features(workspace, dataset_key, models)
+        for name in models_to_tune(workspace, models):
+            choose_winner(workspace, dataset_key, name)
+        keys = [train_model(workspace, dataset_key, name).key for name in models]
+        report = write_report(workspace, evaluate(workspace, dataset_key, keys).key)
+        promote_best(workspace, keys)
     return report
 
 

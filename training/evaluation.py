@@ -6,8 +6,9 @@ import numpy as np
 
 from training.data import Pairs
 from training.metrics.captions import score_captions
-from training.metrics.retrieval import score_ranks, true_ranks
+from training.metrics.retrieval import score_bags, score_ranks, true_ranks
 from training.models.base import Captioner, Model, Retriever
+from training.models.san import StackedAttention
 
 EXAMPLES = 12
 SHOWN = 5
@@ -16,16 +17,18 @@ KEPT = 10
 Result = dict[str, Any]
 
 
-def assess(name: str, model: Model, test: Pairs, queries: int, seed: int) -> dict[str, Result]:
-    """A result for the model and for each variant. `test` is in random order, so its first pairs are a fair sample.
+def assess(
+    name: str, model: Model, split: Pairs, queries: int, seed: int, gallery: int | None = None
+) -> dict[str, Result]:
+    """A result for the model and for each variant. `split` is in random order, so its first pairs are a fair sample.
 
     Each result has `metrics`, and `examples` by recipe id. A retriever's also has each query's `ranks` and `top`
-    rows of `test`; a captioner's has its `titles`.
+    rows of the gallery; a captioner's has its `titles`. The gallery is the split's start, and bags come from all of it.
     """
-    results = {}
+    results, test = {}, split[:gallery]
     for label, each in {name: model, **{f"{name}:{key}": value for key, value in model.variants().items()}}.items():
         if isinstance(each, Retriever):
-            results[label] = _assess_retriever(each, test, queries, seed)
+            results[label] = _assess_retriever(each, split, test, queries, seed)
         elif isinstance(each, Captioner):
             results[label] = _assess_titles(each.caption(test.photos), test)
     if isinstance(model, Captioner) and test.photos.arrays and len(test) > 1:
@@ -34,19 +37,27 @@ def assess(name: str, model: Model, test: Pairs, queries: int, seed: int) -> dic
     return results
 
 
-def _assess_retriever(model: Retriever, test: Pairs, queries: int, seed: int) -> Result:
-    scores = model.search(test.photos[:queries], model.build_index(test.recipes))
+def _assess_retriever(model: Retriever, split: Pairs, test: Pairs, queries: int, seed: int) -> Result:
+    index = model.build_index(split.recipes)
+    scores = model.search(test.photos[:queries], index[: len(test)])
     ranks, ids = true_ranks(scores), test.recipes.column("id")
     is_true = np.eye(len(scores), len(test), dtype=bool)
     top = np.lexsort((is_true, -scores))[:, :KEPT]  # Among equals the true recipe comes last, as in its rank.
-    examples = {
+    examples: dict[str, Result] = {
         ids[query]: {
             "rank": int(ranks[query]),
             "top": [{"id": ids[row], "score": float(scores[query, row])} for row in rows[:SHOWN]],
         }
         for query, rows in enumerate(top[:EXAMPLES])
     }
-    metrics = score_ranks(ranks, len(test), seed)
+    if isinstance(model, StackedAttention):
+        shown = test[: len(examples)]
+        for example, layers in zip(examples.values(), model.attention_maps(shown.photos, shown.recipes), strict=True):
+            example["attention"] = layers.astype(float).round(6).tolist()
+    bags = score_bags(
+        lambda rows: true_ranks(model.search(split.photos[rows[:queries]], index[rows])), len(split), seed
+    )
+    metrics = {**score_ranks(ranks, len(test), seed), "bags": bags}
     return {"metrics": metrics, "examples": examples, "ranks": ranks.tolist(), "top": top.tolist()}
 
 

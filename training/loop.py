@@ -36,11 +36,6 @@ class Network(Model):
     def prepare(self, train: Pairs) -> None:
         """Set whatever is computed from the training data before the first step."""
 
-    def monitor(self, val: Pairs) -> tuple[float, dict[str, float]]:
-        """How good the epoch is (higher is better), and its figures for the learning curve."""
-        scores = self.validate(val)
-        return scores[self.criterion], scores
-
     def fit(self, train: Pairs, val: Pairs, run: Run) -> Curve:
         self.prepare(train)
         return Loop(self, train, val, run).finish()
@@ -58,6 +53,7 @@ class Loop:
 
     def finish(self) -> Curve:
         """Train from the checkpoint, if any, to the end, and leave the model with its best epoch's weights."""
+        is_warm = self.run.start is not None and self.run.start(self.model)
         self._resume()
         while len(self.curve) < min(self.options.epochs, self.best["epoch"] + self.options.patience):
             epoch = len(self.curve) + 1
@@ -68,7 +64,8 @@ class Loop:
             self._save()
             shown = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
             log.info("%s, epoch %d of at most %d: %s", self.run.name, epoch, self.options.epochs, shown)
-        self._require_falling_loss()
+        if not is_warm:  # A warm model may have nothing left to learn.
+            self._require_falling_loss()
         self.model.load_state_dict(self.best["weights"])
         self.model.eval()
         return self.curve

@@ -33,12 +33,15 @@ class Entry:
     def load(self) -> "type[Model]":
         return resolve_name(f"training.models.{self.location}")
 
-    def options(self, preset: Preset, overrides: Mapping[str, Any]) -> o.Options:
+    def published(self, preset: Preset) -> dict[str, Any]:
         """`paper` is all that was published; `gpu` is that without the optimiser, which can collapse on small data."""
         published = {} if preset == "cpu" else self.defaults.PAPER
-        if preset == "gpu":
-            published = {key: value for key, value in published.items() if key not in o.LoopOptions.model_fields}
-        return self.defaults.model_validate({**self.defaults.model_dump(), **published, **overrides})
+        return {
+            key: value for key, value in published.items() if preset == "paper" or key not in o.LoopOptions.model_fields
+        }
+
+    def options(self, preset: Preset, overrides: Mapping[str, Any]) -> o.Options:
+        return self.defaults.model_validate({**self.defaults.model_dump(), **self.published(preset), **overrides})
 
 
 # Within a task the strongest come last. That order decides where validation data cannot.

@@ -1,14 +1,20 @@
 """The report's example photos, with what the models made of them."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image, ImageOps
 from rapidfuzz import fuzz, utils
 
 from pipelines.artifacts import Artifact
 from pipelines.photos import PhotoError, read_photo
 from pipelines.reporting.pages import THUMBNAIL, thumbnail
 from pipelines.schemas import iter_rows
+from training.attention_maps import draw_attention
+from training.errors import TrainingError
+from training.options import EncoderSpec
 
 PHOTOS = 6
 RECIPES_SHOWN = 3
@@ -36,6 +42,19 @@ class Examples:
             for example in self._examples[:PHOTOS]
         ]
 
+    def attention(self, model: str, backbone: EncoderSpec) -> list[dict[str, Any]]:
+        """Photos, each with a picture of where each of the model's layers looks for the true recipe."""
+        shown = []
+        for example in self._examples[:PHOTOS]:
+            recipe = self._recipes[example["id"]]
+            with suppress(PhotoError, TrainingError):  # The figures are worth having without these pictures.
+                photo = ImageOps.contain(self._photo(recipe), THUMBNAIL)
+                layers = example["retrieval"].get(model, {}).get("attention", [])
+                pictures = [photo, *(draw_attention(photo, np.array(p), backbone) for p in layers)]
+                if layers:
+                    shown.append({**recipe, "pictures": list(map(thumbnail, pictures))})
+        return shown
+
     def titles(self, written: dict[str, str]) -> dict[str, list[dict[str, Any]]]:
         """The titles, by recipe id, that come closest to the true ones, and those that are furthest from them."""
 
@@ -56,6 +75,9 @@ class Examples:
     def _shown(self, recipe_id: str) -> dict[str, Any]:
         recipe = self._recipes[recipe_id]
         try:
-            return {**recipe, "picture": thumbnail(read_photo(self._root / recipe["photo"], max(THUMBNAIL)))}
+            return {**recipe, "picture": thumbnail(self._photo(recipe))}
         except PhotoError:  # The figures are worth having all the same; the gate reports damaged photos.
             return {**recipe, "picture": ""}
+
+    def _photo(self, recipe: dict[str, Any]) -> Image.Image:
+        return read_photo(self._root / recipe["photo"], max(THUMBNAIL))

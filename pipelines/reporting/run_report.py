@@ -14,6 +14,8 @@ from pipelines.schemas import iter_rows
 from pipelines.stages.evaluate import SCORES
 from pipelines.stages.gate import read_verdict
 from pipelines.workspace import Workspace
+from training.options import EncoderSpec
+from training.registry import MODELS
 
 ENTRIES_SHOWN = 15
 
@@ -45,6 +47,7 @@ def render_report(workspace: Workspace, evaluation: Artifact, earlier: Artifact 
             if model["curve"]
         },
         searches=examples.searches(best["retrieval"]),
+        attention=_attention(models, examples),
         titles=examples.titles(_titles(workspace, evaluation, best["captions"])),
         earlier=earlier and _earlier(workspace, earlier),
     )
@@ -54,6 +57,16 @@ def _best_on_validation(models: list[dict[str, Any]], task: str) -> str:
     rivals = [model for model in models if model["task"] == task]
     best = max(rivals, key=lambda m: (bool(m["encoders"]), m["validation"].get(m["criterion"], 0)), default={})
     return str(best.get("name", ""))
+
+
+def _attention(models: list[dict[str, Any]], examples: Examples) -> dict[str, Any] | None:
+    """The maps of the best model that has attention."""
+    attending = {model["name"]: model for model in models if MODELS[model["name"]].attends}
+    if not attending:
+        return None
+    name = _best_on_validation(list(attending.values()), "retrieval")
+    backbone = EncoderSpec.model_validate(attending[name]["encoders"][0])
+    return {"model": name, "examples": examples.attention(name, backbone)}
 
 
 def _stages(dataset: Artifact) -> list[dict[str, Any]]:

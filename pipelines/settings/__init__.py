@@ -13,7 +13,7 @@ from pipelines.settings.crawl import CrawlSettings, SourceSettings
 from pipelines.settings.dataset import DatasetSettings, GateSettings
 from pipelines.settings.mistakes import explain, syntax_hint
 from pipelines.settings.studies import FinetuneSettings, StudySettings
-from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings
+from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings
 from pipelines.settings.vocabulary import VocabularySettings
 from pipelines.text import read_text
 
@@ -33,6 +33,7 @@ class Settings(Section):
     features: FeatureSettings = Field(default_factory=FeatureSettings)
     finetune: FinetuneSettings = Field(default_factory=FinetuneSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
+    tune: TuneSettings = Field(default_factory=TuneSettings)
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
     studies: StudySettings = Field(default_factory=StudySettings)
     airflow: AirflowSettings = Field(default_factory=AirflowSettings)

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, create_model, field_validator
+from pydantic import AfterValidator, Field, create_model, field_validator
 
 from pipelines.settings.base import Section
 from training.options import Framing
@@ -12,6 +12,15 @@ from training.registry import MODELS
 
 _MODEL_SECTIONS: dict[str, Any] = {name: (type(entry.defaults), entry.defaults) for name, entry in MODELS.items()}
 ModelSettings = create_model("ModelSettings", __base__=Section, **_MODEL_SECTIONS)
+
+
+def _require_known(names: tuple[str, ...]) -> tuple[str, ...]:
+    if unknown := [name for name in names if name not in MODELS]:
+        raise ValueError(describe_unknown(unknown[0]))
+    return names
+
+
+ModelNames = Annotated[tuple[str, ...], AfterValidator(_require_known)]
 
 
 class FeatureSettings(Section):
@@ -32,11 +41,12 @@ class FeatureSettings(Section):
 
 
 class TrainSettings(Section):
-    default_models: tuple[str, ...] = Field(
+    default_models: ModelNames = Field(
         ("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
         min_length=1,
         description="The models that `run` and the `retrain` DAG train.",
     )
+    warm_start: bool = Field(False, description="Start each network from its last version, not from random weights.")
     models: Section = Field(default_factory=ModelSettings, description="A table of settings for each model.")
 
     @field_validator("models", mode="before")
@@ -44,21 +54,23 @@ class TrainSettings(Section):
     def _type_each_model(cls, tables: Any) -> Section:
         return ModelSettings.model_validate(tables)
 
-    @field_validator("default_models")
-    @classmethod
-    def _require_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [name for name in names if name not in MODELS]:
-            raise ValueError(describe_unknown(unknown[0]))
-        return names
-
     def overrides(self, name: str) -> dict[str, Any]:
         """What the user set for a model."""
         return self.models.model_dump(exclude_unset=True).get(name, {})
 
 
+class TuneSettings(Section):
+    draws: int = Field(20, ge=1, le=1000, description="Random draws of a model's settings.")
+    models: ModelNames = Field((), description="The models that `run` and the `retrain` DAG tune on each new dataset.")
+    use_winners: bool = Field(True, description="Whether a model has the settings that won its last search.")
+
+
 class EvaluateSettings(Section):
     gallery: int = Field(5000, ge=1, description="The most test recipes that are ranked, and photos that get a title.")
     queries: int = Field(1000, ge=1, description="The most test photos that they are ranked for.")
+    relevance: str | None = Field(
+        None, description="A table of `id` and `dish` for the best-match table; relative to the workspace."
+    )
 
 
 def describe_unknown(name: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
-from pipelines.files import read_json, write_json
+from pipelines.errors import DishlensError
+from pipelines.files import file_digest, read_json, write_json
 from pipelines.workspace import Workspace
 from training.registry import TASKS
 
@@ -18,15 +19,20 @@ log = logging.getLogger(__name__)
 
 def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) -> Artifact:
     """metrics.json and examples.json for these models. Each model is scored once, whatever it is listed with."""
+    relevance = _relevance_file(workspace)
     scored = [score_model(workspace, dataset_key, key) for key in dict.fromkeys(model_keys)]
 
     def write(folder: Path) -> dict[str, Any]:
+        from pipelines.dish_tables import DishTables
+
+        tables = DishTables(artifacts.get(workspace, "datasets", dataset_key), relevance)
         metrics: dict[str, dict[str, Any]] = {task: {} for task in TASKS}
         examples: dict[str, dict[str, Any]] = {}
         for artifact in scored:
-            task = artifact.summary["task"]
-            for name, result in read_json(artifact.path / SCORES)["results"].items():
-                metrics[task][name] = result["metrics"]
+            task, scores = artifact.summary["task"], read_json(artifact.path / SCORES)
+            for name, result in scores["results"].items():
+                more = tables.of(scores["gallery"], result) if task == "retrieval" else {}
+                metrics[task][name] = result["metrics"] | more
                 for recipe, answer in result["examples"].items():
                     examples.setdefault(recipe, {"id": recipe, **{each: {} for each in TASKS}})[task][name] = answer
         if not any(metrics.values()):
@@ -39,15 +45,25 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
         "dataset": dataset_key,
         "models": sorted(artifact.inputs["model"] for artifact in scored),
         "scores": sorted(artifact.key for artifact in scored),
+        "relevance": relevance and file_digest(relevance),
     }
-    evaluation = artifacts.ensure(workspace, Spec("evaluations", 1, inputs), write)
+    evaluation = artifacts.ensure(workspace, Spec("evaluations", 2, inputs), write)
     artifacts.make_current(workspace, "evaluation", evaluation)
     return evaluation
 
 
+def _relevance_file(workspace: Workspace) -> Path | None:
+    if (name := workspace.settings.evaluate.relevance) is None:
+        return None
+    path = workspace.root / Path(name).expanduser()
+    if not path.is_file():
+        raise DishlensError(f"There is no file {path}. Correct evaluate.relevance in dishlens.toml.")
+    return path
+
+
 def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artifact:
     """One model's scores.json: the gallery's ids, and `training.evaluation`'s results for it and its variants."""
-    settings = workspace.settings
+    seed, sizes = workspace.settings.seed, workspace.settings.evaluate.model_dump(include={"gallery", "queries"})
 
     def write(folder: Path) -> dict[str, Any]:
         import numpy as np
@@ -60,18 +76,19 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
         model = artifacts.get(workspace, "models", model_key)
         name = model.summary["name"]
         test = split_of(recipes_for(model, artifacts.get(workspace, "datasets", dataset_key)), "test")
-        test = test[np.random.default_rng(settings.seed).permutation(len(test))[: settings.evaluate.gallery]]
+        test = test[np.random.default_rng(seed).permutation(len(test))]
+        gallery = test[: sizes["gallery"]]
         results = {}
         if len(test):
-            log.info("Evaluating %s on %s pairs", name, f"{len(test):,}")
+            log.info("Evaluating %s on %s pairs", name, f"{len(gallery):,}")
             pairs = with_photos(workspace, test, encoders_of(model))
             with training_errors():
-                results = assess(name, load_model(model), pairs, settings.evaluate.queries, settings.seed)
+                results = assess(name, load_model(model), pairs, seed=seed, **sizes)
             if perplexity := model.summary["perplexity"]:
                 results[name]["metrics"]["perplexity"] = perplexity
-        write_json(folder / SCORES, {"gallery": test.column("id"), "results": results})
+        write_json(folder / SCORES, {"gallery": gallery.column("id"), "results": results})
         return {"name": name, "task": model.summary["task"]}
 
     inputs = {"dataset": dataset_key, "model": model_key}
-    spec = Spec("scores", 1, inputs, settings.evaluate.model_dump(), settings.seed)
+    spec = Spec("scores", 2, inputs, sizes, seed)
     return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))

@@ -14,15 +14,16 @@ from pipelines.errors import DishlensError
 from pipelines.files import replacing
 from pipelines.model_files import save_model
 from pipelines.progress import track
+from pipelines.warm_start import find_start
 from pipelines.workspace import Workspace
-from training.options import EncoderSpec, Options
+from training.options import EncoderSpec, LoopOptions, Options
 from training.registry import MODELS
 
 if TYPE_CHECKING:
     from training.data import Pairs
     from training.models.base import Model
 
-__all__ = ["Job", "chosen_models", "find_model", "job_of", "run_job", "train_model", "trained_models"]
+__all__ = ["Job", "chosen_models", "find_model", "job_of", "run_job", "splits_of", "train_model", "trained_models"]
 
 FEWEST_PAIRS = 2
 MOST_VALIDATION_PAIRS = 1000
@@ -39,10 +40,13 @@ class Job:
     options: Options
     encoders: tuple[EncoderSpec, ...]
     seed: int
+    warm: bool = False
 
     @property
     def spec(self) -> Spec:
         inputs = {"dataset": self.dataset_key, "model": self.name, "encoders": list(map(encoder_key, self.encoders))}
+        if self.warm:  # Not which model it starts from, as that changes once this one exists.
+            inputs["start"] = "warm"
         return Spec("models", catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
 
 
@@ -61,7 +65,8 @@ class CheckpointFile:
 def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:
     """The job that the workspace's settings describe."""
     options = catalog.options_of(workspace, name)
-    return Job(dataset_key, name, options, catalog.encoders_of(workspace, options), workspace.settings.seed)
+    warm = workspace.settings.train.warm_start and isinstance(options, LoopOptions)
+    return Job(dataset_key, name, options, catalog.encoders_of(workspace, options), workspace.settings.seed, warm)
 
 
 def find_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact | None:
@@ -98,10 +103,11 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
     from training.models.base import Run
 
     dataset, entry = artifacts.get(workspace, "datasets", job.dataset_key), catalog.entry_of(job.name)
-    train, val = _splits(workspace, dataset, job)
+    train, val = splits_of(workspace, dataset, job)
+    start = find_start(workspace, job.spec, dataset) if job.warm else None
     log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
     with catalog.training_errors():
-        model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track))
+        model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
         validation = model.validate(val) if len(val) else {}
     save_model(folder, model, artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"]))
     return {
@@ -112,12 +118,13 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
         "validation": validation,
         "perplexity": _perplexities(model, {"train": train.sample(MOST_VALIDATION_PAIRS), "val": val}),
         "curve": curve,
+        "started_from": start and start.used,
         "encoders": [spec.model_dump() for spec in job.encoders],
         "vocabulary": dataset.inputs["vocabulary"],
     }
 
 
-def _splits(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
+def splits_of(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
     from pipelines.model_inputs import dataset_recipes, split_of, with_photos
 
     recipes = dataset_recipes(dataset)

@@ -1,11 +1,14 @@
 """How well scores rank the true recipe."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 RECALL_AT = (1, 5, 10, 20, 40, 60, 80, 100)
 RESAMPLES = 1000
+BAG_SIZES = (1000, 10_000)
+BAGS = 10
 
 
 def true_ranks(scores: np.ndarray) -> np.ndarray:
@@ -23,6 +26,25 @@ def score_ranks(ranks: np.ndarray, gallery: int, seed: int = 0) -> dict[str, Any
         "intervals": _figures(resampled, lambda values: np.percentile(values, [2.5, 97.5]).tolist()),
         "chance": _figures(np.arange(1, gallery + 1), float),
     }
+
+
+def score_bags(ranks_in: Callable[[np.ndarray], np.ndarray], pairs: int, seed: int = 0) -> dict[str, Any]:
+    """The Recipe1M protocol: the mean figures of random bags, for each size of bag that so many pairs can fill.
+
+    `ranks_in(rows)` ranks a bag's recipes for its photos.
+    """
+    random, results = np.random.default_rng(seed), {}
+    for size in BAG_SIZES:
+        if size <= pairs:
+            bags = 1 if size == pairs else BAGS
+            ranks = np.stack([ranks_in(random.choice(pairs, size, replace=False)) for _ in range(bags)])
+            results[str(size)] = {
+                "bags": bags,
+                "queries": ranks.shape[1],
+                **_figures(ranks, lambda values: float(values.mean())),
+                "chance": _figures(np.arange(1, size + 1), float),
+            }
+    return results
 
 
 def _figures(ranks: np.ndarray, summarise: Any) -> dict[str, Any]:

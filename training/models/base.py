@@ -27,12 +27,16 @@ class Checkpoint(Protocol):
 
 @dataclass(frozen=True)
 class Run:
-    """What the caller lends to a training run. `track(items, description)` shows progress."""
+    """What the caller lends to a training run. `track(items, description)` shows progress.
+
+    `start(model)` may give a network its first weights, and says whether it did.
+    """
 
     name: str
     seed: int = 0
     checkpoint: Checkpoint | None = None
     track: Callable[[Any, str], Iterable[Any]] = lambda items, description: items
+    start: Callable[["Model"], bool] | None = None
 
 
 class Model(nn.Module, ABC):
@@ -63,6 +67,11 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def validate(self, val: Pairs) -> dict[str, float]:
         """The scores on some held-out pairs."""
+
+    def monitor(self, val: Pairs) -> tuple[float, dict[str, float]]:
+        """How good an epoch or a trial is (higher is better), and the figures to show for it."""
+        scores = self.validate(val)
+        return scores[self.criterion], scores
 
     def variants(self) -> Mapping[str, "Model"]:
         """Other ways to use the trained model. Each is evaluated too, as `MODEL:variant`."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from training.metrics.retrieval import score_ranks, true_ranks
+from training.metrics.retrieval import score_bags, score_ranks, true_ranks
 
 
 def test_a_tie_counts_against_the_model():
@@ -26,3 +26,21 @@ def test_the_interval_of_a_recall_is_that_of_a_proportion():
     interval = score_ranks(np.repeat([1, 50], 500), gallery=1000)["intervals"]["recall"]["10"]
     margin = 1.96 * (0.25 / 1000) ** 0.5
     assert interval == pytest.approx([0.5 - margin, 0.5 + margin], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "bags"), [(999, {}), (1000, {"1000": 1}), (1001, {"1000": 10}), (12_000, {"1000": 10, "10000": 10})]
+)
+def test_bags_are_drawn_where_the_split_can_fill_them(pairs, bags):
+    drawn = []
+
+    def ranks_in(rows):
+        drawn.append(frozenset(rows))
+        return np.full(5, len(drawn))
+
+    results = score_bags(ranks_in, pairs)
+    assert {size: result["bags"] for size, result in results.items()} == bags
+    assert [len(rows) for rows in set(drawn) if len(rows) == 1000] == [1000] * bags.get("1000", 0)
+    if bags:
+        assert results["1000"]["median_rank"] == (1 + bags["1000"]) / 2
+        assert results["1000"]["chance"]["recall"]["10"] == 0.01
