@@ -63,6 +63,13 @@ def require_photos(paths: Sequence[PhotoFile]) -> None:
         read_photo(path, at_least=32)
 
 
+def best_rows(scores: np.ndarray, top: int) -> np.ndarray:
+    """The places of the `top` highest scores, best first and equals in order. Sorting all would outlast a query."""
+    lowest = np.partition(scores, -min(top, len(scores)))[-min(top, len(scores))]
+    rows = np.flatnonzero(scores >= lowest)
+    return rows[np.argsort(-scores[rows], kind="stable")[:top]]
+
+
 class _Predictor:
     """A trained model with its encoders. `name` may be `MODEL:variant`."""
 
@@ -118,7 +125,7 @@ class RecipeFinder(_Predictor):
         """Each photo's best recipes, best first."""
         for photos in self.encode(paths):
             for scores in self.retriever.search(photos, self.index):
-                rows = np.argsort(-scores, kind="stable")[:top]
+                rows = best_rows(scores, top)
                 best = self.recipes[rows]
                 yield list(map(Match, best.column("id"), best.column("title"), scores[rows].tolist()))
 
