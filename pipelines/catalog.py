@@ -1,6 +1,6 @@
 """What a model's name means in a workspace: its options and its encoders. Nothing here loads torch."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -9,11 +9,14 @@ from typing import Any
 from pipelines import artifacts, tuned_backbones
 from pipelines.errors import DishlensError, UsageError
 from pipelines.files import file_digest
+from pipelines.raw import GENERATED_SOURCE
 from pipelines.settings.training import describe_unknown, has_gpu
 from pipelines.workspace import Workspace
 from training.errors import TrainingError
 from training.options import EncoderSpec, Options
 from training.registry import MODELS, Entry, Preset
+
+BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU
 
 
 def entry_of(name: str) -> Entry:
@@ -27,7 +30,31 @@ def chosen_models(workspace: Workspace, names: Iterable[str] | None = None) -> l
     chosen = list(dict.fromkeys(name.strip().lower() for name in names or () if name.strip()))
     for name in chosen:
         entry_of(name)
-    return chosen or list(dict.fromkeys(workspace.settings.train.default_models))
+    return chosen or list(dict.fromkeys(_default_models(workspace)))
+
+
+def _default_models(workspace: Workspace) -> tuple[str, ...]:
+    """With a GPU the best models join in, unless the user has chosen models or the `cpu` preset."""
+    train = workspace.settings.train
+    is_open = "default_models" not in train.model_fields_set and not _is_demo(workspace)
+    if is_open and preset_of(workspace) != "cpu" and has_gpu():
+        return *train.default_models, *BEST_MODELS
+    return train.default_models
+
+
+def _is_demo(workspace: Workspace) -> bool:
+    return set(workspace.settings.sources) == {GENERATED_SOURCE}
+
+
+def better_models_hint(workspace: Workspace, trained: Sequence[str]) -> str | None:
+    """What `run` says last if the models that it trained leave out the best."""
+    missing = [name for name in BEST_MODELS if name not in trained]
+    if not missing or _is_demo(workspace):
+        return None
+    return (
+        f"For far better results add {' and '.join(missing)}, at about half a second a recipe without a GPU: "
+        f"`dishlens run --models {','.join([*trained, *missing])}`"
+    )
 
 
 def preset_of(workspace: Workspace) -> Preset:

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from training import options as o
+from training.tower_options import TowerOptions
 
 if TYPE_CHECKING:
     from training.encoders import Encoder
@@ -58,6 +59,7 @@ MODELS = {
     "san-cosine": Entry(
         "retrieval", "san:SanCosine", o.SanCosineOptions(learning_rate=3e-3, weight_decay=1, dropout=0.3)
     ),
+    "dual": Entry("retrieval", "dual:Dual", TowerOptions()),
     "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),
     "common-trigram": Entry("captions", "baselines:CommonTrigram", o.BlindOptions()),
     "common-bigram": Entry("captions", "baselines:CommonBigram", o.BlindOptions()),
@@ -66,6 +68,7 @@ MODELS = {
         "captions", "decoders:Nic", o.DecoderOptions(learning_rate=0.01, weight_decay=0.1, dropout=0.3, batch_size=128)
     ),
     "nearest": Entry("captions", "baselines:Nearest", o.Options()),
+    "titler": Entry("captions", "titler:Titler", TowerOptions()),
 }
 
 ENCODERS = {

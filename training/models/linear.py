@@ -98,19 +98,25 @@ class Cca(Linear):
     options: CcaOptions
 
     def directions(self, moments: Moments) -> tuple[np.ndarray, np.ndarray]:
-        root_x = _ridged_root(moments.xx, self.options.photo_ridge)
-        root_y = _ridged_root(moments.yy(), self.options.recipe_ridge)
-        whitened = linalg.solve_triangular(root_x, moments.xy, lower=True)
-        whitened = linalg.solve_triangular(root_y, whitened.T, lower=True).T
-        left, correlations, right = linalg.svd(whitened, full_matrices=False)
-        kept = slice(self.options.dimensions)
-        return (
-            linalg.solve_triangular(root_x, (left * correlations)[:, kept], lower=True, trans="T"),
-            linalg.solve_triangular(root_y, (right.T * correlations)[:, kept], lower=True, trans="T"),
-        )
+        ridges = self.options.photo_ridge, self.options.recipe_ridge
+        return canonical_maps(moments.xx, moments.yy(), moments.xy, ridges, self.options.dimensions)
 
     def score(self, photos: Photos, index: Tensor) -> Tensor:
         return normalize(self.project(photos)) @ normalize(index).T
+
+
+def canonical_maps(
+    xx: np.ndarray, yy: np.ndarray, xy: np.ndarray, ridges: tuple[float, float], dimensions: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Ridge CCA's maps of x and y, each column weighted by its correlation. It overwrites `xx` and `yy`."""
+    root_x, root_y = map(_ridged_root, (xx, yy), ridges)
+    whitened = linalg.solve_triangular(root_x, xy, lower=True)
+    whitened = linalg.solve_triangular(root_y, whitened.T, lower=True).T
+    left, correlations, right = linalg.svd(whitened, full_matrices=False)
+    return (
+        linalg.solve_triangular(root_x, (left * correlations)[:, :dimensions], lower=True, trans="T"),
+        linalg.solve_triangular(root_y, (right.T * correlations)[:, :dimensions], lower=True, trans="T"),
+    )
 
 
 def _ridged_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
