@@ -28,8 +28,8 @@ BYTES_PER_FILE = 500 * 2**20
 ROWS_PER_GROUP = 100  # Readers load a group at a time, photos and all.
 READ_EVERYWHERE = (".jpg", ".png", ".webp", ".gif", ".bmp")
 
-IMAGE = column("image", pa.struct([("bytes", pa.binary()), ("path", TEXT)]), "The photo.")
-# `datasets` takes a column's meaning from this entry, and the others' from their Arrow types.
+IMAGE = column("image", pa.struct([("bytes", pa.binary()), ("path", TEXT)]), "The photo.", nullable=True)
+# `datasets` decodes a column that this entry names, if it is declared just as `datasets` would: nullable.
 SCHEMA = RECIPES.set(RECIPES.get_field_index("photo"), IMAGE).with_metadata(
     {**RECIPES.metadata, "huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
 )

@@ -52,6 +52,7 @@ def forget(workspace: Workspace, wanted: str, *, is_source: bool = False) -> Out
         if not subject.keys:
             return cut_off or Outcome(0, 0, 0, [], [], _learners(workspace))
         subject.marks += [mark("learner", each.key) for each in _trained_on(workspace, subject)]
+        subject.titles = _titles(workspace, subject)
         write_json(journal, {"subject": vars(subject)})
         return _carry_out(workspace, subject)
 
@@ -78,7 +79,7 @@ def _carry_out(workspace: Workspace, subject: Subject) -> Outcome:
 def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
     """The backbones and models that have learned from the subject, or may have, as their dataset is gone."""
     splits = recorded_splits(workspace)
-    if not any(splits.get(each) == "train" for each in subject.ids):
+    if not any(splits.get(each) in ("train", "val") for each in subject.ids):
         return []
     innocent = {each.key for each in inventory.stored(workspace, "datasets") if not subject.is_in(each)}
     found: dict[str, Artifact] = {}
@@ -88,6 +89,15 @@ def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
         if inherited or ("dataset" in each.inputs and each.inputs["dataset"] not in innocent):
             found[each.key] = each
     return list(found.values())
+
+
+def _titles(workspace: Workspace, subject: Subject) -> list[str]:
+    """As models may have read them, which need not be as they are now."""
+    titles = set(subject.titles)
+    for dataset in inventory.stored(workspace, "datasets"):
+        table = read_table(dataset.path / "recipes.parquet", ["id", "source", "title"])
+        titles.update(table["title"].filter(subject.rows_in(table)).to_pylist())
+    return sorted(titles)
 
 
 def _learners(workspace: Workspace) -> list[Artifact]:
@@ -132,7 +142,7 @@ def _delete_quoting_models(workspace: Workspace, subject: Subject) -> list[Artif
     """Those that keep their training titles word for word. If one was in use, the best that is left takes over."""
     takedowns, titles = read_takedowns(workspace), set(subject.titles)
     models = inventory.stored(workspace, "models")
-    doomed = [m for m in models if takedowns.taint(m) and not titles.isdisjoint(_texts(m))]
+    doomed = [m for m in models if takedowns.taint(m) and not titles.isdisjoint(_kept_titles(m))]
     for model in doomed:
         for result in inventory.made_from([model.key], inventory.stored(workspace, *RESULTS)):
             artifacts.withdraw(workspace, result)
@@ -143,10 +153,8 @@ def _delete_quoting_models(workspace: Workspace, subject: Subject) -> list[Artif
     return doomed
 
 
-def _texts(model: Artifact) -> set[str]:
-    values = read_json(model.path / LAYOUT)["layout"]
-    lists = (value for name, value in values.items() if isinstance(value, list) and name != "words")
-    return {each for value in lists for each in value if isinstance(each, str)}
+def _kept_titles(model: Artifact) -> list[str]:
+    return list(read_json(model.path / LAYOUT)["layout"].get("titles", ()))
 
 
 def _rebuild(workspace: Workspace) -> None:

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -79,11 +80,11 @@ def purge_texts(workspace: Workspace) -> None:
     encoders = artifacts.history(workspace, "encoders")
     if stores := [FeatureStore(workspace, e.key) for e in encoders if e.manifest["settings"].get("kind") == TOWER]:
         from pipelines.model_inputs import dataset_recipes
-        from training.recipe_texts import PARTS, texts_of
+        from training.recipe_texts import Part, texts_of
 
         dataset = artifacts.current(workspace, "dataset")
-        texts = (text for part in PARTS for text in texts_of(dataset_recipes(dataset), part)) if dataset else ()
-        kept = set(map(text_item, texts))
+        parts = [texts_of(dataset_recipes(dataset), part) for part in get_args(Part)] if dataset else []
+        kept = {text_item(text) for texts in parts for text in texts}
         for store in stores:
             store.drop(lambda item: item not in kept)
 
