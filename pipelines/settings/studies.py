@@ -21,7 +21,7 @@ class FinetuneSettings(ScaledSection):
     PAPER: ClassVar = {"epochs": 30, "learning_rate": 1e-4, "frozen": 0.0, "size": 224, "food101_photos": 75_750}
 
     epochs: int = Field(4, ge=1, description="Passes over the training photos.")
-    batch_size: int = Field(32, ge=2)
+    batch_size: int = Field(32, ge=2, description="Photos per step.")
     learning_rate: float = Field(
         1e-3, gt=0, description="AdamW's highest rate; it warms up, then falls along a cosine."
     )

@@ -106,5 +106,5 @@ class Bench:
 
 def _options(workspace: Workspace) -> Options:
     """The user's settings for the captioner, but by default with the paper's plain beam search, which is faster."""
-    overrides = {"samples": 0, **workspace.settings.train.overrides(CAPTIONER)}
-    return catalog.entry_of(CAPTIONER).options(catalog.preset_of(workspace), overrides)
+    samples = workspace.settings.train.overrides(CAPTIONER).get("samples", 0)
+    return catalog.options_of(workspace, CAPTIONER).model_copy(update={"samples": samples})
