@@ -34,11 +34,6 @@ x-airflow: &airflow
     AIRFLOW__LOGGING__BASE_LOG_FOLDER: /workspace/airflow/logs
     # A model may wait for hours behind others. By default, Airflow gives up on a task after minutes in the queue.
     AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: "259200"
-    # Training takes every core, and the defaults then mistake a slow answer for a failure.
-    AIRFLOW__CELERY__OPERATION_TIMEOUT: "60"
-    AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT: "180"
-    AIRFLOW__DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT: "240"
-    AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: "60"
 
 x-health: &health
   interval: 60s

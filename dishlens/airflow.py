@@ -18,7 +18,7 @@ from pipelines.errors import DishlensError, GateError
 from pipelines.workspace import ENVIRONMENT_VARIABLE, Workspace
 
 COMMAND = [sys.executable, "-P", "-m", "airflow"]
-SERVICES = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
+FIRST_SERVICES = ("api-server", "dag-processor")
 TASK_START = re.compile(r"\[DAG TEST\] starting task_id=(\S+) map_index=(-?\d+)")
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,11 @@ def environment(workspace: Workspace, *, inherit: bool = True) -> dict[str, str]
         "AIRFLOW__API__HOST": "127.0.0.1",
         "AIRFLOW__CORE__DAGS_FOLDER": str(files("dags")),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        # Training takes every core, and the defaults then mistake a slow answer for a failure.
+        "AIRFLOW__CELERY__OPERATION_TIMEOUT": "60",
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "180",
+        "AIRFLOW__DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "240",
+        "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "60",
         **({} if "AIRFLOW_HOME" in given else own_installation),
         **given,
         ENVIRONMENT_VARIABLE: str(workspace.root),
@@ -89,10 +94,11 @@ def _standalone(variables: Mapping[str, str]) -> None:
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         migrate(variables)
-        running = {name: stack.enter_context(_started(variables, [name, *more], name)) for name, *more in SERVICES}
-        ready = False
+        running = {name: stack.enter_context(_started(variables, [name], name)) for name in FIRST_SERVICES}
         while not (ended := [name for name, process in running.items() if process.poll() is not None]):
-            if not ready and (ready := _is_listening(address)):
+            if "scheduler" not in running and _is_listening(address):  # Any sooner, its first tasks would fail.
+                scheduler = _started(variables, ["scheduler", "--skip-serve-logs"], "scheduler")
+                running["scheduler"] = stack.enter_context(scheduler)
                 passwords = _home(variables) / "simple_auth_manager_passwords.json.generated"
                 log.info("Open http://%s:%d/ as admin, whose password is in %s. Ctrl+C stops.", *address, passwords)
             time.sleep(1)

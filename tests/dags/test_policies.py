@@ -28,8 +28,7 @@ def parsed(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("policies"))
     (workspace.root / "dishlens.toml").write_text(SETTINGS, "utf-8")
     command = [sys.executable, Path(__file__).with_name("describe_dags.py"), workspace.root / "dags.json"]
-    variables = {**airflow.environment(workspace, inherit=False), "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "0"}
-    subprocess.run(command, env=variables, check=True)
+    subprocess.run(command, env=airflow.environment(workspace, inherit=False), check=True)
     found = json.loads(command[-1].read_text())
     assert found["errors"] == {}
     assert found["dags"].keys() >= {"refresh_dataset", "apply_curation", "retrain"}

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from dishlens import airflow
-from pipelines import artifacts
+from pipelines import artifacts, notices
 from tests.dags.processes import family, free_ports, kill_family, wait_for
 from tests.dags.test_runs import SETTINGS, query, write_table
 
@@ -31,6 +31,10 @@ def test_a_port_that_is_taken_or_no_port_is_explained(cli, monkeypatch):
     assert "Set it to a port's number" in cli("airflow", "standalone", status=1).stderr
 
 
+def promoted(workspace):
+    return artifacts.current(workspace, "captions")
+
+
 @pytest.mark.slow
 def test_one_machine_refreshes_and_retrains_on_loopback_alone_and_stops_cleanly(workspace):
     write_table(workspace, 30)
@@ -39,7 +43,8 @@ def test_one_machine_refreshes_and_retrains_on_loopback_alone_and_stops_cleanly(
     variables = {**os.environ, "DISHLENS_WORKSPACE": str(workspace.root), "AIRFLOW__API__PORT": str(port)}
     process = subprocess.Popen([sys.executable, "-m", "dishlens", "airflow", "standalone"], env=variables)
     try:
-        wait_for(lambda: process.poll() is not None or artifacts.current(workspace, "captions"), "a promoted model")
+        wait_for(lambda: process.poll() or notices.failures(workspace) or promoted(workspace), "a promoted model")
+        assert promoted(workspace), notices.failures(workspace)
         assert query(workspace, "SELECT run_type FROM dag_run WHERE dag_id = 'retrain'") == [("asset_triggered",)]
         assert "<html" in httpx.get(f"http://127.0.0.1:{port}/", trust_env=False, timeout=300).text
         started = family(process.pid)
