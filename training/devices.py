@@ -1,16 +1,61 @@
 """Where networks run, and in what precision."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 import torch
+from torch import Tensor
+
+LEAST_PRODUCT = 2**26  # Multiplications. Below this, oneDNN's set-up for each new shape outweighs its speed.
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def low_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
-    """Run in bfloat16 where the hardware has it. Emulated, it is slower than 32 bits."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than 32 bits."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def has_onednn(device: torch.device) -> bool:
+    """Whether oneDNN's own operators can be called. They are made for x86."""
+    x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and x86 and torch.backends.mkldnn.is_available()
+
+
+def low_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
+    """Run in bfloat16 where the hardware has it. Older GPUs use float16, but not to train: gradients would vanish."""
+    native = has_bfloat16(device)
+    if device.type == "cuda" and not native:
+        suits = not torch.is_grad_enabled() and torch.cuda.get_device_capability(device) >= (7, 0)
+        return torch.autocast("cuda", torch.float16, enabled=enabled and suits)
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
+
+
+@contextmanager
+def tensor_cores() -> Iterator[None]:
+    """Let a GPU multiply in TensorFloat-32 whatever `low_precision` leaves in 32 bits. For training, not for scores."""
+    products = torch.backends.cuda.matmul
+    before, products.allow_tf32 = products.allow_tf32, True
+    try:
+        yield
+    finally:
+        products.allow_tf32 = before
+
+
+def stack_on(device: torch.device, tensors: Sequence[Tensor]) -> Tensor:
+    """One batch on the device. Its copy to a GPU starts from pinned memory, and does not block."""
+    if device.type == "cuda" and all(tensor.is_cpu for tensor in tensors):
+        pinned = torch.empty(len(tensors), *tensors[0].shape, dtype=tensors[0].dtype, pin_memory=True)
+        return torch.stack(list(tensors), out=pinned).to(device, non_blocking=True)
+    return torch.stack([tensor.to(device) for tensor in tensors])
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`functional.linear`. For inference on a CPU it goes to oneDNN, which on AMD's is twice as fast as the default."""
+    if x.numel() * len(weight) >= LEAST_PRODUCT and not torch.is_grad_enabled() and has_onednn(x.device):
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return torch.nn.functional.linear(x, weight, bias)

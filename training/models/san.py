@@ -16,19 +16,25 @@ Shapes: P photos of m regions, and R recipes, either the same for all photos (1,
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import mse_loss, normalize
 
 from training.data import Pairs, Photos, Recipes
 from training.devices import low_precision
-from training.loop import Network
+from training.loop import Network, Pace
+from training.models import san_search
 from training.models.attention import attention_logits, tanh
-from training.models.base import Layout, Retriever
+from training.models.base import Layout
+from training.models.guides import Titles, cca_scores, title_words
+from training.models.ingredient_words import IngredientMap, VectorRetriever
 from training.models.layers import Standardize, contrastive_loss, margin_loss, rivals
-from training.options import AttentionOptions, SanCosineOptions, SanOptions
+from training.options import AttentionOptions, CcaOptions, SanCosineOptions, SanOptions
+
+REGION_SCALE = 0.15
 
 
 class AttentionLayer(nn.Module):
@@ -43,7 +49,7 @@ class AttentionLayer(nn.Module):
         return (attention_logits(Av, Bu, self.w.weight[0]) + self.w.bias).softmax(dim=-1)
 
 
-class StackedAttention(Network, Retriever):
+class StackedAttention(Network, VectorRetriever):
     """All but the final score and the loss."""
 
     options: AttentionOptions
@@ -51,14 +57,15 @@ class StackedAttention(Network, Retriever):
     def __init__(self, options: AttentionOptions, layout: Layout) -> None:
         super().__init__(options, layout)
         d, k = options.dimensions, options.attention_size
-        self.features = Standardize("grid", layout["grid"])
+        self.features = Standardize("grid", layout["grid"], root=False)
         self.W_I = nn.Linear(layout["grid"], d)
-        self.W_R = nn.Linear(layout["ingredients"], d)
+        self.W_R = IngredientMap(options, layout)
         self.layers = nn.ModuleList(AttentionLayer(d, k) for _ in range(options.layers))
         self.dropout = nn.Dropout(options.dropout)
 
     def prepare(self, train: Pairs) -> None:
         self.features.fit(train.photos)
+        self.W_R.fit(train.recipes)
 
     def regions(self, photos: Photos) -> Tensor:
         """v (P, m, d). Dropout takes a channel from all regions at once, or averaging them would undo it."""
@@ -104,6 +111,8 @@ class StackedAttention(Network, Retriever):
 
     def score(self, photos: Photos, index: Tensor) -> Tensor:
         v = self.regions(photos)
+        if san_search.pays(self, v, index):
+            return san_search.fused_scores(self, v, index)
         return torch.cat([self(v, u_0[None]) for u_0 in index.split(512)], dim=1)
 
 
@@ -129,11 +138,40 @@ class SanCosine(StackedAttention):
 
     options: SanCosineOptions
 
+    def __init__(self, options: SanCosineOptions, layout: Layout) -> None:
+        super().__init__(options, layout)
+        self.titles = Titles(layout.get("words", []), options.dimensions)
+        with torch.no_grad():
+            for weights in self.W_I.parameters():
+                weights *= REGION_SCALE / 3
+
+    @classmethod
+    def plan(cls, options: Any, train: Pairs) -> Layout:
+        layout = super().plan(options, train)
+        return {**layout, "words": sorted({*layout["words"], *title_words(train)})}
+
+    def pace(self, name: str) -> Pace:
+        """Small regions keep tanh from flattening the telling ones. Attention then needs large weights to be sharp."""
+        paces = {"W_I": Pace(REGION_SCALE, 1 / REGION_SCALE), "layers": Pace(1 / REGION_SCALE, 0.003)}
+        return paces.get(name.partition(".")[0], Pace())
+
+    def prepare(self, train: Pairs) -> None:
+        super().prepare(train)
+        if self.options.cca_weight:
+            self.cca_scores = cca_scores(train, CcaOptions(share_words=self.options.share_words), self.device)
+
     def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
-        dot = (p * (nn.functional.normalize(u_0, dim=-1) @ v.mT)).sum(dim=-1)
+        dot = (p * (normalize(u_0, dim=-1) @ v.mT)).sum(dim=-1)
         squared_length = (p @ (v @ v.mT) * p).sum(dim=-1)
         return dot * squared_length.clamp(min=1e-12).rsqrt()
 
     def loss(self, batch: Pairs) -> Tensor:
-        scores = self(self.regions(batch.photos), self.index(batch.recipes)[None])
-        return contrastive_loss(scores / self.options.temperature)
+        options, v, u_0 = self.options, self.regions(batch.photos), self.index(batch.recipes)
+        loss = contrastive_loss(self(v, u_0[None]) / options.temperature)
+        photos, recipes = normalize(v.mean(dim=1)), normalize(u_0)
+        if options.title_weight:
+            titles = self.titles(batch).T / options.temperature
+            loss = loss + options.title_weight * sum(contrastive_loss(side @ titles) for side in (photos, recipes))
+        if options.cca_weight:
+            loss = loss + options.cca_weight * mse_loss(photos @ recipes.T, self.cca_scores(batch))
+        return loss
