@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,15 +13,18 @@ import numpy as np
 
 from pipelines import artifacts, catalog
 from pipelines.artifacts import Artifact, Spec
-from pipelines.photos import PhotoFile, read_photo
+from pipelines.photos import PhotoError, PhotoFile, photo_bytes, read_photo
 from pipelines.workspace import Workspace
 from training.options import EncoderSpec
 from training.registry import encoder_class
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from training.encoders import Encoder
 
 BATCHES_AHEAD = 2
+DECODING_DEVICES = ("cuda",)
 
 
 def encoder_key(spec: EncoderSpec) -> str:
@@ -52,15 +56,41 @@ def open_encoder(artifact: Artifact) -> "Encoder":
 def encode_photos(artifact: Artifact, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
     """The photos' features, batch by batch. Threads decode the next photos while the network works."""
     encoder = open_encoder(artifact)
-
-    def prepare(path: PhotoFile) -> Any:
-        return encoder.prepare(read_photo(path, at_least=encoder.spec.size))
-
+    load = _load_for_device if encoder.device.type in DECODING_DEVICES else _prepare
+    size = encoder.batch_size
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, catalog.training_errors():
         waiting: deque[list[Future[Any]]] = deque()
-        for start in range(0, len(paths), encoder.batch_size):
-            waiting.append([pool.submit(prepare, path) for path in paths[start : start + encoder.batch_size]])
+        for start in range(0, len(paths), size):
+            waiting.append([pool.submit(load, encoder, path) for path in paths[start : start + size]])
             if len(waiting) > BATCHES_AHEAD:
-                yield encoder.encode([photo.result() for photo in waiting.popleft()])
+                yield _encode(encoder, waiting.popleft())
         for batch in waiting:
-            yield encoder.encode([photo.result() for photo in batch])
+            yield _encode(encoder, batch)
+
+
+def _prepare(encoder: "Encoder", file: PhotoFile) -> "Tensor":
+    return encoder.prepare(read_photo(file, at_least=encoder.spec.size))
+
+
+def _load_for_device(encoder: "Encoder", file: PhotoFile) -> "Tensor | bytes":
+    """The file's content if the device can decode it, else the prepared photo."""
+    from training.device_decoding import suits_device
+
+    with suppress(PhotoError):  # `_prepare` raises it again, with the file's name.
+        data = file if isinstance(file, bytes) else photo_bytes(file)
+        if suits_device(data, encoder.spec, encoder.resample):
+            return data
+    return _prepare(encoder, file)
+
+
+def _encode(encoder: "Encoder", batch: list[Future[Any]]) -> dict[str, np.ndarray]:
+    from training.device_decoding import decode_on
+
+    inputs = [photo.result() for photo in batch]
+    if jpegs := [each for each in inputs if isinstance(each, bytes)]:
+        try:
+            decoded = iter(decode_on(encoder.device, jpegs, encoder.spec, encoder.resample))
+        except (RuntimeError, ImportError):  # An unusual JPEG, too little memory, or a torchvision without decoders
+            decoded = (_prepare(encoder, data) for data in jpegs)
+        inputs = [next(decoded) if isinstance(each, bytes) else each for each in inputs]
+    return encoder.encode(inputs)

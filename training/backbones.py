@@ -1,5 +1,6 @@
 """Image classifiers as photo encoders: any timm model, and torchvision's VGG-16 and AlexNet."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,30 @@ from torch import Tensor, nn
 from training.cropping import seen_box
 from training.encoders import Encoder
 from training.errors import TrainingError
+from training.fusion import fused
 from training.options import EncoderSpec
 
 WEIGHTS = "weights.safetensors"
 PUBLISHED = ("vgg16", "alexnet")
 
 
-class Trunk(nn.Module):
+class Trunk(nn.Module, ABC):
     """A classifier without its last layer. `network` has the names that weights files use."""
 
-    network: nn.Module
+    network: Any  # A library's models share their methods, but no base class.
     mean: tuple[float, ...]
     std: tuple[float, ...]
+
+    @abstractmethod
+    def last_map(self, pixels: Tensor) -> Tensor:
+        """The network's last feature map, or its last tokens. Nearly all the work is here."""
+
+    @abstractmethod
+    def read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The grid and the pooled vector of that map."""
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        return self.read_out(self.last_map(pixels))
 
 
 class PublishedTrunk(Trunk):
@@ -37,17 +50,15 @@ class PublishedTrunk(Trunk):
         network = torchvision.models.get_model(name, weights="IMAGENET1K_V1" if pretrained else None)
         network.classifier[-1] = nn.Identity()
         self.network, self.mean, self.std = network, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
-        self.parts = network.features, network.avgpool, network.classifier
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        convolutions, pool, hidden = self.parts
-        grid = convolutions(pixels)
-        return grid.flatten(2).mT, hidden(pool(grid).flatten(1))
+    def last_map(self, pixels: Tensor) -> Tensor:
+        return self.network.features(pixels)
+
+    def read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return features.flatten(2).mT, self.network.classifier(self.network.avgpool(features).flatten(1))
 
 
 class TimmTrunk(Trunk):
-    network: Any  # timm's models share their methods, but no base class.
-
     def __init__(self, name: str, size: int, pretrained: bool) -> None:
         super().__init__()
         config = timm.get_pretrained_cfg(name)
@@ -55,8 +66,10 @@ class TimmTrunk(Trunk):
         self.network = timm.create_model(name, pretrained=pretrained, num_classes=0, **sized)
         self.mean, self.std = self.network.pretrained_cfg["mean"], self.network.pretrained_cfg["std"]
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.network.forward_features(pixels)
+    def last_map(self, pixels: Tensor) -> Tensor:
+        return self.network.forward_features(pixels)
+
+    def read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
         if features.ndim == 3:  # A transformer's tokens, of which the first are not regions
             grid = features[:, getattr(self.network, "num_prefix_tokens", 0) :]
         elif getattr(self.network, "output_fmt", "NCHW") == "NHWC":
@@ -113,8 +126,10 @@ class Backbone(Encoder):
         self.trunk = build_trunk(spec.name, spec.size, pretrained=False)
         load_weights(self.trunk, folder / WEIGHTS)
         self.trunk.eval().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.mean = 255 * torch.tensor(self.trunk.mean, device=self.device)
-        self.std = 255 * torch.tensor(self.trunk.std, device=self.device)
+        self.last_map = fused(self.trunk, "last_map", self.device)
+        # A whole line of each, as a loop over three channels would not be vectorised.
+        self.mean = 255 * torch.tensor(self.trunk.mean, device=self.device).repeat(spec.size)
+        self.std = 255 * torch.tensor(self.trunk.std, device=self.device).repeat(spec.size)
 
     @classmethod
     def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
@@ -126,9 +141,10 @@ class Backbone(Encoder):
 
     def prepare(self, photo: Image.Image) -> Tensor:
         box = seen_box(photo, self.spec)
-        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, Image.Resampling.BICUBIC, box)))
+        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample, box)))
 
     def forward(self, batch: Tensor) -> dict[str, Tensor]:
-        pixels = ((batch - self.mean) / self.std).permute(0, 3, 1, 2)  # Channels stay last in memory.
-        grid, pooled = self.trunk(pixels)
+        lines = batch.flatten(2).float().sub_(self.mean).div_(self.std)
+        pixels = lines.view(batch.shape).permute(0, 3, 1, 2)  # Channels stay last in memory.
+        grid, pooled = self.trunk.read_out(self.last_map(pixels))
         return {"pooled": pooled} if self.spec.crop else {"grid": grid, "pooled": pooled}

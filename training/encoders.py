@@ -1,5 +1,6 @@
 """What every frozen photo encoder offers."""
 
+import logging
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -8,13 +9,17 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from training.devices import best_device, low_precision
+from training.devices import best_device, low_precision, stack_on
 from training.errors import TrainingError
 from training.options import EncoderSpec
+
+log = logging.getLogger(__name__)
 
 
 class Encoder(ABC):
     """Turns photos into named arrays. `fetch` fills a folder once; from then on the encoder is opened from it."""
+
+    resample: int = Image.Resampling.BICUBIC  # The filter with which `prepare` scales the photo's `seen_box`
 
     def __init__(self, spec: EncoderSpec, folder: Path) -> None:
         self.spec = spec
@@ -35,10 +40,26 @@ class Encoder(ABC):
         """The named features of stacked inputs."""
 
     def encode(self, inputs: list[Tensor]) -> dict[str, np.ndarray]:
-        """The features of prepared photos, in half precision."""
+        """The features of prepared photos, in half precision. If memory runs out, `batch_size` is halved for good."""
+        parts: list[dict[str, np.ndarray]] = []
+        while inputs:
+            batch = inputs[: self.batch_size]
+            try:
+                parts.append(self._encode_batch(batch))
+                inputs = inputs[len(batch) :]
+            except (torch.OutOfMemoryError, MemoryError) as error:
+                if len(batch) == 1:
+                    raise TrainingError(
+                        f"There is not enough memory for {self.spec.name} on one photo of {self.spec.size} px. "
+                        "Free some, or choose a smaller size or network."
+                    ) from error
+                self.batch_size = len(batch) // 2
+                log.info("Memory ran out, so %s now takes %d photos at a time", self.spec.name, self.batch_size)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _encode_batch(self, inputs: list[Tensor]) -> dict[str, np.ndarray]:
         with torch.inference_mode(), low_precision(self.device):
-            outputs = self.forward(torch.stack(inputs).to(self.device))
-        features = {name: output.half().cpu().numpy() for name, output in outputs.items()}
-        if not all(np.isfinite(array).all() for array in features.values()):
+            outputs = {name: output.half() for name, output in self.forward(stack_on(self.device, inputs)).items()}
+        if not all(output.abs().max().isfinite() for output in outputs.values()):
             raise TrainingError(f"{self.spec.name} gives features that are not finite. Check its weights.")
-        return features
+        return {name: output.cpu().numpy() for name, output in outputs.items()}
