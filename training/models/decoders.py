@@ -13,9 +13,10 @@ from torch.nn.utils.rnn import pack_sequence
 from training.beam import END, beam_search
 from training.consensus import most_agreed, sample_titles
 from training.data import Pairs, Photos
-from training.devices import low_precision
+from training.devices import linear, low_precision
 from training.errors import TrainingError
 from training.loop import Network
+from training.models.attention import tanh
 from training.models.base import Captioner, Layout
 from training.models.layers import Standardize
 from training.options import DecoderOptions
@@ -79,9 +80,13 @@ class Decoder(Network, Captioner):
     def start(self, photos: Photos) -> Tensor:
         return self.first_state(self.photo(self.dropout(self.features(photos))))
 
+    def after(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """`advance`, for the words (B) that a search tries."""
+        return self.advance(self.embedding(words), state)
+
     def step(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        hidden, state = self.advance(self.embedding(words), state)
-        log_p = self.output(hidden).log_softmax(dim=-1)
+        hidden, state = self.after(words, state)
+        log_p = linear(hidden, self.output.weight, self.output.bias).log_softmax(dim=-1)
         log_p[:, RARE] = -math.inf
         return log_p, state
 
@@ -136,6 +141,16 @@ class Nic(Decoder):
 
     def advance(self, word: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         hidden, memory = self.cell(word, state.unbind(dim=1))
+        return hidden, torch.stack([hidden, memory], dim=1)
+
+    def after(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The cell's equations, with each distinct word's share computed once: many beams end in the same word."""
+        cell, (distinct, places) = self.cell, words.unique(return_inverse=True)
+        gates = linear(state[:, 0].contiguous(), cell.weight_hh, cell.bias_hh)
+        gates += linear(self.embedding(distinct), cell.weight_ih, cell.bias_ih).index_select(0, places)
+        i, f, g, o = gates.chunk(4, dim=1)
+        memory = f.sigmoid_().mul(state[:, 1]).addcmul_(i.sigmoid_(), tanh(g))
+        hidden = tanh(memory).mul_(o.sigmoid_())
         return hidden, torch.stack([hidden, memory], dim=1)
 
 

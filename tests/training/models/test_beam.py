@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 import torch
 
-from training.beam import END, beam_search
+from training.beam import END, _largest, beam_search
 from training.consensus import TEMPERATURE, most_agreed, sample_titles
 
 WORDS, LONGEST = 4, 4
@@ -68,3 +68,18 @@ def test_the_title_that_shares_most_with_the_samples_wins():
     samples = torch.tensor([[1, 3, END], [2, 4, END], [1, 2, END], [1, 5, END], [END, END, END]])
     assert most_agreed([6], samples, torch.ones(7)) == [1, 2]
     assert most_agreed([6], samples[-1:], torch.ones(7)) == [6]
+
+
+@pytest.mark.parametrize("columns", [30, 64 * 80, 64 * 80 + 63])
+def test_the_largest_by_chunks_are_the_largest(columns):
+    values = torch.randn(6, columns, generator=torch.Generator().manual_seed(0))
+    values[0, -20:] += 9
+    values[1, :20] += 9
+    torch.testing.assert_close(_largest(values, 20), tuple(values.topk(20)))
+
+
+@torch.no_grad()
+def test_nic_searches_with_the_cell_that_it_trained(make_pairs, make_model):
+    model = make_model("nic", make_pairs(40))
+    words, state = torch.tensor([3, 2, 3, END]), torch.randn(4, 2, 32)
+    torch.testing.assert_close(model.after(words, state), model.advance(model.embedding(words), state))
