@@ -1,5 +1,6 @@
 """Put the pages together. A new page is a module in `pages`, named here and in `layout.NAVIGATION`."""
 
+from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -7,24 +8,30 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from dishlens.web import photo_api
 from dishlens.web.guard import Guard
 from dishlens.web.layout import failure
-from dishlens.web.pages import decisions, report, review, vocabulary
+from dishlens.web.pages import decisions, docs, report, review, search, vocabulary
+from dishlens.web.uploads import SizeLimit
 from pipelines.errors import DishlensError, UsageError
+from pipelines.photos import PhotoError
 from pipelines.workspace import Workspace
 
-PAGES = (review, vocabulary, decisions, report)
+PAGES = (review, vocabulary, decisions, search, report, docs)
 
 
 def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     """With a `token`, every visitor must show it. Without one, only requests addressed to loopback are answered."""
-    app = FastAPI(title="dishlens", openapi_url=None)  # FastAPI's own documentation pages load from a CDN.
+    # FastAPI's own documentation pages load from a CDN.
+    app = FastAPI(title="dishlens", version=version("dishlens"), docs_url=None, redoc_url=None)
     app.state.workspace = workspace
+    app.add_middleware(SizeLimit)
     app.add_middleware(Guard, token=token)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_api_route("/health", _health, methods=["GET", "HEAD"])
+    app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
+    app.include_router(photo_api.router)
     for page in PAGES:
-        app.include_router(page.router)
+        app.include_router(page.router, include_in_schema=False)  # Their routes serve them alone, and may change.
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
@@ -42,4 +49,4 @@ def _explain(request: Request, error: Exception) -> Response:
         return failure(request, 422, "; ".join(problems))
     if isinstance(error, OSError):
         return failure(request, 500, f"The workspace cannot be read or written: {error.strerror or error}.")
-    return failure(request, 400 if isinstance(error, UsageError) else 409, str(error))
+    return failure(request, 400 if isinstance(error, UsageError | PhotoError) else 409, str(error))

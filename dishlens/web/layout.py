@@ -12,7 +12,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipelines.workspace import Workspace
 
-NAVIGATION = {"/": "Review", "/vocabulary": "Vocabulary", "/decisions": "Decisions", "/report": "Report"}
+NAVIGATION = {
+    "/": "Review",
+    "/vocabulary": "Vocabulary",
+    "/decisions": "Decisions",
+    "/search": "Search",
+    "/report": "Report",
+    "/docs": "API",
+}
 ROWS_PER_PAGE = 50
 
 _templates = Environment(

@@ -1,8 +1,9 @@
 // What all pages' scripts share. Text reaches the page through text nodes only, never as markup.
 
-/** Fetch JSON, posting `body` if there is one. A failure throws an Error with the server's message. */
+/** Fetch JSON, posting `body` (a value or a form) if there is one. A failure throws an Error with the server's message. */
 export async function call(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const json = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = { method: "POST", ...(body instanceof FormData ? { body } : json) };
   const response = await fetch(path, body === undefined ? {} : post).catch(() => {
     throw new Error("The server does not answer. Is `dishlens serve` still running?");
   });

@@ -75,7 +75,7 @@ def test_mistakes_get_a_message_under_the_content_policy(workspace):
         (client.post("/api/decisions", json={"decisions": [{"action": "eat", "name": "salt"}]}), 422, "action"),
         (client.get("/report"), 200, "No report yet"),
         (client.get("/report/report.html"), 404, "no report yet"),
-        (client.get("/docs"), 404, "Not Found"),
+        (client.get("/redoc"), 404, "Not Found"),
     ]:
         assert (response.status_code, text in response.text) == (status, True)
         assert response.headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")

@@ -1,0 +1,69 @@
+"""The public Python calls. Models stay loaded between calls, and a newly promoted one is picked up."""
+
+import os
+from pathlib import Path
+
+from PIL import Image
+
+from pipelines import serving
+from pipelines.errors import DishlensError, UsageError
+from pipelines.inference import Match, require_photos
+from pipelines.photos import PhotoFile
+from pipelines.workspace import Workspace
+
+__all__ = ["DishlensError", "caption", "explain", "search"]
+
+Location = str | os.PathLike[str]
+
+
+def search(
+    photo: Location | bytes,
+    top: int = 5,
+    *,
+    model: str | None = None,
+    recipes: Location | None = None,
+    workspace: Location | None = None,
+) -> list[Match]:
+    """The `top` recipes for a photo, best first, each with an `id`, a `title` and a `score`.
+
+    `photo` is a file's path or its content. `model` names a trained model, in place of the promoted one. `recipes` is
+    a table to rank, in place of the dataset. `workspace` defaults to $DISHLENS_WORKSPACE, else ./workspace.
+    """
+    if not isinstance(top, int) or top < 1:
+        raise UsageError(f"`top` must be a whole number of at least 1, not {top!r}.")
+    file = _usable(photo)
+    with serving.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
+        return next(finder.search([file], top))
+
+
+def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> str:
+    """A title for a photo. The arguments are those of `search`."""
+    file = _usable(photo)
+    with serving.title_writer(Workspace(_path(workspace)), model) as writer:
+        return next(writer.caption([file]))
+
+
+def explain(
+    photo: Location | bytes,
+    recipe_id: str,
+    *,
+    model: str | None = None,
+    recipes: Location | None = None,
+    workspace: Location | None = None,
+) -> list[Image.Image]:
+    """The photo once for each attention layer, lit where that layer looks for a recipe that `search` found."""
+    file = _usable(photo)
+    with serving.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
+        return finder.explain(file, recipe_id)
+
+
+def _path(location: Location | None) -> Path | None:
+    return None if location is None else Path(location).expanduser().absolute()
+
+
+def _usable(photo: Location | bytes) -> PhotoFile:
+    if not isinstance(photo, str | os.PathLike | bytes):
+        raise UsageError(f"A photo is a file's path or its bytes, not a {type(photo).__name__}.")
+    file = photo if isinstance(photo, bytes) else Path(photo).expanduser()
+    require_photos([file])
+    return file

@@ -1,0 +1,24 @@
+"""The search page. Its script calls the documented routes."""
+
+from fastapi import APIRouter, Request, Response, UploadFile
+
+from dishlens.web.layout import CurrentWorkspace, render
+from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
+from pipelines import artifacts, serving
+from pipelines.inference import MAP_SIDE
+from training.registry import TASKS
+
+router = APIRouter()
+
+
+@router.get("/search")
+def page(request: Request, workspace: CurrentWorkspace) -> Response:
+    if not any(artifacts.current(workspace, task) for task in TASKS):
+        return render(request, "untrained.html")
+    return render(request, "search.html", generated=serving.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
+
+
+@router.post("/api/preview")
+def preview(photo: UploadFile) -> dict[str, str]:
+    """The photo as the models get it. Most browsers cannot show a HEIC file themselves."""
+    return {"preview": as_data_url(thumbnail(photo.file.read(), MAP_SIDE))}
