@@ -100,7 +100,9 @@ class Phrasebook:
             chains = heapq.nlargest(BEAM_WIDTH, chains, key=merit)
             whole += [chain for chain in chains if self._may_close(chain)]
             chains = [(*chain, word) for chain in chains for word in following[chain[-1]] if _is_new(word, chain)]
-        best = max(whole, key=merit, default=())
+        if not whole:
+            return ""
+        best = max(whole, key=merit)
         return self.as_written.get(best) or detokenize(self.spellings.get(word, word) for word in best)
 
     def _may_open(self, word: Ngram) -> bool:

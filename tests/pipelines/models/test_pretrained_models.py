@@ -1,0 +1,144 @@
+import json
+import string
+
+import numpy as np
+import pytest
+import tokenizers
+import torch
+import transformers
+from PIL import Image
+
+from pipelines import artifacts, catalog, text_features
+from pipelines.errors import DishlensError
+from pipelines.files import read_json
+from pipelines.inference import RecipeFinder, TitleWriter
+from pipelines.stages.evaluate import evaluate
+from pipelines.stages.features import extract_features
+from pipelines.stages.train import train_model
+from training.options import EncoderSpec
+from training.towers import PhotoTower, TextTower
+
+SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+
+
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    """A tiny SigLIP of random weights, which reads letter by letter."""
+    folder = tmp_path_factory.mktemp("siglip")
+    torch.manual_seed(0)
+    text = {**SIZES, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
+    config = transformers.SiglipConfig(text_config=text, vision_config={**SIZES, "image_size": 32, "patch_size": 8})
+    transformers.SiglipModel(config).save_pretrained(folder)
+    letters = {letter: number for number, letter in enumerate(f"_{string.ascii_lowercase}")}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(letters, []))
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="_").save_pretrained(folder)
+    preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "resample": 2}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    return folder
+
+
+def tables(photos, texts, more="photo_size = 32"):
+    table = f'photo_encoder = "{photos}"\ntext_encoder = "{texts}"\n{more}\n'
+    return f"[train.models.dual]\n{table}[train.models.titler]\n{table}"
+
+
+def stored_rows(workspace):
+    return sum(len(items.read_text().split()) for items in workspace.root.glob("features/*/*/items.txt"))
+
+
+def test_the_towers_give_the_library_s_own_vectors(siglip, tmp_path):
+    spec = EncoderSpec(kind="photo-tower", name=str(siglip), size=32)
+    PhotoTower.fetch(spec, tmp_path / "photos", None)
+    TextTower.fetch(str(siglip), tmp_path / "texts")
+    photos = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
+    tower, texts = PhotoTower(spec, tmp_path / "photos"), ["pea soup", "lamb", "x" * 500]
+    ids = transformers.AutoTokenizer.from_pretrained(siglip)(
+        texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
+    )["input_ids"]
+    pixels = torch.from_numpy(photos).permute(0, 3, 1, 2) / 127.5 - 1
+    plain = transformers.SiglipModel.from_pretrained(siglip)(ids, pixels)
+    ours = (
+        tower.encode([tower.prepare(Image.fromarray(photo)) for photo in photos])["embedding"],
+        TextTower(tmp_path / "texts").encode([text.upper() for text in texts]),
+    )
+    for found, wanted in zip(ours, (plain.image_embeds, plain.text_embeds), strict=True):
+        assert torch.cosine_similarity(torch.from_numpy(found).float(), wanted).min() > 0.999
+
+
+def test_both_models_are_trained_scored_and_used(configure, dataset, siglip, write_table, tmp_path, monkeypatch):
+    workspace = configure(tables(siglip, siglip))
+    keys = [train_model(workspace, dataset, name).key for name in ("dual", "titler")]
+    metrics = read_json(evaluate(workspace, dataset, keys).path / "metrics.json")
+    assert set(metrics["retrieval"]) == {"dual", "dual:no-titles"}
+    assert metrics["captions"]["titler"]["cider_d"] > metrics["captions"]["titler:shuffled"]["cider_d"]
+    assert len(read_json(workspace.root / "models" / keys[1] / "model.json")["layout"]["titles"]) == 40  # Train only
+
+    table = write_table(tmp_path / "new", ["test"] * 8, seed=5) / "recipes.jsonl"
+    photo = table.parent / "images" / "dish-5-1.png"
+    assert "spinach" in next(TitleWriter(workspace, "titler").caption([photo]))
+    first = next(RecipeFinder(workspace, "dual", table).search([photo], 2))
+    assert {match.id for match in first} == {"dish-5-1", "dish-5-5"}
+
+    with monkeypatch.context() as patch:
+        patch.setattr("training.models.head.Head.forward", None)  # The stored index must do.
+        assert next(RecipeFinder(workspace, "dual", table).search([photo], 2)) == first
+    RecipeFinder(workspace, "dual:no-titles", table)
+    table.write_text(table.read_text().replace("spinach soup", "green soup"))
+    RecipeFinder(workspace, "dual", table)
+    assert len(artifacts.history(workspace, "indexes")) == 3
+
+
+@pytest.mark.parametrize("pairs", [0, 10])
+def test_only_the_chosen_training_photos_are_encoded(configure, dataset, siglip, pairs):
+    workspace = configure(tables(siglip, siglip, f"photo_size = 32\npairs = {pairs}"))
+    extract_features(workspace, dataset, ["dual", "titler"])
+    assert stored_rows(workspace) == 24 + pairs
+    (photo_store,) = (workspace.root / "features").iterdir()
+    shards = set(photo_store.iterdir())
+    assert train_model(workspace, dataset, "dual").summary["pairs"]["train"] == pairs
+    assert train_model(workspace, dataset, "titler").summary["pairs"]["train"] == pairs
+    assert set(photo_store.iterdir()) == shards
+
+
+def test_each_text_is_encoded_once(workspace, siglip):
+    first = text_features.embed_texts(workspace, str(siglip), ["pea", "lamb", "pea"])
+    second = text_features.embed_texts(workspace, str(siglip), ["lamb", "mint"])
+    assert stored_rows(workspace) == 3
+    assert (first[0] == first[2]).all() and (first[1] == second[0]).all() and (first[0] != first[1]).any()
+
+
+def test_a_wrong_encoder_is_named(configure, dataset, siglip, tmp_path):
+    with pytest.raises(DishlensError, match=r"Cannot get .*text_encoder"):
+        train_model(configure(tables(siglip, tmp_path)), dataset, "dual")
+    with pytest.raises(DishlensError, match="raise `pairs`"):
+        catalog.options_of(configure(tables(siglip, tmp_path, "pairs = 0")), "dual")
+
+
+@pytest.mark.parametrize(
+    ("gpu", "preset", "more", "joined"),
+    [
+        (True, "auto", "", True),
+        (False, "auto", "", False),
+        (True, "cpu", "", False),
+        (True, "auto", '[train]\ndefault_models = ["cca"]', False),
+        (True, "auto", '[sources.generated-demo]\nurl = "https://generated.invalid/"', False),
+    ],
+)
+def test_with_a_gpu_the_best_models_are_defaults(configure, monkeypatch, gpu, preset, more, joined):
+    monkeypatch.setattr(catalog, "has_gpu", lambda: gpu)
+    names = catalog.chosen_models(configure(more, replacing=('"cpu"', f'"{preset}"')))
+    assert ({"dual", "titler"} <= set(names)) == joined
+
+
+def test_the_hint_names_a_command_that_adds_them(workspace):
+    assert "`dishlens run --models cca,dual,titler`" in catalog.better_models_hint(workspace, ["cca", "dual"])
+    assert catalog.better_models_hint(workspace, ["titler", "dual"]) is None
+
+
+@pytest.mark.slow
+def test_the_light_pair_learns_to_agree(configure, dataset):
+    workspace = configure(tables("facebook/dinov2-small", "sentence-transformers/all-MiniLM-L6-v2", "photo_size = 56"))
+    keys = [train_model(workspace, dataset, name).key for name in ("dual", "titler")]
+    metrics = read_json(evaluate(workspace, dataset, keys).path / "metrics.json")
+    assert metrics["retrieval"]["dual"]["mrr"] > 1.5 * metrics["retrieval"]["dual"]["chance"]["mrr"]
+    assert metrics["captions"]["titler"]["cider_d"] > metrics["captions"]["titler:shuffled"]["cider_d"]
