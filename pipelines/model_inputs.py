@@ -25,8 +25,8 @@ Fetch = Callable[[str, np.ndarray], list[Any]]
 def dataset_recipes(dataset: Artifact) -> Recipes:
     """A dataset's recipes, with its own vectors."""
     fetch, count = _dataset_columns(dataset)
-    size = read_table(dataset.path / "vocabulary.parquet", ["position"]).num_rows
-    return _recipes(fetch("ingredient_vector", np.arange(count)), size, fetch)
+    names = read_table(dataset.path / "vocabulary.parquet", ["position", "name"]).sort_by("position")["name"]
+    return replace(_recipes(fetch("ingredient_vector", np.arange(count)), len(names), fetch), names=names.to_pylist())
 
 
 def recipes_for(model: Artifact, dataset: Artifact) -> Recipes:

@@ -55,13 +55,15 @@ class Photos(View):
 class Recipes(View):
     """Recipes, as packed ingredient vectors of `size` bits, and columns that are fetched when a model asks.
 
-    `embed(encoder, texts)` gives a text encoder's vectors, for the models that read words.
+    `embed(encoder, texts)` gives a text encoder's vectors, for the models that read words. `names` are the bits' names,
+    which only training needs.
     """
 
     packed: np.ndarray
     size: int
     fetch: Callable[[str, np.ndarray], list[Any]]
     embed: Callable[[str, Sequence[str]], np.ndarray] | None = None
+    names: Sequence[str] = ()
 
     def bits(self) -> np.ndarray:
         return np.unpackbits(self.packed[self.rows], axis=1, count=self.size)

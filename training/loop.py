@@ -3,7 +3,8 @@
 import logging
 import math
 from abc import abstractmethod
-from typing import Any, NoReturn
+from collections import defaultdict
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import torch
@@ -24,6 +25,13 @@ MAX_GRADIENT_NORM = 5.0
 log = logging.getLogger(__name__)
 
 
+class Pace(NamedTuple):
+    """Factors on a parameter's learning rate and on its weight decay."""
+
+    rate: float = 1.0
+    decay: float = 1.0
+
+
 class Network(Model):
     """A model that learns by gradient descent."""
 
@@ -35,6 +43,10 @@ class Network(Model):
 
     def prepare(self, train: Pairs) -> None:
         """Set whatever is computed from the training data before the first step."""
+
+    def pace(self, name: str) -> Pace:
+        """How the named parameter's training differs from the rest's."""
+        return Pace()
 
     def fit(self, train: Pairs, val: Pairs, run: Run) -> Curve:
         self.prepare(train)
@@ -90,7 +102,7 @@ class Loop:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), MAX_GRADIENT_NORM)
         for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate
+            group["lr"] = learning_rate * group.get("pace", 1)
         self.optimizer.step()
         return loss.item()
 
@@ -143,11 +155,17 @@ class Loop:
 
 
 def _optimizer(model: Network, options: LoopOptions) -> torch.optim.Optimizer:
-    parameters, rate, decay = model.parameters(), options.learning_rate, options.weight_decay
+    paced = defaultdict(list)
+    for name, parameter in model.named_parameters():
+        paced[model.pace(name)].append(parameter)
+    groups: list[dict[str, Any]] = [
+        {"params": parameters, "pace": pace.rate, "weight_decay": options.weight_decay * pace.decay}
+        for pace, parameters in paced.items()
+    ]
     match options.optimizer:
         case "adamw":
-            return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
+            return torch.optim.AdamW(groups, options.learning_rate, fused=True)
         case "rmsprop":
-            return torch.optim.RMSprop(parameters, rate, weight_decay=decay)
+            return torch.optim.RMSprop(groups, options.learning_rate)
         case "sgd":
-            return torch.optim.SGD(parameters, rate, momentum=0.9, weight_decay=decay)
+            return torch.optim.SGD(groups, options.learning_rate, momentum=0.9)

@@ -57,44 +57,57 @@ class LoopOptions(Options):
     dropout: float = Field(default=0.4, ge=0, lt=1)
 
 
-class PlsOptions(Options):
-    dimensions: int = Field(default=96, ge=1)
+class VectorOptions(Options):
+    """For models that read the ingredient vector."""
+
+    PAPER = {"share_words": False}
+
+    share_words: bool = Field(default=True, description="Whether ingredients share weights through their names' words.")
+
+
+class PlsOptions(VectorOptions):
+    dimensions: int = Field(default=128, ge=1)
 
 
 class CcaOptions(PlsOptions):
     photo_ridge: float = Field(
-        default=1.0, gt=0, description="Added to the photos' variances, as a share of their mean."
+        default=0.5, gt=0, description="Added to the photos' variances, as a share of their mean."
     )
-    recipe_ridge: float = Field(default=3.0, gt=0, description="The same for the ingredient vectors.")
+    recipe_ridge: float = Field(default=1.0, gt=0, description="The same for the ingredient vectors.")
 
 
-class RankingOptions(LoopOptions):
+class EmbeddingOptions(LoopOptions, VectorOptions):
+    """For networks that map photos and ingredient vectors into one space."""
+
+    PAPER = {"dimensions": 500, "share_words": False, "ingredient_noise": 0.0}
+
+    dimensions: int = Field(default=256, ge=1, description="d: the size of the space that photos and recipes share.")
+    ingredient_noise: float = Field(
+        default=0.04, ge=0, description="The standard deviation of the noise on ingredient vectors in training."
+    )
+
+
+class RankingOptions(EmbeddingOptions):
     """For models that are trained to score the true recipe a margin above wrong ones."""
 
-    dimensions: int = Field(default=256, ge=1, description="The size of the space that photos and recipes share.")
     margin: float = Field(default=0.2, gt=0)
     negatives: int = Field(default=16, ge=1, description="Wrong recipes per photo, taken from its batch.")
 
 
-class DeviseOptions(RankingOptions):
-    PAPER = {"dimensions": 500}
-
-
-class CroppedDeviseOptions(DeviseOptions):
+class CroppedDeviseOptions(RankingOptions):
     def encoders(self, backbone: EncoderSpec) -> tuple[EncoderSpec, ...]:
         return (backbone.model_copy(update={"crop": True}),)
 
 
-class AttentionOptions(LoopOptions):
-    dimensions: int = Field(default=256, ge=1, description="d: the size of a region's and a recipe's vector.")
+class AttentionOptions(EmbeddingOptions):
     attention_size: int = Field(default=64, ge=1, description="k: the hidden size of an attention layer.")
     layers: int = Field(default=2, ge=1, description="The number of attention layers.")
-    region_dropout: float = Field(default=0.6, ge=0, lt=1, description="The share of regions that a step leaves out.")
+    region_dropout: float = Field(default=0.4, ge=0, lt=1, description="The share of regions that a step leaves out.")
 
 
 class SanOptions(AttentionOptions, RankingOptions):
     PAPER = {
-        "dimensions": 500,
+        **EmbeddingOptions.PAPER,
         "attention_size": 1024,
         "layers": 2,
         "margin": 0.2,
@@ -112,7 +125,9 @@ class SanOptions(AttentionOptions, RankingOptions):
 class SanCosineOptions(AttentionOptions):
     PAPER = {"dimensions": 500, "attention_size": 1024}
 
-    temperature: float = Field(default=0.15, gt=0, description="Divides the cosines before the softmax over a batch.")
+    temperature: float = Field(default=0.12, gt=0, description="Divides the cosines before the softmax over a batch.")
+    title_weight: float = Field(default=0.5, ge=0, description="The weight of matching each side with the title too.")
+    cca_weight: float = Field(default=30.0, ge=0, description="The weight of staying close to CCA's scores.")
 
 
 class DecoderOptions(LoopOptions):

@@ -16,6 +16,7 @@ Task = Literal["retrieval", "captions"]
 Preset = Literal["cpu", "gpu", "paper"]
 
 TASKS: tuple[Task, ...] = ("retrieval", "captions")
+SIZES = ("dimensions", "attention_size", "layers", "hidden_size")
 
 
 @dataclass(frozen=True)
@@ -35,29 +36,35 @@ class Entry:
         return resolve_name(f"training.models.{self.location}")
 
     def published(self, preset: Preset) -> dict[str, Any]:
-        """`paper` is all that was published; `gpu` is that without the optimiser, which can collapse on small data."""
+        """`paper` is all that was published; `gpu` is its sizes, as its optimiser can collapse on small data."""
         published = {} if preset == "cpu" else self.defaults.PAPER
-        return {
-            key: value for key, value in published.items() if preset == "paper" or key not in o.LoopOptions.model_fields
-        }
+        return {key: value for key, value in published.items() if preset == "paper" or key in SIZES}
 
     def options(self, preset: Preset, overrides: Mapping[str, Any]) -> o.Options:
         return self.defaults.model_validate({**self.defaults.model_dump(), **self.published(preset), **overrides})
 
+
+DEVISE: dict[str, Any] = {"batch_size": 128, "negatives": 127, "patience": 5, "weight_decay": 4, "dropout": 0.15}
 
 # Within a task the strongest come last. That order decides where validation data cannot.
 MODELS = {
     "san": Entry(
         "retrieval",
         "san:San",
-        o.SanOptions(dimensions=128, learning_rate=4e-3, dropout=0.2, region_dropout=0, patience=5),
+        o.SanOptions(dimensions=128, attention_size=32, learning_rate=4e-3, dropout=0.2, region_dropout=0, patience=5),
+        revision=2,
     ),
-    "pls": Entry("retrieval", "linear:Pls", o.PlsOptions()),
-    "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions()),
-    "devise": Entry("retrieval", "devise:Devise", o.DeviseOptions()),
-    "cca": Entry("retrieval", "linear:Cca", o.CcaOptions()),
+    "pls": Entry("retrieval", "linear:Pls", o.PlsOptions(), revision=2),
+    "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions(**DEVISE), revision=2),
+    "devise": Entry("retrieval", "devise:Devise", o.RankingOptions(**DEVISE), revision=2),
+    "cca": Entry("retrieval", "linear:Cca", o.CcaOptions(), revision=2),
     "san-cosine": Entry(
-        "retrieval", "san:SanCosine", o.SanCosineOptions(learning_rate=3e-3, weight_decay=1, dropout=0.3)
+        "retrieval",
+        "san:SanCosine",
+        o.SanCosineOptions(
+            attention_size=16, learning_rate=3e-3, batch_size=128, patience=6, weight_decay=4, dropout=0.1
+        ),
+        revision=2,
     ),
     "dual": Entry("retrieval", "dual:Dual", TowerOptions()),
     "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),

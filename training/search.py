@@ -25,14 +25,14 @@ def among(*values: Any) -> Draw:
 # A model is searched in those of these settings that it has.
 RANGES = {
     "learning_rate": log_between(3e-4, 2e-2),
-    "weight_decay": log_between(0.01, 3),
+    "weight_decay": log_between(0.03, 10),
     "dropout": between(0, 0.6),
     "batch_size": among(32, 64, 128, 256),
     "dimensions": among(48, 64, 128, 256),
     "temperature": log_between(0.05, 0.3),
     "margin": between(0.1, 0.5),
     "photo_ridge": log_between(0.05, 10),
-    "recipe_ridge": log_between(0.3, 30),
+    "recipe_ridge": log_between(0.1, 10),
 }
 
 # These optimisers add the decay to the gradient, where AdamW's values would wipe the weights out.

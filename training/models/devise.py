@@ -5,22 +5,24 @@ from torch.nn.functional import normalize
 
 from training.data import Pairs, Photos, Recipes
 from training.loop import Network
-from training.models.base import Layout, Retriever
+from training.models.base import Layout
+from training.models.ingredient_words import IngredientMap, VectorRetriever
 from training.models.layers import Standardize, margin_loss, rivals
-from training.options import DeviseOptions
+from training.options import RankingOptions
 
 
-class Devise(Network, Retriever):
-    options: DeviseOptions
+class Devise(Network, VectorRetriever):
+    options: RankingOptions
 
-    def __init__(self, options: DeviseOptions, layout: Layout) -> None:
+    def __init__(self, options: RankingOptions, layout: Layout) -> None:
         super().__init__(options, layout)
-        self.features = Standardize("pooled", layout["pooled"])
+        self.features = Standardize("pooled", layout["pooled"], root=False)
         self.photo_path = nn.Sequential(nn.Dropout(options.dropout), nn.Linear(layout["pooled"], options.dimensions))
-        self.recipe_path = nn.Linear(layout["ingredients"], options.dimensions)
+        self.recipe_path = IngredientMap(options, layout)
 
     def prepare(self, train: Pairs) -> None:
         self.features.fit(train.photos)
+        self.recipe_path.fit(train.recipes)
 
     def index(self, recipes: Recipes) -> Tensor:
         return normalize(self.recipe_path(recipes.vectors(self.device)))

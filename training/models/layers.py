@@ -11,21 +11,21 @@ SAMPLE = 1024
 class Standardize(nn.Module):
     """Reads one of the photos' arrays, with each channel centred and all brought to unit variance together.
 
-    A signed square root comes first: a network's activations are heavy-tailed, and their peaks drown the rest.
+    With `root`, a signed square root comes first, which tames the peaks of a network's activations.
     """
 
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, array: str, width: int) -> None:
+    def __init__(self, array: str, width: int, *, root: bool = True) -> None:
         super().__init__()
-        self.array = array
+        self.array, self.root = array, root
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(()))
 
     def fit(self, photos: Photos) -> None:
         batches = photos.sample(SAMPLE).batches(64)
-        features = torch.cat([_signed_root(self.read(batch)).flatten(0, -2) for batch in batches])
+        features = torch.cat([self._tamed(self.read(batch)).flatten(0, -2) for batch in batches])
         variance, self.mean = torch.var_mean(features, dim=0, correction=0)
         self.scale = variance.mean().sqrt().clamp(min=1e-3)
 
@@ -36,11 +36,10 @@ class Standardize(nn.Module):
         return photos.read(self.array, self.mean.device)
 
     def rescale(self, features: Tensor) -> Tensor:
-        return _signed_root(features).sub_(self.mean).div_(self.scale)
+        return (self._tamed(features) - self.mean).div_(self.scale)
 
-
-def _signed_root(x: Tensor) -> Tensor:
-    return x.abs().clamp_(min=1e-12).rsqrt_().mul_(x)
+    def _tamed(self, x: Tensor) -> Tensor:
+        return x.abs().clamp_(min=1e-12).rsqrt_().mul_(x) if self.root else x
 
 
 def rivals(count: int, negatives: int, device: torch.device) -> Tensor:

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from training.data import Pairs, Photos, Recipes
-from training.models.base import Curve, Layout, Retriever, Run
+from training.models.base import Curve, Layout, Run
+from training.models.ingredient_words import VectorRetriever, term_matrix
 from training.models.layers import Standardize
 from training.options import CcaOptions, PlsOptions
 
@@ -31,7 +32,7 @@ class Moments:
         return covariance
 
 
-class Linear(Retriever):
+class Linear(VectorRetriever):
     options: PlsOptions
     mean_x: Tensor
     mean_y: Tensor
@@ -40,7 +41,7 @@ class Linear(Retriever):
 
     def __init__(self, options: PlsOptions, layout: Layout) -> None:
         super().__init__(options, layout)
-        self.features = Standardize("pooled", layout["pooled"])
+        self.features = Standardize("pooled", layout["pooled"], root=False)
         for side, width in (("x", layout["pooled"]), ("y", layout["ingredients"])):
             self.register_buffer(f"mean_{side}", torch.zeros(width))
             self.register_buffer(f"map_{side}", torch.zeros(width, options.dimensions))
@@ -51,15 +52,18 @@ class Linear(Retriever):
 
     def fit(self, train: Pairs, val: Pairs, run: Run) -> Curve:
         self.features.fit(train.photos)
-        moments = self._moments(train)
+        terms = term_matrix(train.recipes, self.layout["words"])
+        moments, mean_bits = self._moments(train, terms)
         self.mean_x.copy_(torch.from_numpy(moments.mean_x))
-        self.mean_y.copy_(torch.from_numpy(moments.mean_y))
-        for target, columns in zip((self.map_x, self.map_y), self.directions(moments), strict=True):
+        self.mean_y.copy_(torch.from_numpy(mean_bits))
+        map_x, map_terms = self.directions(moments)
+        for target, columns in ((self.map_x, map_x), (self.map_y, terms @ map_terms)):
             kept = min(self.options.dimensions, columns.shape[1], len(train) - 1)  # Any more would be noise.
             target[:, :kept] = torch.from_numpy(columns[:, :kept])
         return []
 
-    def _moments(self, train: Pairs) -> Moments:
+    def _moments(self, train: Pairs, terms: sparse.csr_array) -> tuple[Moments, np.ndarray]:
+        """The moments of photos and terms, and the mean ingredient vector."""
         width, count = len(self.mean_x), len(train)
         sum_x, xx, yx, parts = np.zeros(width), np.zeros((width, width)), np.zeros((len(self.mean_y), width)), []
         for batch in train.batches(2048):
@@ -68,11 +72,11 @@ class Linear(Retriever):
             sum_x += x.sum(axis=0)
             xx += x.T @ x
             yx += parts[-1].T @ x
-        y = sparse.vstack(parts, format="csr")
+        bits = sparse.vstack(parts, format="csr")
+        y = bits @ terms
         mean_x, mean_y = sum_x / count, y.mean(axis=0)
-        return Moments(
-            mean_x, mean_y, xx / count - np.outer(mean_x, mean_x), yx.T / count - np.outer(mean_x, mean_y), y
-        )
+        xx, xy = xx / count - np.outer(mean_x, mean_x), (terms.T @ yx).T / count - np.outer(mean_x, mean_y)
+        return Moments(mean_x, mean_y, xx, xy, y), bits.mean(axis=0)
 
     def project(self, photos: Photos) -> Tensor:
         return (self.features(photos) - self.mean_x) @ self.map_x

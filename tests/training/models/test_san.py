@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from training.models import attention
+from training.models.layers import contrastive_loss
 from training.registry import MODELS
 
 
@@ -42,6 +43,7 @@ def sharpened(make_model):
     def make(name, pairs, **overrides):
         model = make_model(name, pairs, **overrides)
         model.prepare(pairs)
+        model.W_I.reset_parameters()
         for parameter in model.layers.parameters():
             parameter.data *= 5
         return model
@@ -70,6 +72,7 @@ def test_attention_maps_follow_the_equations(make_pairs, sharpened):
     _, _, expected = by_the_equations(model, model.features(pairs.photos)[0].numpy(), pairs.recipes.bits()[1])
     assert np.ptp(expected) > 0.1
     assert torch.stack(maps)[:, 0, 1].numpy() == pytest.approx(np.array(expected), abs=1e-5)
+    assert model.attention_maps(pairs.photos, pairs.recipes[::-1])[0] == pytest.approx(np.array(expected), abs=1e-5)
 
 
 @pytest.mark.parametrize("block", [2**20, 30])
@@ -93,6 +96,16 @@ def test_the_loss_is_the_published_margin(make_pairs, sharpened):
         for i in range(4)
     ]
     assert model.loss(pairs).item() == pytest.approx(np.mean(terms), abs=1e-5)
+
+
+@pytest.mark.parametrize("guide", ["title_weight", "cca_weight"])
+def test_each_guide_adds_to_the_cosine_loss_only_when_it_has_weight(make_pairs, sharpened, guide):
+    pairs, none = make_pairs(20), {"title_weight": 0, "cca_weight": 0}
+    plain, guided = (sharpened("san-cosine", pairs, **weights) for weights in (none, none | {guide: 1}))
+    scores = plain.score(pairs.photos, plain.index(pairs.recipes))
+    assert plain.loss(pairs).item() == pytest.approx(contrastive_loss(scores / plain.options.temperature).item())
+    assert guided.loss(pairs) > plain.loss(pairs) + 0.01
+    assert guided.state_dict().keys() == plain.state_dict().keys()
 
 
 def test_the_paper_preset_has_the_published_values():
