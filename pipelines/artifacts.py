@@ -168,7 +168,7 @@ def withdraw(workspace: Workspace, artifact: Artifact) -> None:
 
 
 def current_keys(workspace: Workspace, *wanted: str) -> tuple[str | None, ...]:
-    """The keys that now fill these roles. A server can afford to ask on each request, and reload if they changed."""
+    """The keys that now fill these roles. It reads only the pointers, so it is a cheap way to notice a change."""
     return tuple(artifact.key if (artifact := current(workspace, role)) else None for role in wanted)
 
 

@@ -16,7 +16,7 @@ def carry_over(old: Model, new: Model, old_bits: Items, new_bits: Items) -> bool
 
     An ingredient or a word that both know takes its weights to its new place. A new one keeps its random weights.
     """
-    lists = {"ingredients": (old_bits, new_bits), "words": (old.layout.get("words"), new.layout.get("words"))}
+    lists = {"ingredients": (old_bits, new_bits), "words": (old.layout.get("words", ()), new.layout.get("words", ()))}
     axes = {place: lists[key] for key in lists if key in new.layout for place in _axes_that_grow_with(new, key)}
     learned, carried = dict(old.named_parameters()), {}
     for name, fresh in new.named_parameters():

@@ -1,5 +1,6 @@
 """Commands that look after a workspace and its promoted models."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 ReasonOption = Annotated[str | None, typer.Option(metavar="WHY", help="It is kept in the history of promotions.")]
+
+log = logging.getLogger(__name__)
 
 
 @commands.command()
@@ -127,6 +130,8 @@ def forget(
         "deleted": Counter(map(kind_of, outcome.deleted)),
         "learners": [{**_named(each), "kind": kind_of(each)} for each in outcome.learners],
     }
+    if source in opened.settings.sources:
+        log.warning("dishlens.toml still lists the source %s. Remove it there, or each refresh will fail.", source)
     print_result(result, "\n".join(_describe_takedown(result)), as_json)
 
 

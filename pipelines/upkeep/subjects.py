@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from pipelines import raw
 from pipelines.artifacts import Artifact
-from pipelines.crawling.copies import SAVED
-from pipelines.crawling.tables import was_crawled
+from pipelines.crawling.tables import SAVED, was_crawled
 from pipelines.errors import DishlensError, UsageError
 from pipelines.files import digest_of
 from pipelines.raw import RawSnapshot, RawSource
