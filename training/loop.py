@@ -12,6 +12,7 @@ from torch import Tensor
 
 from training.checkpoints import load_state, save_state
 from training.data import Pairs
+from training.devices import tensor_cores
 from training.errors import CollapseError
 from training.models.base import Curve, Model, Retriever, Run
 from training.options import LoopOptions
@@ -94,6 +95,7 @@ class Loop:
         self.model.eval()
         return total / self.batches
 
+    @tensor_cores()
     def _step(self, batch: Pairs, learning_rate: float) -> float:
         loss = self.model.loss(batch)
         if not loss.isfinite():
