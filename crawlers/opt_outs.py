@@ -2,7 +2,7 @@
 
 import re
 
-from crawlers.records import Page
+from crawlers.records import Miss, Outcome, Page
 
 AGENT = "dishlens"
 AI = frozenset({"noai", "noimageai"})
@@ -13,7 +13,7 @@ HEADERS = ("x-robots-tag", "x-archive-orig-x-robots-tag")
 ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w*./-]*)\s*:(.*)")
 
 
-def in_headers(page: Page) -> set[str]:
+def _in_headers(page: Page) -> set[str]:
     """The opt-outs that are general, or addressed to us. A repeated header has a line for each value."""
     found = set()
     for line in "\n".join(page.headers.get(name, "") for name in HEADERS).lower().splitlines():
@@ -26,8 +26,13 @@ def in_headers(page: Page) -> set[str]:
     return found & (AI | INDEXING)
 
 
+def refuse_if_marked(photo: Page, honoured: frozenset[str]) -> None:
+    if directives := _in_headers(photo) & honoured:
+        raise Miss(Outcome.OPTED_OUT, f"the photo is marked {', '.join(sorted(directives))}")
+
+
 def in_page(page: Page) -> set[str]:
-    found = in_headers(page)
+    found = _in_headers(page)
     for meta in page.html.xpath("//meta[@name and @content]"):
         if meta.attrib["name"].strip().lower() in ("robots", AGENT):
             found.update(re.findall(r"[\w:-]+", re.sub(r":\s+", ":", meta.attrib["content"].lower())))

@@ -11,21 +11,20 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
 from crawlers import opt_outs
-from crawlers.http.fetcher import Fetcher
+from crawlers.http.fetcher import NOT_MODIFIED, Fetcher
 from crawlers.http.rules import Rules, scrapy_settings
-from crawlers.records import Kind, Link, Miss, Outcome, Page, Stop, Visit
+from crawlers.records import Kind, Link, Miss, Outcome, Page, Recipe, Stop, Visit
 from crawlers.sitemaps import is_sitemap
 from crawlers.sources.base import Source
 from crawlers.store import Store
 from crawlers.urls import web_url
 
 MOST_UNDER_WAY = 16
-NOT_MODIFIED = 304
 SECONDS_BETWEEN_LINES = 10
 
 # How many pages in a row may end like this before the site is taken to be closed to us, or down.
 LONGEST_STREAKS = {Outcome.FORBIDDEN: 10, Outcome.FAILED: 50}
-# Links can go on for ever, as in a calendar.
+# Links can go on for ever, as in a calendar, or where each visit gets a new session id.
 MOST_BARREN_PAGES = 1000
 
 log = logging.getLogger(__name__)
@@ -56,6 +55,8 @@ class RecipeSpider(Spider):
         super().__init__(**arguments)
         self._following = False
         self._barren = 0
+        self._dishes: set[int] = set()
+        self._warnings: set[str] = set()
         self._visited: Counter[Kind] = Counter()
         self._shown = time.monotonic()
         self._streaks: Counter[Outcome] = Counter()
@@ -138,17 +139,26 @@ class RecipeSpider(Spider):
                 return
             except Miss as miss:
                 misses.append(miss)
-                if isinstance(miss, Stop) and visit.kind is not Kind.PHOTO and self.source.is_own(address):
-                    self._stop = self._stop or miss
+                if isinstance(miss, Stop):
+                    self._note_stop(miss, visit.kind, address)
             if misses[-1].outcome in (Outcome.OPTED_OUT, Outcome.DISALLOWED):
                 break
         worst = misses[-1] if misses[-1].outcome is Outcome.OPTED_OUT else _passing(misses) or _telling(misses)
         self.store.save_miss(visit, worst)
         self._count(visit, worst)
 
+    def _note_stop(self, stop: Stop, kind: Kind, address: str) -> None:
+        """The source's own site ends the crawl. Another host that is closed to us is only named, once."""
+        is_block = stop.outcome is Outcome.BLOCKED and not self.photos_only
+        if self.source.is_own(address) and (is_block or kind is not Kind.PHOTO):
+            self._stop = self._stop or stop
+        elif str(stop) not in self._warnings:
+            self._warnings.add(str(stop))
+            log.warning("%s", stop)
+
     def _save(self, visit: Visit, page: Page, *, last: bool) -> None:
-        if visit.kind is Kind.PHOTO and (directives := opt_outs.in_headers(page) & self.rules.opt_outs):
-            raise Miss(Outcome.OPTED_OUT, f"the photo is marked {', '.join(sorted(directives))}")
+        if visit.kind is Kind.PHOTO:
+            opt_outs.refuse_if_marked(page, self.rules.opt_outs)
         if page.status == NOT_MODIFIED:
             self._save_unchanged(visit)
         elif visit.kind is Kind.PHOTO:
@@ -159,13 +169,15 @@ class RecipeSpider(Spider):
                 raise Miss(Outcome.NO_RECIPE, reading.problem or "the page holds no recipe")
             self.store.save_page(visit, page, reading, self._followed(visit, page))
             if self._following and visit.new:
-                self._watch_for_trap(found=bool(reading.recipes))
+                self._watch_for_trap(reading.recipes)
 
-    def _watch_for_trap(self, *, found: bool) -> None:
-        self._barren = 0 if found else self._barren + 1
+    def _watch_for_trap(self, recipes: list[Recipe]) -> None:
+        dishes = {hash((recipe.title, *recipe.ingredients)) for recipe in recipes}
+        self._barren = self._barren + 1 if dishes <= self._dishes else 0
+        self._dishes |= dishes
         if self._barren >= MOST_BARREN_PAGES:
             self._following = False
-            log.warning("Links led to %d pages in a row without a recipe, so no more are followed", self._barren)
+            log.warning("Links led to %d pages in a row without a new recipe, so no more are followed", self._barren)
 
     def _save_unchanged(self, visit: Visit) -> None:
         """What an unchanged page lists is still listed, so its stored form is read again."""

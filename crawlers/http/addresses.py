@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Collection
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from scrapy.resolver import dnscache
 from twisted.internet import address as twisted
@@ -12,14 +12,18 @@ from twisted.internet import address as twisted
 from crawlers.records import Miss, Outcome
 
 SECONDS_CACHED = 300
+NAT64 = IPv6Network("64:ff9b::/96")
+GLOBAL_UNICAST = IPv6Network("2000::/3")
 
 Address = IPv4Address | IPv6Address
 
 
 def is_public(address: Address) -> bool:
-    if isinstance(address, IPv6Address):
-        address = address.ipv4_mapped or address.sixtofour or address
-    return address.is_global and not address.is_multicast
+    """An IPv6 address that stands for an IPv4 one is judged as that."""
+    if isinstance(address, IPv4Address):
+        return address.is_global and not address.is_multicast
+    inner = IPv4Address(address.packed[-4:]) if address in NAT64 else address.ipv4_mapped or address.sixtofour
+    return is_public(inner) if inner else address.is_global and address in GLOBAL_UNICAST
 
 
 class AddressGuard:

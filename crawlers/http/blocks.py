@@ -20,6 +20,7 @@ CHALLENGE_SCRIPTS = (b"_cf_chl_opt", b"captcha-delivery.com/captcha", b'id="px-c
 CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 LARGEST_CHALLENGE = 200_000
 TEAPOT = 418
+LONGEST_RETRY_AFTER = 7 * 24 * 3600  # It outlasts the crawl, so a server's slip must not close a source for years.
 
 
 def is_challenge(page: Page) -> bool:
@@ -48,10 +49,13 @@ def _path(location: str) -> str:
 def retry_after(page: Page) -> float | None:
     """The seconds that Retry-After asks for, given as a number or a date."""
     value = page.headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
-        return float(value)
     try:
-        moment = parsedate_to_datetime(value)
+        seconds = float(value) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) else _seconds_until(value)
     except (ValueError, OverflowError):
         return None
-    return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
+    return min(max(0.0, seconds), LONGEST_RETRY_AFTER)
+
+
+def _seconds_until(date: str) -> float:
+    moment = parsedate_to_datetime(date)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()

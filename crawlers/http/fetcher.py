@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
@@ -13,7 +14,7 @@ from scrapy.http import Response
 
 from crawlers.http.addresses import AddressGuard, is_public
 from crawlers.http.blocks import is_challenge, retry_after
-from crawlers.http.hosts import Host
+from crawlers.http.hosts import LONGEST_WAIT, Host
 from crawlers.http.rules import Rules
 from crawlers.limits import MAX_BYTES, too_large
 from crawlers.opt_outs import AGENT
@@ -30,13 +31,14 @@ MOST_CHALLENGES = 3  # In a row, before the host is left alone
 MOST_RATE_LIMITS = 5
 FIRST_RETRY = 4.0  # Seconds, doubled each time
 FIRST_BACK_OFF = 60.0
-LOCAL_SPEED_UP = 60  # A server on this machine gets shorter waits, unless it asks for more.
-LONGEST_WAIT = 600.0
 ROBOTS_LIFETIME = 24 * 3600
 LARGEST_ROBOTS = 512 * 1024
 
 REDIRECTS = (301, 302, 303, 307, 308)
+NOT_MODIFIED = 304
+MISSING = (404, 410)
 RATE_LIMITED = "HTTP 429, too many requests"
+BAD_CERTIFICATE = re.compile("certificate verify failed|VerificationError")  # Twisted wraps these errors in lists.
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +121,7 @@ class Fetcher:
         name = site_of(address)
         if name not in self._hosts:
             self._hosts[name] = host = Host(name, local=all(address.is_loopback for address in addresses))
-            _wait(host, self._store.paused_until(name) - time.time())
+            host.pause(self._store.paused_until(name) - time.time())
         return self._hosts[name], all(map(is_public, addresses))
 
     async def _with_retries(self, url: str, kind: Kind, headers: Mapping[str, str]) -> Page:
@@ -136,16 +138,15 @@ class Fetcher:
                 failures += 2 if isinstance(error.__cause__, DownloadTimeoutError) else 1  # Time-outs are dear.
                 if failures >= ATTEMPTS:
                     raise Miss(Outcome.FAILED, str(error)) from error
-                await asyncio.sleep(_scaled(FIRST_RETRY * 2 ** (failures - 1), host))
+                await asyncio.sleep(host.scaled(FIRST_RETRY * 2 ** (failures - 1)))
         raise Miss(Outcome.BLOCKED, RATE_LIMITED)
 
     def _delay(self, url: str, host: Host) -> float:
-        if host.local:
-            return self._rules.delay or 0
-        wanted = self._source.delay(url)
+        """A source's own limits hold on a mirror too. A setting can lower them only on this machine."""
+        limit = self._source.delay(url) or 0
         if self._rules.delay is None:
-            return wanted or DEFAULT_DELAY
-        return max(self._rules.delay, wanted or 0)
+            return limit or (0 if host.local else DEFAULT_DELAY)
+        return self._rules.delay if host.local else max(self._rules.delay, limit)
 
     async def _request(self, url: str, request: Request, kind: Kind) -> Page:
         try:
@@ -153,7 +154,7 @@ class Fetcher:
         except (DownloadCancelledError, IgnoreRequest) as error:  # Scrapy's ways to say: too large, sent or unpacked
             raise too_large(kind) from error
         except Exception as error:  # Sockets, TLS and the decompressors each have errors of their own.
-            raise _Transient(f"{type(error).__name__}: {str(error)[:200]}") from error
+            raise _Transient(_described(error)) from error
         headers = {
             name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
             for name, values in response.headers.items()
@@ -180,8 +181,9 @@ class Fetcher:
             self._honour_retry_after(page, host)
             raise _Transient(f"HTTP {page.status}")
         if page.status == 403 and kind is Kind.PAGE:  # It may be this page alone, so the spider decides when to stop.
-            host.slow_down(_scaled(FIRST_RETRY, host))
-        if page.status < 300 or page.status == 304:
+            self._honour_retry_after(page, host)
+            host.slow_down(host.scaled(FIRST_RETRY))
+        if page.status < 300 or page.status in (NOT_MODIFIED, *MISSING):  # A redirect may yet lead to a captcha.
             host.accepted(kind, sent)
         return True
 
@@ -193,7 +195,7 @@ class Fetcher:
                 "dishlens does not evade a block. Try again later, or import saved pages or WARC files."
             )
         if not asked:
-            seconds = _scaled(FIRST_BACK_OFF * 2 ** (refusals - 1), host)
+            seconds = host.scaled(FIRST_BACK_OFF * 2 ** (refusals - 1))
             log.info("%s answered with %s; waiting %.0f s", host.name, problem, seconds)
             host.pause(seconds)
 
@@ -201,19 +203,8 @@ class Fetcher:
         seconds = retry_after(page)
         if seconds is not None:
             self._store.pause(host.name, time.time() + seconds)
-            _wait(host, seconds)
+            host.pause(seconds)
         return seconds is not None
-
-
-def _wait(host: Host, seconds: float) -> None:
-    if seconds > LONGEST_WAIT:
-        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() + seconds))
-        raise host.close(f"{host.name} has blocked requests until {until} (Retry-After). Crawl again after that.")
-    host.pause(seconds)
-
-
-def _scaled(seconds: float, host: Host) -> float:
-    return seconds / LOCAL_SPEED_UP if host.local else seconds
 
 
 def _request(address: str, kind: Kind, headers: Mapping[str, str], *, direct: bool) -> Request:
@@ -223,10 +214,15 @@ def _request(address: str, kind: Kind, headers: Mapping[str, str], *, direct: bo
     return Request(address, headers=dict(headers), meta=meta)
 
 
+def _described(error: Exception) -> str:
+    text = f"{type(error).__name__}: {str(error)[:200]}"
+    return f"its TLS certificate cannot be verified, {text}" if BAD_CERTIFICATE.search(text) else text
+
+
 def _successful(page: Page) -> Page:
-    if page.status in (200, 203, 304):
+    if page.status in (200, 203, NOT_MODIFIED):
         return page
-    if page.status in (404, 410):
+    if page.status in MISSING:
         raise Miss(Outcome.NOT_FOUND, f"HTTP {page.status}")
     if page.status in (401, 403, 451) and "memento-datetime" not in page.headers:
         raise Miss(Outcome.FORBIDDEN, f"blocked with HTTP {page.status}")

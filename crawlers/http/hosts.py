@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from crawlers.records import Kind, Outcome, Stop
 
 MOST_AT_ONCE = 8
+LONGEST_WAIT = 600.0
+LOCAL_SPEED_UP = 60
 
 
 class Host:
@@ -69,7 +71,15 @@ class Host:
         self._width = 1
         return self._refusals[kind]
 
+    def scaled(self, seconds: float) -> float:
+        """A wait of our own choosing, which is shorter for a server on this machine."""
+        return seconds / LOCAL_SPEED_UP if self.local else seconds
+
     def pause(self, seconds: float) -> None:
+        """Hold all requests back. A pause that is too long to sit out closes the host."""
+        if seconds > LONGEST_WAIT:
+            until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() + seconds))
+            raise self.close(f"{self.name} has blocked requests until {until} (Retry-After). Crawl again after that.")
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     def slow_down(self, seconds: float) -> None:

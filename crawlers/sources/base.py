@@ -61,7 +61,7 @@ class Source(ABC):
         return self.unmirrored(target)
 
     def delay(self, url: str) -> float | None:
-        """The seconds that the live host wants before a request, if it has a limit that robots.txt does not give."""
+        """The seconds that the site wants before a request, if it has a limit that robots.txt does not give."""
         return None
 
     def photo_name(self, url: str) -> str:

@@ -37,11 +37,10 @@ class Xiachufang(Source):
             # The recipe_list shards hold users' collections.
             yield from (link for link in super().listed(page) if "/recipe_list" not in link.url)
             return
-        for url in _targets(page, ".normal-recipe-list p.name a, a.recipe-96-horizon"):
-            if recipe := self.page_url(url):
-                yield Link(recipe)
+        recipes = _targets(page, ".normal-recipe-list p.name a, a.recipe-96-horizon")
+        yield from (Link(url) for url in map(self.page_url, recipes) if url)
         for url in _targets(page, ".pager a.next"):
-            if "/explore/" in url:  # robots.txt forbids paging through a category.
+            if recipes and "/explore/" in url:  # robots.txt forbids paging through a category.
                 yield Link(self.unmirrored(url), Kind.INDEX)
         for url in _targets(page, "a[href*='/category/']"):
             if category := CATEGORY_PATH.search(urlsplit(url).path):  # The desktop host refuses these pages.

@@ -3,10 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from crawlers.records import Kind, Link, Outcome, Recipe
 from pipelines.crawling.frontier import Frontier, Urgency
+from pipelines.crawling.merging import fullest, merged
 from pipelines.crawling.tables import exists
 from pipelines.files import digest_of
 from pipelines.raw import RawRecipe, RawSource
@@ -14,8 +14,6 @@ from pipelines.reasons import Reason
 
 # Variants of a dish rightly share a photo now and then. This many different titles do not.
 PLACEHOLDER_TITLES = 5
-
-SAVED = "saved:"  # Stands before the URL of an imported page, which a crawled one does not replace.
 
 PHOTO_REASONS = {
     Outcome.OPTED_OUT: Reason.PHOTO_OPTED_OUT,
@@ -85,7 +83,7 @@ class Copies:
         if not copies:
             self._raw.remove(key)
             return
-        recipe = _merged(copies)
+        recipe = merged(copies)
         photo = self._photo(recipe)
         stored, (problem, detail) = (photo, (None, None)) if isinstance(photo, str) else (None, photo or (None, None))
         self._raw.put(
@@ -167,37 +165,6 @@ class Copies:
             FROM touched JOIN recipes USING (key) WHERE json_extract(recipe, '$.photo') IS NULL GROUP BY problem
         """
         return Counter(dict(self._db.execute(query, (Reason.NO_PHOTO,))))
-
-
-def fullest(recipes: Iterable[Recipe]) -> list[Recipe]:
-    """One copy for each key: the one with most fields, and of those the last."""
-    best: dict[str, Recipe] = {}
-    for recipe in recipes:
-        known = best.get(recipe.key, recipe)
-        best[recipe.key] = max(recipe, known, key=lambda copy: (copy.own, len(copy.fields)))
-    return list(best.values())
-
-
-def _merged(copies: list[tuple[str, Recipe]]) -> Recipe:
-    """The best copy. Unless that is from the recipe's canonical page, the others fill its gaps."""
-
-    def rank(copy: tuple[str, Recipe]) -> tuple[int, ...]:
-        page, recipe = copy
-        crawled = not page.startswith(SAVED)
-        return recipe.own, page == recipe.url, len(recipe.fields), crawled, len("".join(recipe.ingredients))
-
-    (page, best), *others = sorted(copies, key=rank, reverse=True)
-    for _, other in others if page != best.url else ():
-        if best.image_url is None:
-            opt_outs = (*best.opt_outs, *other.opt_outs)
-            best = replace(best, image_url=other.image_url, photo_addresses=other.photo_addresses, opt_outs=opt_outs)
-        best = replace(
-            best,
-            title=best.title or other.title,
-            instructions=best.instructions or other.instructions,
-            category=best.category or other.category,
-        )
-    return best
 
 
 def _loaded(text: str) -> Recipe:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 
 from crawlers.records import Kind, Link, Outcome, Page, Visit
@@ -11,8 +11,9 @@ from crawlers.urls import origin_of
 from pipelines.crawling.tables import among, exists
 
 RESUME_WITHIN = 24 * 3600  # A crawl that was killed longer ago is begun anew, as its pages may have changed since.
-MOST_CAPTURES = 4
+NEWEST_CAPTURES = 3
 
+SUCCESSES = (Outcome.READ, Outcome.NOT_MODIFIED)
 FAILURES = (Outcome.FAILED, Outcome.BLOCKED, Outcome.FORBIDDEN, Outcome.UNREADABLE)
 RETRIED = (*FAILURES, Outcome.DISALLOWED, Outcome.ADDRESS_REFUSED)
 HAS_COPIES = "url IN (SELECT page FROM copies)"
@@ -87,7 +88,7 @@ class Frontier:
             self._db.execute(
                 "INSERT INTO frontier (url, kind, addresses, due, listed_in, lastmod) VALUES (?, ?, ?, ?, ?, ?)",
                 (
-                    *(link.url, link.kind, json.dumps(link.addresses[:MOST_CAPTURES] if listed else link.addresses)),
+                    *(link.url, link.kind, json.dumps(_best_captures(link.addresses) if listed else link.addresses)),
                     *(FIRST_URGENCY[link.kind], self.crawl if listed else 0, link.lastmod),
                 ),
             )
@@ -102,8 +103,10 @@ class Frontier:
     def _relist(self, link: Link, known: sqlite3.Row) -> None:
         earlier = known["lastmod"] if self._archived or known["listed_in"] == self.crawl else None
         lastmod = max(filter(None, (link.lastmod, earlier)), default=None)
-        captures = sorted({*link.addresses, *json.loads(known["addresses"])}, reverse=True)[:MOST_CAPTURES]
-        self.update(link.url, listed_in=self.crawl, lastmod=lastmod, addresses=json.dumps(captures))
+        captures = json.dumps(_best_captures([*link.addresses, *json.loads(known["addresses"])]))
+        self.update(link.url, listed_in=self.crawl, lastmod=lastmod, addresses=captures)
+        if captures != known["addresses"] and known["outcome"] not in SUCCESSES:
+            self.update(link.url, due=Urgency.NEW)
         if known["visited_in"] == self.crawl and known["lastmod"] is None:
             self.update(link.url, read_lastmod=lastmod)
         elif lastmod and lastmod > (known["read_lastmod"] or "") and not self._just_failed(known):
@@ -159,14 +162,17 @@ class Frontier:
         return _visit(row) if row else None
 
     def record(self, visit: Visit, outcome: Outcome, detail: str | None = None) -> None:
-        self.update(visit.url, due=None, visited_in=self.crawl, outcome=outcome, detail=detail)
+        """A page that gave nothing stays due if further captures of it were listed meanwhile."""
+        row = self.row(visit.url) if outcome not in SUCCESSES else None
+        due = Urgency.NEW if row and _visit(row).addresses != visit.addresses else None
+        self.update(visit.url, due=due, visited_in=self.crawl, outcome=outcome, detail=detail)
 
     def record_answer(self, visit: Visit, outcome: Outcome, page: Page | None, detail: str | None = None) -> None:
         """Note a good answer, with the page unless it is unchanged. One listed as newer meanwhile stays due."""
         self.record(visit, outcome, detail)
         self._db.execute(
             "UPDATE frontier SET gone = 0, read_lastmod = coalesce(:lastmod, lastmod),"
-            " due = CASE WHEN kind = 'page' AND lastmod > :lastmod THEN :new END WHERE url = :url",
+            " due = CASE WHEN kind = 'page' AND lastmod > :lastmod THEN :new ELSE due END WHERE url = :url",
             {"lastmod": visit.lastmod, "new": Urgency.NEW, "url": visit.url},
         )
         if page:
@@ -174,6 +180,12 @@ class Frontier:
                 page.headers.get(name, "").partition("\n")[0] or None for name in ("etag", "last-modified")
             )
             self.update(visit.url, final_url=page.url, etag=etag, modified=modified)
+
+
+def _best_captures(addresses: Iterable[str]) -> list[str]:
+    """The newest few, and then the oldest, since bot checks come in runs."""
+    captures = sorted(set(addresses), reverse=True)
+    return captures[:NEWEST_CAPTURES] + captures[NEWEST_CAPTURES:][-1:]
 
 
 def _visit(row: sqlite3.Row) -> Visit:

@@ -2,7 +2,7 @@
 
 from crawlers.records import Reading
 from pipelines.crawling.collection import Collection
-from pipelines.crawling.copies import fullest
+from pipelines.crawling.merging import fullest
 from pipelines.crawling.results import CrawlIntake, total
 from pipelines.crawling.tables import exists, was_crawled
 from pipelines.crawling.targets import find_target

@@ -8,12 +8,12 @@ from crawlers.records import Kind, Link, Miss, Outcome, Page, Reading, Recipe, V
 from crawlers.sources import Source
 from pipelines.crawling import layout
 from pipelines.crawling.collection import Collection
-from pipelines.crawling.frontier import FAILURES, HAS_COPIES, RETRIED, Urgency
+from pipelines.crawling.frontier import FAILURES, HAS_COPIES, RETRIED, SUCCESSES, Urgency
 from pipelines.crawling.tables import among, exists
 from pipelines.raw import RawSource
 from pipelines.workspace import Workspace
 
-ANSWERS = among(Outcome.READ, Outcome.NOT_MODIFIED, Outcome.NO_RECIPE)
+ANSWERS = among(*SUCCESSES, Outcome.NO_RECIPE)
 
 
 class CrawlStore(Collection):

@@ -2,6 +2,8 @@
 
 import sqlite3
 
+SAVED = "saved:"  # Stands before the URL of an imported page, which a crawled one does not replace.
+
 TABLES = """
 CREATE TABLE IF NOT EXISTS crawls (
     id INTEGER PRIMARY KEY, started REAL NOT NULL, finished INTEGER NOT NULL DEFAULT 0,

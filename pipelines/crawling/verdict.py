@@ -46,13 +46,21 @@ def failure(store: CrawlStore) -> str | None:
     # A source may be empty because its recipes were deleted or taken down.
     if not store.raw.count() and not exists(store.db, "sightings") and not exists(store.db, "forgotten_by_crawls"):
         return _nothing_found(store)
-    recipe_pages = _examples(store, f"outcome IN {ANSWERS} AND {HAS_COPIES}")
-    if not recipe_pages and (examples := _examples(store, "kind = 'page' AND outcome = 'blocked'")):
+    return _pages_closed(store) or _indexes_empty(store)
+
+
+def _pages_closed(store: CrawlStore) -> str | None:
+    """A block or an outage behind indexes that are still served. A few pages that always fail are neither."""
+    if _examples(store, f"outcome IN {ANSWERS} AND {HAS_COPIES}"):
+        return None
+    if examples := _examples(store, "kind = 'page' AND outcome = 'blocked'"):
         return f"the site has blocked the crawler: {examples}. dishlens does not evade a block. Try again later."
-    if store.first_failures >= FEWEST_FAILURES and not recipe_pages:
-        examples = _examples(store, f"kind = 'page' AND outcome IN {among(*FAILURES)}")
-        return f"no recipe page could be fetched: {examples}. Nothing was deleted; try again later."
-    return _indexes_empty(store)
+    failed = f"kind = 'page' AND outcome IN {among(*FAILURES)}"
+    query = f"SELECT count(*), total(visited_in = ? AND {failed}) FROM frontier WHERE {HAS_COPIES}"
+    [(known, lost)] = store.db.execute(query, (store.frontier.crawl,))
+    if store.first_failures >= FEWEST_FAILURES or lost > known / 2:
+        return f"no recipe page could be fetched: {_examples(store, failed)}. Nothing was deleted; try again later."
+    return None
 
 
 def _nothing_found(store: CrawlStore) -> str:

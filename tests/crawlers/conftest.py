@@ -8,14 +8,12 @@ from tests.crawlers.sites import Site
 def site():
     with Site() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
 def other_site():
     with Site() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -75,9 +75,11 @@ class Site(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.routes = {
             "/sitemap.xml": lambda request: sitemap({self.url + path: day for path, day in self.listed.items()})
         }
@@ -86,6 +88,10 @@ class Site(ThreadingHTTPServer):
         self.requests = []
         self.etags = True
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
 
     def add_recipes(self, numbers, lastmod="2025-01-01", **changes):
         for number in numbers:

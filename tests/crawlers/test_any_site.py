@@ -92,6 +92,15 @@ def test_an_outage_fails_the_crawl_and_deletes_nothing(site, workspace, recipes)
         assert recipes() == before
 
 
+def test_an_outage_behind_a_served_sitemap_fails_every_crawl(site, workspace):
+    site.add_recipes(range(3), lastmod=None)
+    crawl(workspace, site.url)
+    site.routes |= dict.fromkeys(site.listed, Reply(status=403))
+    for _ in range(2):
+        with pytest.raises(CrawlError, match="no recipe page could be fetched"):
+            crawl(workspace, site.url)
+
+
 def test_a_limit_is_exact_and_the_next_crawl_goes_on(site, workspace):
     site.add_recipes(range(12))
     for fetched in (5, 10):
@@ -122,18 +131,32 @@ def test_a_moved_recipe_is_kept_once(site, workspace, recipes):
     assert list(recipes()) == ["/dishes/0"]
 
 
+def test_recipes_shown_on_the_home_page_or_a_listing_are_kept_once(site, workspace, recipes):
+    site.add_recipes(range(3))
+    shown = [recipe_page(number, url=f"/recipes/{number}/", recipeInstructions=None) for number in range(3)]
+    site.routes |= {"/": shown[0], "/best": shown[1].replace("</html>", "") + shown[2]}
+    site.listed["/best"] = None
+    crawl(workspace, site.url)
+    steps = {key: recipe.instructions for key, recipe in recipes().items()}
+    assert steps == {f"/recipes/{number}": [f"Stir {number} times."] for number in range(3)}
+
+
 def test_one_canonical_url_for_all_dishes_is_not_silently_one_recipe(site, workspace):
     site.add_recipes(range(5), head='<link rel="canonical" href="/recipes/">')
     with pytest.raises(CrawlError, match="canonical URL"):
         crawl(workspace, site.url)
 
 
-@pytest.mark.slow
-def test_endless_links_end(site, workspace):
+@pytest.mark.parametrize("shows_a_recipe", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_endless_links_end(site, workspace, shows_a_recipe):
+    def next_day(request):
+        link = f'<a href="/day/{len(site.requests)}">x</a>' if len(site.requests) < 1100 else ""
+        return recipe_page(0, '<link rel="canonical" href="/recipes/0">', link) if shows_a_recipe else link
+
     site.add_recipes([0])
     del site.routes["/sitemap.xml"]
     site.routes["/"] = '<a href="/day/0">x</a><a href="/recipes/0">x</a>'
-    site.fallback = lambda request: f'<a href="/day/{len(site.requests)}">x</a>'
+    site.fallback = next_day
     assert crawl(workspace, site.url).changes == {"added": 1}
     assert len(site.asked("/day")) < 1010
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 
 from PIL import Image
 
@@ -92,3 +93,27 @@ def test_a_tables_photos_are_fetched_once_and_by_the_rules(site, other_site, wor
     site.requests.clear()
     assert isinstance(fetch_photos(workspace, urls)[urls[3]], str)
     assert site.asked("/photos") == ["/photos/3.jpg"]
+
+
+def test_import_fetches_the_photos_that_a_table_names(site, tmp_path, cli, workspace, recipes):
+    site.add_recipes(range(2))
+    rows = [f"{number},Dish {number},{number} g flour,{site.url}/photos/{number}.jpg" for number in range(3)]
+    (table := tmp_path / "recipes.csv").write_text("\n".join(["id,title,ingredients,image_url", *rows]))
+    counts = json.loads(cli("import", table, "--json").stdout)
+    assert (counts["added"], counts["photo_problems"]) == (3, {"photo_unavailable": 1})
+
+    site.add_recipes([2])
+    site.requests.clear()
+    cli("import", table)
+    assert site.asked("/photos") == ["/photos/2.jpg"]
+    stored = [(workspace.root / recipe.photo).read_bytes() for recipe in recipes().values()]
+    assert stored == [photo(number) for number in range(3)]
+
+
+def test_a_photo_host_that_blocks_is_named_and_holds_no_recipe_back(site, other_site, workspace, caplog):
+    for number in range(2):
+        site.add_recipes([number], image=f"{other_site.url}/{number}.jpg")
+    other_site.fallback = Reply(status=429, headers={"Retry-After": 7200})
+    intake = crawl(workspace, site.url)
+    assert (intake.changes, intake.outcomes["photos"]) == ({"added": 2}, {"blocked": 2})
+    assert caplog.text.count(f"{other_site.server_port} has blocked") == len(other_site.requests) == 1

@@ -24,12 +24,13 @@ def test_crawl_delay_is_a_true_minimum_that_a_setting_cannot_lower(site, workspa
     assert min(second.time - first.time for first, second in pairwise(site.requests)) >= 0.25
 
 
-def test_retry_after_holds_the_whole_host_back(site, workspace):
+@pytest.mark.parametrize("status", [429, 403])
+def test_retry_after_holds_the_whole_host_back(site, workspace, status):
     site.add_recipes(range(2))
-    site.routes["/"] = in_turn(Reply(status=429, headers={"Retry-After": 1}), "")
+    site.routes["/"] = in_turn(Reply(status=status, headers={"Retry-After": 1}), "")
     site.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.01"
     assert crawl(workspace, site.url).changes == {"added": 2}
-    refused, following = next(pair for pair in pairwise(site.requests) if pair[0].status == 429)
+    refused, following = next(pair for pair in pairwise(site.requests) if pair[0].status == status)
     assert following.time - refused.time >= 1
 
 
@@ -82,11 +83,14 @@ def test_pages_cannot_send_the_crawler_to_files_or_private_addresses(site, other
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.2", "10.1.2.3", "169.254.1.1", "100.64.0.1", "0.0.0.0", "::1", "fd00::1", "::ffff:10.0.0.1", "224.0.0.1"],
+    [
+        *("127.0.0.2", "10.1.2.3", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1"),
+        *("::1", "fd00::1", "fec0::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::10.0.0.1", "64:ff9b:1::1"),
+    ],
 )
 def test_which_addresses_are_private(address):
     assert not is_public(ip_address(address))
-    assert is_public(ip_address("1.2.3.4"))
+    assert all(is_public(ip_address(public)) for public in ("1.2.3.4", "2600::1", "64:ff9b::1.2.3.4"))
 
 
 @pytest.mark.parametrize(
@@ -106,9 +110,13 @@ def test_challenges_are_told_from_pages(status, headers, body, expected):
 
 
 @pytest.mark.parametrize(
-    ("value", "seconds"), [("120", 120), ("Thu, 01 Jan 2015 00:00:00 GMT", 0), ("soon", None), ("", None)]
+    ("value", "seconds"),
+    [
+        *(("120", 120), ("Thu, 01 Jan 2015 00:00:00 GMT", 0), ("soon", None), ("", None)),
+        *(("1798200000", 7 * 24 * 3600), ("Fri, 31 Dec 9999 23:59:59 GMT", 7 * 24 * 3600)),
+    ],
 )
-def test_retry_after_is_a_number_or_a_date(value, seconds):
+def test_retry_after_is_a_number_or_a_date_and_at_most_a_week(value, seconds):
     assert retry_after(Page("", b"", {"retry-after": value})) == seconds
 
 

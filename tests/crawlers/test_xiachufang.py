@@ -10,17 +10,20 @@ from tests.crawlers.mirrors import CAPTCHA, add_dish, desktop_page, go_cooking, 
 from tests.crawlers.sites import Reply, redirect
 
 
-def listing(*links, after=""):
+def listing(*links, next_page):
+    pager = f'<a class="next" href="/explore/?page={next_page}">x</a>'
     rows = "".join(f'<p class="name"><a href="{link}">x</a></p>' for link in links)
-    return f'<div class="normal-recipe-list">{rows}</div><div class="pager">{after}</div>'
+    return f'<div class="normal-recipe-list">{rows}</div><div class="pager">{pager}</div>'
 
 
 def test_every_allowed_route_leads_to_a_dataset_with_photos(site, cli, recipes, workspace):
     go_cooking(site, [1, 2])
     categories = "".join(f'<a href="/category/{number}/">x</a>' for number in range(5))
     site.routes |= {
-        "/explore/": listing("/recipe/2/", "/recipe/3/?scene=6", after='<a class="next" href="/explore/?page=2">x</a>'),
-        "/explore/?page=2": listing("https://m.xiachufang.com/recipe/3/", f"{site.url}/recipe/4/") + categories,
+        "/explore/": listing("/recipe/2/", "/recipe/3/?scene=6", next_page=2),
+        "/explore/?page=2": listing("https://m.xiachufang.com/recipe/3/", f"{site.url}/recipe/4/", next_page=3)
+        + categories,
+        "/explore/?page=3": listing(next_page=4),
         "/category/40076/": '<a class="recipe-96-horizon" href="/recipe/5/">x</a>',
         **{f"/category/{number}/": Reply(status=418) for number in range(5)},
     }
@@ -33,6 +36,7 @@ def test_every_allowed_route_leads_to_a_dataset_with_photos(site, cli, recipes, 
     assert sorted(site.asked("/recipe/")) == [f"/recipe/{number}/" for number in range(1, 6)]
     assert len(site.asked(status=418)) == 1
     assert not site.asked("/sitemap/recipe_list") and not site.asked("/avatar")
+    assert site.asked("/explore/")[-1] == "/explore/?page=3"
     first = recipes()["1"]
     assert (first.title, first.category, first.url) == ("第1道菜", "家常菜", "https://www.xiachufang.com/recipe/1/")
     assert (first.ingredient_lines, first.instructions) == (["1克 面粉", "盐"], ["和面"])
@@ -57,6 +61,18 @@ def test_a_captcha_stops_the_source_and_its_pages_wait(site, workspace, recipes)
     assert len({seen.headers["user-agent"] for seen in site.requests}) == 1
     go_cooking(site, range(1, 40))
     assert crawl(workspace, "xiachufang", base_url=site.url).changes["added"] == 38
+
+
+def test_a_captcha_in_a_known_recipes_place_deletes_nothing(site, workspace, recipes):
+    go_cooking(site, [1, 2, 3])
+    crawl(workspace, "xiachufang", base_url=site.url)
+    before = recipes()
+    go_cooking(site, [3])
+    site.routes |= {"/recipe/1/": Reply(CAPTCHA, status=404), "/recipe/2/": redirect("/auth/humancheck_captcha/")}
+    with pytest.raises(CrawlError, match="blocked"):
+        crawl(workspace, "xiachufang", base_url=site.url)
+    assert min(len(site.asked(f"/recipe/{number}/")) for number in (1, 2)) > 1
+    assert recipes() == before
 
 
 def test_a_redesign_is_noticed_though_the_poorer_markup_remains(site, workspace):

@@ -1,23 +1,24 @@
 import json
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 
 from crawlers import wayback
 from crawlers.records import Page
-from crawlers.sources import Yummly
 from pipelines import raw
 from pipelines.crawling.forget import forget_recipe
 from pipelines.crawling.reparse import reparse
 from pipelines.crawling.responses import Responses
 from pipelines.crawling.results import CrawlError
 from pipelines.stages.crawl import crawl
-from tests.crawlers.mirrors import MEMENTO, Archive, yummly_page
-from tests.crawlers.sites import Reply, recipe_page
+from tests.crawlers.mirrors import CAPTCHA, MEMENTO, Archive, yummly_page
+from tests.crawlers.sites import Reply, in_turn, recipe_page
 
 
 @pytest.fixture
-def archive(site):
+def archive(site, configure):
+    configure("[crawl]\ndelay = 0")
     return Archive(site)
 
 
@@ -117,6 +118,41 @@ def test_a_resume_key_is_encoded_once():
     assert wayback.catalogue_url("a", "com%2Cyummly%29+2020%21").endswith("=com%2Cyummly%29%202020%21")
 
 
-def test_the_live_archive_gets_its_rate_limits():
-    delays = [Yummly().delay(url) for url in (wayback.catalogue_url("a"), wayback.Capture("2019", "http://a/").url)]
-    assert [60 / delays[0], 1 / delays[1]] == [24, 8]
+def test_the_archives_rate_limits_hold_on_a_mirror_too(site, workspace):
+    archive = Archive(site)
+    for number in range(3):
+        archive.add(number, yummly_page(number))
+    crawl(workspace, "yummly", base_url=site.url)
+    for prefix, seconds in (("/cdx", 60 / 24), ("/web", 1 / 8)):
+        times = [seen.time for seen in site.requests if seen.path.startswith(prefix)]
+        assert min(second - first for first, second in pairwise(times)) >= seconds
+
+
+@pytest.mark.parametrize("seconds", [0, 0.5])
+def test_older_captures_stand_by_wherever_the_catalogue_lists_them(site, archive, workspace, recipes, seconds):
+    """The good capture is listed last, after the bot checks have been fetched, or while they are."""
+    archive.add(0, yummly_page(0), slug="A")
+    for year in range(2021, 2025):
+        archive.add(1, Reply(CAPTCHA, headers=MEMENTO, delay=seconds), timestamp=f"{year}0101000000", slug="B")
+    archive.add(1, yummly_page(1), slug="C")
+    crawl(workspace, "yummly", base_url=site.url)
+    assert list(recipes()) == ["0", "1"]
+
+
+def test_a_block_that_meets_only_the_photos_fails_the_crawl(site, archive, workspace, recipes):
+    archive.add(1, yummly_page(1))
+    refusal = Reply(status=429, headers={"Retry-After": 0})
+    site.fallback = lambda request: refusal if "photo" in request.path else archive.answer(request)
+    with pytest.raises(CrawlError, match="blocked the crawler"):
+        crawl(workspace, "yummly", base_url=site.url)
+    site.fallback = archive.answer
+    crawl(workspace, "yummly", base_url=site.url)
+    assert recipes()["1"].photo
+
+
+def test_rate_limits_between_missing_photos_are_no_block(site, archive, workspace):
+    archive.add(1, yummly_page(1, related=range(2, 9)))
+    site.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.001"
+    missing = in_turn(*[Reply(status=429, headers={"Retry-After": 0}), Reply(status=404)] * 8)
+    site.fallback = lambda request: (missing if "photo" in request.path else archive.answer)(request)
+    assert crawl(workspace, "yummly", base_url=site.url).outcomes["photos"] == {"not_found": 8}

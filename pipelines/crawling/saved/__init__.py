@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from pipelines.crawling.saved_files import Saved, saved_files
+from pipelines.crawling.saved.files import Saved, saved_files
 from pipelines.raw import Intake
 from pipelines.tables.folders import tables_in
 from pipelines.workspace import Workspace
@@ -19,13 +19,13 @@ def holds_saved_pages(path: Path) -> bool:
     sample = list(islice(saved_files(path), PAGES_SAMPLED)) if path.is_dir() or path.is_file() else []
     if not sample or not path.is_dir() or not tables_in(path) or any(kind is not Saved.PAGE for _, kind in sample):
         return bool(sample)
-    from pipelines.crawling.saved_pages import has_recipe
+    from pipelines.crawling.saved.pages import has_recipe
 
     return any(has_recipe(file, path) for file, _ in sample)
 
 
 def import_saved_pages(workspace: Workspace, path: Path, source: str | None) -> Intake:
     """Without `source`, each page joins the source that a crawl of its site would fill, under the same id."""
-    from pipelines.crawling.saved_import import import_pages
+    from pipelines.crawling.saved.intake import import_pages
 
     return import_pages(workspace, path, source)

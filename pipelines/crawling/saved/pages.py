@@ -12,7 +12,7 @@ from crawlers.sources import named_for
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import path_of, web_url
 from pipelines.crawling.extract import read_saved
-from pipelines.crawling.saved_files import ASSET, Saved
+from pipelines.crawling.saved.files import ASSET, Saved
 
 API_URL = "https://api.yummly.com/v1/api/"
 SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)")

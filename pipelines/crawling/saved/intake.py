@@ -11,13 +11,13 @@ from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import site_of
 from crawlers.wayback import original_of
 from pipelines.crawling.collection import Collection
-from pipelines.crawling.copies import SAVED
 from pipelines.crawling.photos import fetch_queued
 from pipelines.crawling.reparse import reparse_page
 from pipelines.crawling.results import CrawlIntake, total
-from pipelines.crawling.saved_files import Saved, saved_files
-from pipelines.crawling.saved_pages import SavedPage, pages_in
-from pipelines.crawling.saved_photos import Wanted, find_in_folder, find_in_warcs
+from pipelines.crawling.saved.files import Saved, saved_files
+from pipelines.crawling.saved.pages import SavedPage, pages_in
+from pipelines.crawling.saved.photos import Wanted, find_in_folder, find_in_warcs
+from pipelines.crawling.tables import SAVED
 from pipelines.crawling.targets import find_target, name_for
 from pipelines.errors import DishlensError
 from pipelines.progress import track

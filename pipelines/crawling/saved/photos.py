@@ -17,7 +17,7 @@ from crawlers.sources import Source
 from crawlers.urls import web_url
 from crawlers.wayback import original_of
 from pipelines.crawling.collection import Collection
-from pipelines.crawling.saved_files import ASSET, files_under
+from pipelines.crawling.saved.files import ASSET, files_under
 
 
 @dataclass
@@ -38,8 +38,7 @@ class Wanted:
         """Of the saved sizes of a photo, the largest that decodes is kept."""
         if len(page.body) > self.largest:
             try:
-                if directives := opt_outs.in_headers(page) & self.collection.opt_outs:
-                    raise Miss(Outcome.OPTED_OUT, f"the photo is marked {', '.join(sorted(directives))}")
+                opt_outs.refuse_if_marked(page, self.collection.opt_outs)
                 self._record(outcome=Outcome.READ, detail=None, photo=self.collection.decoded_photo(page.body))
                 self.largest = len(page.body)
             except Miss as miss:
