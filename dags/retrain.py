@@ -8,8 +8,10 @@ from typing import Any
 
 from airflow.sdk import TriggerRule, task
 
-from dags.common import DATASET, GPU_QUEUE, make_dag
+from dags.common import DATASET, GPU_QUEUE, SETTINGS, make_dag
 from pipelines.workspace import Workspace
+
+AFTER_SKIPS = TriggerRule.NONE_FAILED  # A mapped task with nothing to do is skipped, as `features` without new photos.
 
 
 @task
@@ -40,7 +42,29 @@ def features(shard: Any) -> None:
     extract_shard(Workspace(), shard)
 
 
-@task(queue=GPU_QUEUE, trigger_rule=TriggerRule.NONE_FAILED)  # With no new photos, `features` is skipped.
+@task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
+def plan_trials(models: list[str]) -> list[Any]:
+    from pipelines.stages.tune import models_to_tune, plan_trials
+
+    workspace = Workspace()
+    return [trial for name in models_to_tune(workspace, models) for trial in plan_trials(workspace, name)]
+
+
+@task(queue=GPU_QUEUE)
+def tune(dataset_key: str, trial: Any) -> None:
+    from pipelines.stages.tune import run_trial
+
+    run_trial(Workspace(), dataset_key, trial)
+
+
+@task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
+def choose_winners(dataset_key: str, models: list[str]) -> None:
+    from pipelines.stages.tune import choose_winners
+
+    choose_winners(Workspace(), dataset_key, models)
+
+
+@task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
 def train(dataset_key: str, model: str) -> str:
     from pipelines.stages.train import train_model
 
@@ -72,6 +96,10 @@ with make_dag("retrain", "Train, evaluate and promote models on the current data
     version: Any = current_dataset()
     names: Any = choose_models()
     trained: Any = train.partial(dataset_key=version).expand(model=names)
-    features.expand(shard=plan_features(version, names)) >> trained
+    ready: Any = features.expand(shard=plan_features(version, names))
+    if SETTINGS.tune.models:
+        trials: Any = ready >> plan_trials(names)
+        ready = tune.partial(dataset_key=version).expand(trial=trials) >> choose_winners(version, names)
+    ready >> trained
     evaluation: Any = evaluate(version, trained)
     report(evaluation) >> promote(trained)

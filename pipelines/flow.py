@@ -12,7 +12,7 @@ from pipelines.stages.gate import publish
 from pipelines.stages.promote import promote_best
 from pipelines.stages.report import PAGE, write_report
 from pipelines.stages.train import train_model
-from pipelines.stages.tune import choose_winner, models_to_tune
+from pipelines.stages.tune import choose_winners
 from pipelines.stages.vocabulary import build_vocabulary
 from pipelines.workspace import Workspace
 
@@ -27,8 +27,7 @@ def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Ar
     """Train, evaluate and promote the models, and give their report."""
     with workspace.in_use():
         extract_features(workspace, dataset_key, models)
-        for name in models_to_tune(workspace, models):
-            choose_winner(workspace, dataset_key, name)
+        choose_winners(workspace, dataset_key, models)
         keys = [train_model(workspace, dataset_key, name).key for name in models]
         report = write_report(workspace, evaluate(workspace, dataset_key, keys).key)
         promote_best(workspace, keys)

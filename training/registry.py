@@ -44,15 +44,33 @@ class Entry:
         return self.defaults.model_validate({**self.defaults.model_dump(), **self.published(preset), **overrides})
 
 
-DEVISE: dict[str, Any] = {"batch_size": 128, "negatives": 127, "patience": 5, "weight_decay": 4, "dropout": 0.15}
+DEVISE: dict[str, Any] = {
+    "batch_size": 128,
+    "negatives": 127,
+    "margin": 0.5,
+    "patience": 5,
+    "weight_decay": 4,
+    "dropout": 0.15,
+}
 
 # Within a task the strongest come last. That order decides where validation data cannot.
 MODELS = {
     "san": Entry(
         "retrieval",
         "san:San",
-        o.SanOptions(dimensions=128, attention_size=32, learning_rate=4e-3, dropout=0.2, region_dropout=0, patience=5),
-        revision=2,
+        o.SanOptions(
+            dimensions=128,
+            attention_size=32,
+            margin=0.3,
+            learning_rate=8e-3,
+            weight_decay=0.3,
+            epochs=16,
+            patience=8,
+            dropout=0.2,
+            region_dropout=0,
+            ingredient_noise=0.03,
+        ),
+        revision=3,
     ),
     "pls": Entry("retrieval", "linear:Pls", o.PlsOptions(), revision=2),
     "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions(**DEVISE), revision=2),
@@ -64,7 +82,7 @@ MODELS = {
         o.SanCosineOptions(
             attention_size=16, learning_rate=3e-3, batch_size=128, patience=6, weight_decay=4, dropout=0.1
         ),
-        revision=2,
+        revision=3,
     ),
     "dual": Entry("retrieval", "dual:Dual", TowerOptions()),
     "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),

@@ -56,7 +56,7 @@ def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> Artifact
     trials, results = plan_trials(workspace, name), []
     for number, trial in enumerate(trials, start=1):
         results.append(run_trial(workspace, dataset_key, trial))
-        log.info("%s, trial %d of %d: %s", name, number, len(trials), describe_trial(results[-1].summary))
+        log.info("%s, trial %d of %d: %s", name, number, len(trials), _describe(results[-1].summary))
     tried = [{"settings": trial["settings"], **result.summary} for trial, result in zip(trials, results, strict=True)]
     finished = [each for each in tried if each["merit"] is not None]
     if not finished:
@@ -69,7 +69,12 @@ def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> Artifact
     return search
 
 
-def describe_trial(result: Mapping[str, Any]) -> str:
+def choose_winners(workspace: Workspace, dataset_key: str, names: Iterable[str]) -> None:
+    for name in models_to_tune(workspace, names):
+        choose_winner(workspace, dataset_key, name)
+
+
+def _describe(result: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {value:.4g}" for name, value in result["validation"].items()) or "collapsed"
 
 

@@ -13,6 +13,8 @@ from pipelines.workspace import Workspace
 
 NAMES = ["a b", "a_b", "a.b", "a/b", "A_b", "下厨房", "美食杰", "..", "", "{{ 1 }}", "x" * 300, "x" * 301]
 SETTINGS = """
+[tune]
+models = ["cca"]
 [airflow]
 refresh_schedule = "0 3 * * 1"
 curation_schedule = "never"
@@ -74,7 +76,7 @@ def test_raw_data_stays_on_the_default_queue_and_models_spread_over_the_gpu_queu
     for name, task in tasks.items():
         if name.startswith(("refresh_dataset.", "apply_curation.")):
             assert task["queue"] == "default", name
-    for name in ("retrain.features", "retrain.train"):
+    for name in ("retrain.features", "retrain.tune", "retrain.train"):
         assert (tasks[name]["queue"], tasks[name]["mapped"]) == ("gpu", True)
 
 

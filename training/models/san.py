@@ -35,6 +35,7 @@ from training.models.layers import Standardize, contrastive_loss, margin_loss, r
 from training.options import AttentionOptions, CcaOptions, SanCosineOptions, SanOptions
 
 REGION_SCALE = 0.15
+STRONGEST_BEND = 0.66  # Of tanh. Where it is straight, as at 0, the recipe adds the same to all regions' logits.
 
 
 class AttentionLayer(nn.Module):
@@ -43,6 +44,7 @@ class AttentionLayer(nn.Module):
         self.A = nn.Linear(d, k)  # Its bias is c.
         self.B = nn.Linear(d, k, bias=False)
         self.w = nn.Linear(k, 1)  # Its bias is e.
+        self.A.bias.data.sign_().mul_(STRONGEST_BEND)
 
     def forward(self, Av: Tensor, Bu: Tensor) -> Tensor:
         """The attention p (P, R, m), from Av (P, m, k) and Bu (P or 1, R, k)."""

@@ -1,0 +1,28 @@
+"""The search of settings in real Airflow."""
+
+import pytest
+
+from dishlens import airflow
+from pipelines import artifacts, flow
+from pipelines.stages.importing import import_path
+from tests.dags.test_runs import query
+
+SETTINGS = """
+features = {size = 64}
+train = {default_models = ["cca"]}
+tune = {models = ["cca"], draws = 1}
+"""
+
+
+@pytest.mark.slow
+def test_retrain_maps_the_trials_and_trains_the_winner(workspace, save_table, recipe_rows):
+    (workspace.root / "dishlens.toml").write_text(SETTINGS)
+    import_path(workspace, save_table(recipe_rows(range(20), split="train") + recipe_rows(range(20, 32), split="val")))
+    flow.build(workspace)
+    variables = airflow.environment(workspace, inherit=False)
+    airflow.migrate(variables)
+    airflow.run_dag(workspace, variables, "retrain")
+    assert query(workspace, "SELECT state, queue FROM task_instance WHERE task_id = 'tune'") == [("success", "gpu")] * 2
+    (search,) = artifacts.history(workspace, "searches")
+    winner = search.summary["winner"]
+    assert winner["settings"].items() <= artifacts.current(workspace, "retrieval").manifest["settings"].items()
