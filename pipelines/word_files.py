@@ -30,9 +30,9 @@ def read_word_lists(workspace: Workspace) -> Texts:
     folder = workspace.root / FOLDER
     known = sorted({list_name(file) for file in bundled_texts()})
     texts = {}
-    for path in sorted(folder.rglob("*.txt")):
-        file = path.relative_to(folder).as_posix()
-        if file == FILE_NAME or any(part.startswith(".") for part in file.split("/")):
+    for path in sorted(folder.rglob("*.[tT][xX][tT]")):
+        file = path.relative_to(folder).with_suffix(".txt").as_posix()
+        if path == decisions_path(workspace) or any(part.startswith(".") for part in file.split("/")):
             continue
         if list_name(file) not in known:
             choices = ", ".join(f"{name}.txt" for name in known)

@@ -1,6 +1,5 @@
 """Commands that build and use the vocabulary."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -60,7 +59,7 @@ def normalize(
     opened = open_workspace(workspace)
     text = read_text(file) if file and str(file) != "-" else decode_text(sys.stdin.buffer.read(), "Standard input")
     vocabulary = current_vocabulary(opened)
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = text.split("\n")
     for line in lines if lines[-1] else lines[:-1]:
         reading = vocabulary.read(line)
         print_json({"line": line, "names": reading.names, "attributes": reading.attributes})

@@ -5,22 +5,33 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from pipelines.tables.columns import fold
+from pipelines.tables.limits import past_limits
 from pipelines.tables.separated import split_ingredients, split_lines
 
 EMPTY_MARKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "character(0)"})
 LONE_SURROGATES = re.compile("[\ud800-\udfff]")
 EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
-QUOTED = r"""u?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+QUOTED = r"""u?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|“[^“”]*+”)"""
 # A list of strings as JSON, Python, numpy (no commas), R or PostgreSQL print it.
-STRING_LIST = re.compile(rf"(?:[\[({{]|c\()(?:[\s,]|{QUOTED}|NA|None|null|nan)*+[\])}}]", re.DOTALL)
+STRING_LIST = re.compile(rf"(?:[\[({{]|c\()(?:[\s,，]|{QUOTED}|NA|None|NULL|null|NaN|nan)*+[\])}}]", re.DOTALL)
+# A list without its brackets, as R prints a list of one.
+BARE_STRINGS = re.compile(r'"[^"\n\\|;]*+"(?:,\s*+"[^"\n\\]*+")*+')
 LITERAL_START = re.compile(r"""(?:\[|c\(|\{)\s*(?:u?["']|[\[{(])""")
 
-LINE_KEYS = ("text", "original", "line", "raw", "raw_text")
-PART_KEYS = ("amount", "quantity", "qty", "unit", "name", "ingredient", "item", "food")
+# The keys of an ingredient or a step that is an object, folded as the names of columns are.
+LINE_KEYS = ("text", "original", "originaltext", "line", "raw", "rawtext", "display")
+AMOUNT_KEYS = ("amount", "quantity", "qty", "measure", "unit", "用量", "数量", "单位")
+NAME_KEYS = ("name", "ingredient", "ingredientname", "item", "food", "title", "description", "名称", "食材", "用料")
+SECTION_KEYS = ("items", "ingredients", "lines", "list", "components", "steps", "instructions", "itemlistelement")
+
+
+class SeveralCells(list[Any]):
+    """The cells of a field that is spread over several columns."""
 
 
 class CellError(ValueError):
@@ -34,6 +45,8 @@ def text(value: Any) -> str | None:
     if isinstance(value, list | tuple):
         return next(filter(None, map(text, value)), None)
     if isinstance(value, dict):
+        if len(value) == 1 or "name" in value:  # {"$oid": …} or {"id": 3, "name": …}
+            return text(value.get("name", next(iter(value.values()))))
         raise CellError(f"an object stands where text belongs: {str(value)[:60]}")
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
@@ -63,6 +76,8 @@ def steps(value: Any) -> list[str]:
 
 
 def _items(value: Any, split: Callable[[str], list[str]]) -> list[str]:
+    if isinstance(value, SeveralCells):
+        return [item for cell in value for item in _items(cell, split)]
     value = unquote(value)
     if isinstance(value, list | tuple | dict):
         return [item for item in map(text, _flatten(value)) if item]
@@ -76,11 +91,16 @@ def unquote(value: Any) -> Any:
         return value
     try:
         with warnings.catch_warnings(action="ignore"):
-            if STRING_LIST.fullmatch(written):
+            if STRING_LIST.fullmatch(written) or BARE_STRINGS.fullmatch(written):
                 return [_string(item) for item in re.findall(QUOTED, written, re.DOTALL)]
-            return _literal(written) if LITERAL_START.match(written) else value
+            if not LITERAL_START.match(written):
+                return value
+            spelt = _literal(written)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise CellError(f"a list is cut off or wrongly quoted: {written[:60]}") from error
+    if problem := past_limits([spelt]):
+        raise CellError(problem)
+    return spelt
 
 
 def _string(quoted: str) -> str:
@@ -98,7 +118,7 @@ def _literal(written: str) -> Any:
 
 def _flatten(value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
-        yield from _from_object({str(key).casefold(): part for key, part in value.items()}, value)
+        yield from _from_object({fold(str(key)): part for key, part in value.items()}, value)
     elif isinstance(value, tuple) and not any(isinstance(part, list | tuple | dict) for part in value):
         yield " ".join(filter(None, map(text, value)))  # ("盐", "适量")
     elif isinstance(value, list | tuple):
@@ -110,11 +130,32 @@ def _flatten(value: Any) -> Iterator[Any]:
 
 def _from_object(fields: Mapping[str, Any], value: Mapping[Any, Any]) -> Iterator[Any]:
     """{"text": …}, {"amount": …, "name": …}, a section that holds a list, or {"盐": "适量"}."""
-    if line := next((fields[key] for key in LINE_KEYS if fields.get(key)), None):
+    nested = {key: part for key, part in fields.items() if isinstance(part, list | dict) and part}
+    amounts = [fields[key] for key in AMOUNT_KEYS if key in fields]
+    name = _first(fields, NAME_KEYS)
+    if line := _first(fields, LINE_KEYS):
         yield from _flatten(line)
-    elif sections := [part for part in fields.values() if isinstance(part, list | dict) and part]:
-        yield from _flatten(sections)
-    elif parts := [fields[key] for key in PART_KEYS if key in fields]:
-        yield from _flatten(tuple(parts))
+    elif section := _first(nested, SECTION_KEYS):
+        yield from _flatten(section)
+    elif amounts:
+        others = [part for key, part in fields.items() if key not in AMOUNT_KEYS and isinstance(part, str)]
+        yield " ".join(filter(None, map(_amount_or_name, [*amounts, *([name] if name else others)])))
+    elif name and not any(_holds_objects(part) for part in nested.values()):
+        yield from _flatten(name)
     else:
-        yield from _flatten(list(value.items()))
+        yield from _flatten(list(nested.values() or value.items()))
+
+
+def _holds_objects(part: Any) -> bool:
+    return isinstance(part, list) and isinstance(part[0], dict)
+
+
+def _first(fields: Mapping[str, Any], keys: Sequence[str]) -> Any:
+    return next((fields[key] for key in keys if fields.get(key)), None)
+
+
+def _amount_or_name(part: Any) -> str | None:
+    """An amount may be an object itself, such as {"value": 2, "unit": "cups"}."""
+    if isinstance(part, dict) and "name" not in part:
+        return " ".join(filter(None, map(_amount_or_name, part.values())))
+    return text(part)

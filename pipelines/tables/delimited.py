@@ -8,35 +8,49 @@ from itertools import islice
 from typing import Literal
 
 from pipelines.errors import DishlensError
+from pipelines.tables.columns import Columns
 from pipelines.tables.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS
-from pipelines.tables.rows import HEADER_WITHIN_ROWS, Columns, Row, best_fit, rows_of_grid
+from pipelines.tables.rows import HEADER_WITHIN_ROWS, Row, best_fit, rows_of_grid
 from pipelines.tables.streams import TextFile
 
 SEPARATORS = ",\t;|"
 ROWS_PER_CHUNK = 2_000
+QUOTED_WORDS = re.compile(r'"[^"]+"[^"].*')  # As in: "Drunken" chops
 
 Quoting = Literal[0, 3]
 
 
 def read_delimited(file: TextFile, columns: Columns) -> Iterator[Row]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    separator = max(SEPARATORS, key=lambda separator: best_fit(_first_rows(file, separator), columns))
+    separator = max(SEPARATORS, key=lambda separator: _suitability(file, separator, columns))
     try:
         quoting: Quoting = csv.QUOTE_MINIMAL
         widths = _survey(file, separator, quoting)
     except DishlensError:
-        # Some programs never quote, so a quotation mark is plain text. If so, every line has the same width.
+        # Some programs never quote, so a quotation mark is plain text.
         quoting = csv.QUOTE_NONE
         widths = _survey(file, separator, quoting)
-        if len(widths) > 1 or separator == ",":
+        if len(widths) > 1 or _quotes_cells(file, separator):
             raise
     return rows_of_grid(file.path, _read(file, separator, quoting, max(widths, default=1)), columns)
+
+
+def _suitability(file: TextFile, separator: str, columns: Columns) -> tuple[int, ...]:
+    """The header decides. Where it has a single name, the separator that cuts all rows alike does."""
+    rows = list(_first_rows(file, separator))
+    widths = set(map(len, rows))
+    return *best_fit(rows, columns), -len(widths), max(widths, default=0)
+
+
+def _quotes_cells(file: TextFile, separator: str) -> bool:
+    cells = (cell.strip() for line in file.lines() for cell in line.split(separator))
+    return any(cell.startswith('"') and not QUOTED_WORDS.fullmatch(cell) for cell in cells)
 
 
 def _first_rows(file: TextFile, separator: str) -> Iterator[list[str]]:
     with suppress(csv.Error):  # The survey reports it, if this is the separator.
         rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
-        yield from islice(filter(any, rows), HEADER_WITHIN_ROWS)
+        yield from (row[:MAX_COLUMNS] for row in islice(filter(any, rows), HEADER_WITHIN_ROWS))
 
 
 def _survey(file: TextFile, separator: str, quoting: Quoting) -> set[int]:

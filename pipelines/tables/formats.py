@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.errors import DishlensError
+from pipelines.tables.columns import Columns
 from pipelines.tables.delimited import read_delimited
 from pipelines.tables.json_files import read_json_rows
-from pipelines.tables.rows import Columns, Row, rows_of_objects
+from pipelines.tables.rows import Row, rows_of_objects
 from pipelines.tables.streams import TextFile, require_unpacked_size
 from pipelines.text import require_file
 
 JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:[\[\]{]|$))|\s*(?://|#).*\n\s*\{")
+JSON_ENDING = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz)?$", re.IGNORECASE)
 
 
 def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[Row]:
@@ -33,7 +35,7 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iter
         start = text.read(10_000)
     if not start.strip():
         raise DishlensError(f"{path} is empty. Check that it was saved whole.")
-    is_json = JSON_START.match(start) or {".json", ".jsonl", ".ndjson"} & set(path.suffixes)
+    is_json = JSON_START.match(start) or JSON_ENDING.search(path.name)
     return read_json_rows(file, columns) if is_json else read_delimited(file, columns)
 
 

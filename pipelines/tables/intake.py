@@ -15,9 +15,10 @@ from pipelines.photos import PhotoError, photo_bytes, store_photo
 from pipelines.progress import track
 from pipelines.raw import Intake, RawRecipe, RawSource, Reject
 from pipelines.reasons import Reason
+from pipelines.tables.keys import hash_of_bytes
 from pipelines.tables.photo_files import PhotoFiles
 from pipelines.tables.recipe1m import Recipe1MPhotos
-from pipelines.tables.recipes import hash_of_bytes, read_entries, table_name
+from pipelines.tables.recipes import read_entries, table_name
 from pipelines.workspace import Workspace
 
 WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
@@ -51,12 +52,14 @@ class TableImport:
         self.files_used: list[str] | None = [str(table), *sorted(self._files.folders())]
         self._to_fetch: list[tuple[RawRecipe, str]] = []
         self._refused: set[str] = set()
+        self._never_seen = {"title", "photo"}
 
     def run(self) -> Intake:
         listed = Recipe1MPhotos(self._table)
         self._note_use(str(listed.file))
         self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
-        entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding)
+        stored = self._source.keys()
+        entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding, stored)
         for entry in track(entries, f"Importing {self._table.name}"):
             if self._is_taken_down(entry.result):
                 self._intake.rejected[takedowns.REASON] += 1
@@ -70,8 +73,11 @@ class TableImport:
         self._fetch()
         if not self._intake.changes and not self._intake.rejected:
             raise DishlensError(f"{self._table} has a header but no rows. Check that it was saved whole.")
+        if self._never_seen and self._intake.changes:
+            missed = " or a ".join(sorted(self._never_seen))
+            log.info("No row has a %s, so these only feed the vocabulary. --column maps an unusual name.", missed)
         if self._options.replace:
-            for key in self._source.keys() - self._keys:
+            for key in stored - self._keys:
                 self._source.remove(key)
         return self._intake
 
@@ -139,6 +145,10 @@ class TableImport:
         self._put(replace(recipe, photo_problem=str(reason), photo_detail=detail))
 
     def _put(self, recipe: RawRecipe) -> None:
+        if recipe.title:
+            self._never_seen.discard("title")
+        if recipe.photo or recipe.photo_problem:
+            self._never_seen.discard("photo")
         self._intake.changes[self._source.put(recipe)] += 1
 
 

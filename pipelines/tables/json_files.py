@@ -7,16 +7,16 @@ from itertools import islice
 from typing import IO, Any
 
 from pipelines.errors import DishlensError
+from pipelines.tables.columns import Columns
+from pipelines.tables.json_shapes import Placed, unwrap
 from pipelines.tables.limits import MAX_NESTING, MAX_ROW_CHARACTERS
-from pipelines.tables.rows import Columns, Row, rows_of_objects
+from pipelines.tables.rows import Row, rows_of_objects
 from pipelines.tables.streams import BLOCK, TextFile
 
 # Python's decoder, unlike the streaming libraries, takes the bare NaN that pandas users' files are full of.
 # Numbers stay as they were written, so that an id such as 1.10 is unharmed.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 BETWEEN_VALUES = re.compile(r"[\s,]*")
-
-Placed = tuple[str, Any]
 
 
 def read_json_rows(file: TextFile, columns: Columns) -> Iterator[Row]:
@@ -26,7 +26,7 @@ def read_json_rows(file: TextFile, columns: Columns) -> Iterator[Row]:
 def _objects(file: TextFile, columns: Columns) -> Iterator[Placed | Row]:
     if _is_json_lines(file):
         return _lines(file)
-    return (placed for place, value in json_values(file) for placed in _unwrap(place, value, columns))
+    return (placed for place, value in json_values(file) for placed in unwrap(place, value, columns))
 
 
 def _is_json_lines(file: TextFile) -> bool:
@@ -115,45 +115,3 @@ class _Scanner:
             self.lines_dropped += self._buffer.count("\n", 0, self._at)
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
-
-
-def _unwrap(place: str, value: Any, columns: Columns) -> Iterator[Placed]:
-    """The rows in a value: itself, those of {"recipes": [...]} or {"key": {...}}, or those that pandas writes."""
-    if not isinstance(value, dict) or not value:
-        yield place, value
-    elif columns.fit(list(value)):
-        yield from _by_column(value) if _holds_columns(value, columns) else [(place, value)]
-    elif isinstance(value.get("columns"), list) and _is_list_of(list, value.get("data")):
-        for number, line in enumerate(value["data"], start=1):
-            yield f"item {number}", dict(zip(map(str, value["columns"]), line, strict=False))
-    elif lists := [key for key, rows in value.items() if _is_list_of(dict, rows) and _any_fits(rows, columns)]:
-        for key in lists:
-            yield from ((f"{key} item {number}", row) for number, row in enumerate(value[key], start=1))
-    elif _any_fits(list(value.values()), columns):
-        yield from ((f"item {key}", row) for key, row in value.items())
-    elif inner := [part for part in value.values() if isinstance(part, dict)]:
-        yield from _unwrap(place, max(inner, key=len), columns)
-    else:
-        yield place, value
-
-
-def _is_list_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
-
-
-def _any_fits(rows: list[Any], columns: Columns) -> bool:
-    return any(isinstance(row, dict) and columns.fit(list(row)) for row in rows[:100])
-
-
-def _holds_columns(value: dict[str, Any], columns: Columns) -> bool:
-    """Whether each field has a value per row. One recipe has lists too, but not in its title or id."""
-    found = columns.find(list(value))
-    parts = list(value.values())
-    same_shape = all(isinstance(part, dict | list) and len(part) == len(parts[0]) for part in parts)
-    return same_shape and bool(found.keys() - set(columns.numbered))
-
-
-def _by_column(value: dict[str, Any]) -> Iterator[Placed]:
-    parts = {name: part if isinstance(part, dict) else dict(enumerate(part)) for name, part in value.items()}
-    for number, key in enumerate(next(iter(parts.values())), start=1):
-        yield f"item {number}", {name: part.get(key) for name, part in parts.items()}

@@ -1,5 +1,8 @@
 """Limits on a table, set well above real ones, so that a damaged or hostile file is refused before it fills memory."""
 
+from collections.abc import Iterable
+from typing import Any
+
 MAX_FIELD_CHARACTERS = 1_000_000
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_COLUMNS = 2_000
@@ -11,3 +14,18 @@ MAX_UNPACKED_RATIO = 100
 
 def max_unpacked(packed_bytes: int) -> int:
     return max(MAX_UNPACKED_BYTES, packed_bytes * MAX_UNPACKED_RATIO)
+
+
+def past_limits(values: Iterable[Any], depth: int = 1) -> str | None:
+    """Which limit on a field the values break, if any."""
+    if depth > MAX_NESTING:
+        return f"it is nested over {MAX_NESTING} levels deep"
+    for value in values:
+        if isinstance(value, str):
+            if len(value) > MAX_FIELD_CHARACTERS:
+                return f"it has a field of over {MAX_FIELD_CHARACTERS:,} characters"
+        elif isinstance(value, list | dict) and (
+            problem := past_limits(value.values() if isinstance(value, dict) else value, depth + 1)
+        ):
+            return problem
+    return None

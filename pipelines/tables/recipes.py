@@ -1,23 +1,20 @@
 """Turn a table's rows into raw recipes, each under a key of its own."""
 
-import hashlib
 import logging
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-from w3lib.url import canonicalize_url
-
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of
 from pipelines.raw import RawRecipe, Reject
 from pipelines.reasons import Reason
 from pipelines.tables import cells
+from pipelines.tables.columns import Columns, fold
 from pipelines.tables.formats import read_rows
-from pipelines.tables.rows import Columns, Row, fold
+from pipelines.tables.keys import Keys
+from pipelines.tables.rows import Row
 
 USUAL_NAMES = {
     "id": "id, recipe id, uid, uuid, key, 编号, 菜谱id, 菜谱编号, 編號",
@@ -35,6 +32,8 @@ USUAL_NAMES = {
     "category": "category, recipe category, course, dish type, 分类, 类别, 菜系, 分類, 類別",
     "split": "split, partition, subset, 划分, 数据集",
 }
+# Chinese tables often part the ingredients into main ones, side ones and seasonings.
+INGREDIENT_PARTS = ("主料", "主食材", "辅料", "輔料", "配料", "调料", "調料", "调味料", "調味料")
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training", "训练", "训练集"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "dev", "验证", "验证集"], "val"),
@@ -59,6 +58,7 @@ def recipe_columns(chosen: Mapping[str, str] | None = None) -> Columns:
         required="ingredients",
         advice="Call one `ingredients`, or name it with `--column ingredients=NAME`.",
         numbered=("ingredients", "instructions"),
+        parts={"ingredients": INGREDIENT_PARTS},
         chosen=chosen or {},
     )
 
@@ -79,19 +79,22 @@ def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: 
 
 
 def read_entries(
-    path: Path, source: str, chosen: Mapping[str, str] | None = None, encoding: str | None = None
+    path: Path,
+    source: str,
+    chosen: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    stored_keys: Container[str] = (),
 ) -> Iterator[Entry]:
     name = table_name(path)
-    keys = _Keys()
+    keys = Keys(stored_keys)
     for row in _gathered(read_rows(path, recipe_columns(chosen), encoding)):
         origin = cells.text(f"{name} {row.place}") or ""
         try:
             photo = _photo(row.cells.get("photo"))
-            yield Entry(keys.assign(_recipe(row, source, origin), photo), row.original, photo)
+            result = _recipe(row, source, origin)
+            yield Entry(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
         except cells.CellError as error:
             yield Entry(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
-        except _Rejected as error:
-            yield Entry(Reject(source, origin, *error.args), row.original)
 
 
 def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
@@ -110,19 +113,15 @@ def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
         yield first
 
 
-class _Rejected(Exception):
-    """Takes the reason, the detail and, for a repeated row, the id of the recipe that it repeats."""
-
-
-def _recipe(row: Row, source: str, origin: str) -> RawRecipe:
+def _recipe(row: Row, source: str, origin: str) -> RawRecipe | Reject:
     if row.problem:
         raise cells.CellError(row.problem)
     lines = cells.ingredient_lines(row.cells.get("ingredients"))
     if not lines:
-        raise _Rejected(Reason.NO_INGREDIENTS, None)
+        return Reject(source, origin, Reason.NO_INGREDIENTS)
     split = cells.optional_text(row.cells.get("split"))
     if split and fold(split) not in SPLIT_NAMES:
-        raise _Rejected(Reason.UNKNOWN_SPLIT, f"{split[:40]!r} is not train, val or test")
+        return Reject(source, origin, Reason.UNKNOWN_SPLIT, f"{split[:40]!r} is not train, val or test")
     return RawRecipe(
         source=source,
         key=cells.text(row.cells.get("id")) or "",
@@ -144,36 +143,3 @@ def _photo(value: Any) -> str | bytes | None:
     if isinstance(value, dict):
         return _photo([value.get(key) for key in ("bytes", "path", "url", "src")])
     return value if isinstance(value, bytes) else cells.optional_text(value)
-
-
-class _Keys:
-    """Gives each recipe of one table its key: its id, else its canonical URL, else a hash of its content."""
-
-    def __init__(self) -> None:
-        self._first: dict[str, tuple[str, str]] = {}
-
-    def assign(self, recipe: RawRecipe, photo: str | bytes | None) -> RawRecipe:
-        words = re.sub(r"\W", "", "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions]))
-        content = digest_of([words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
-        whole = digest_of([content, recipe.split, recipe.url, hash_of_bytes(photo)])
-        # A page may hold several recipes, and a copy may be listed under two splits: such rows get a longer key.
-        natural = _canonical(recipe.url) or content
-        for key in [recipe.key] if recipe.key else [natural, f"{natural}#{whole}"]:
-            if key not in self._first:
-                self._first[key] = (whole, recipe.origin)
-                return replace(recipe, key=key)
-            first, origin = self._first[key]
-            if first == whole:
-                raise _Rejected(Reason.DUPLICATE_ROW, f"it repeats {origin}", replace(recipe, key=key).id)
-        raise _Rejected(Reason.DUPLICATE_ID, f"{origin} has the id {key[:60]!r} too")
-
-
-def hash_of_bytes(photo: object) -> str | None:
-    return hashlib.sha256(photo).hexdigest() if isinstance(photo, bytes) else None
-
-
-def _canonical(url: str | None) -> str | None:
-    try:
-        return canonicalize_url(url) if url and "/" in url else None
-    except ValueError:
-        return url

@@ -11,8 +11,9 @@ from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from pipelines.errors import DishlensError
+from pipelines.tables.columns import Columns
 from pipelines.tables.limits import MAX_COLUMNS
-from pipelines.tables.rows import Columns, Row, best_fit, rows_of_grid
+from pipelines.tables.rows import Row, best_fit, rows_of_grid
 from pipelines.tables.streams import require_unpacked_size
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import logging
 import shutil
 
 import pandas as pd
@@ -20,6 +21,19 @@ def test_importing_twice_adds_nothing_even_after_a_move_and_a_reordering(workspa
     assert import_path(workspace, save_table(rows)).as_json()["added"] == 5
     again = import_path(workspace, save_table(rows[::-1], "elsewhere/table")).as_json()
     assert (again["source"], again["read"], again["added"], again["unchanged"]) == ("table/recipes", 5, 0, 5)
+
+
+def test_recipes_of_one_page_keep_their_keys_after_a_reordering(workspace, save_table, recipe_rows):
+    rows = [{**row, "id": None} for row in recipe_rows(range(3), image=None, url="https://cook.test/menu")]
+    import_path(workspace, save_table(rows))
+    assert import_path(workspace, save_table(rows[::-1])).changes == {"unchanged": 3}
+
+
+def test_a_table_whose_titles_are_not_found_says_so(workspace, save_table, recipe_rows, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("pipelines"), "propagate", True)
+    with caplog.at_level(logging.INFO, "pipelines"):
+        import_path(workspace, save_table(recipe_rows([0], title=None, Gericht="Suppe")))
+    assert "No row has a title, so" in caplog.text
 
 
 def test_every_row_is_accounted_for(workspace, save_table, recipe_rows):

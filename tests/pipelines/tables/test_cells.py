@@ -20,6 +20,13 @@ TWO = ["1 onion, chopped", "2 eggs"]
         "1 onion, chopped; 2 eggs;",
         "1 onion, chopped, 2 eggs",
         "[1 onion, chopped, 2 eggs]",
+        '"1 onion, chopped", "2 eggs"',
+        "[“1 onion, chopped”，“2 eggs”]",
+        [
+            {"qty": 1, "name": "onion, chopped", "tags": ["veg"]},
+            {"qty": 2, "unit": None, "food": {"name": "eggs"}},
+        ],
+        [{"Amount": "1", "what": "onion, chopped"}, {"amount": {"value": 2}, "ingredient_name": "eggs", "id": 7}],
         '[{"text": "1 onion, chopped"}, {"text": "2 eggs"}]',
         [{"amount": 1, "name": "onion, chopped"}, {"name": "eggs", "quantity": 2.0, "unit": None}],
         [{"name": "For the pan", "items": ["1 onion, chopped"]}, ["2 eggs"]],
@@ -38,6 +45,12 @@ def test_lists_however_they_are_written(cell):
         "1 cup butter, at room temperature, plus more for the pan",
         "2 chiles, seeds removed",
         "1 can (400 g, drained) beans",
+        "1 small onion, finely chopped (3/4 cup)",
+        "1 squash, halved lengthwise, sliced 1/2-inch thick",
+        "1 head garlic, cloves separated and peeled",
+        "1 lb ground turkey, beef, or pork",
+        "1 cup flour, all-purpose",
+        "土豆 2个，去皮切块",
         "1,5 l water",
         "1,000 g flour",
         "salt &amp; pepper, to taste",
@@ -56,6 +69,10 @@ def test_a_comma_within_a_line_splits_nothing(line):
         ("盐，糖、生抽", ["盐", "糖", "生抽"]),
         ("2 eggs, roasted red peppers, canned tomatoes", ["2 eggs", "roasted red peppers", "canned tomatoes"]),
         ({"盐": "适量", "鸡蛋": "2个"}, ["盐 适量", "鸡蛋 2个"]),
+        ("鱼头，剁椒，泡菜，泡打粉，姜，切片", ["鱼头", "剁椒", "泡菜", "泡打粉", "姜，切片"]),
+        ("bread, jelly, in-shell peanuts", ["bread", "jelly", "in-shell peanuts"]),
+        ([{"名称": "盐", "用量": "适量"}, {"name": "egg", "allergens": ["egg"]}], ["适量 盐", "egg"]),
+        ('"blueberries"', ["blueberries"]),
         ("['']", []),
         ("N/A", []),
         (None, []),
@@ -65,7 +82,7 @@ def test_other_cells(cell, lines):
     assert ingredient_lines(cell) == lines
 
 
-@pytest.mark.parametrize("cell", ["['1 onion', '2 eg", "['cook's salt', 'egg']", "[" * 5000])
+@pytest.mark.parametrize("cell", ["['1 onion', '2 eg", "['cook's salt', 'egg']", "[" * 5000, "[" * 900 + "]" * 900])
 def test_a_broken_list_is_not_taken_for_text(cell):
     with pytest.raises(CellError):
         ingredient_lines(cell)

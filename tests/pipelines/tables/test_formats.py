@@ -59,6 +59,20 @@ def test_chinese_headers_and_text(saved, encoding):
     assert read(saved(as_csv(CHINESE, header=("编号", "菜名", "用料"), cell="、".join).encode(encoding))) == CHINESE
 
 
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [(title, "gb18030") for title in ("盐", "姜", "牛肉", "炒饭", "山药 鱼", "BBQ鸡翅")]
+    + [(title, "cp1252") for title in ("Jalapeño", "Größe", "Maçã", "Mom’s", "1½ cups", "½–¾", "à la")],
+)
+def test_a_word_or_two_tell_the_encoding(saved, title, encoding):
+    rows = [{"id": "1", "title": title, "ingredients": ["2 eggs", "salt and pepper"]}]
+    assert read(saved(as_csv(rows).encode(encoding))) == rows
+
+
+def test_a_stray_zero_byte_does_not_make_a_file_utf16(saved):
+    assert read(saved("id,title,ingredients\n1,Tea\0,water\n\0\n"))[0]["title"] == "Tea"
+
+
 def test_the_first_accent_may_come_late(saved):
     plain = [{"id": f"p{number}", "title": "x" * 500, "ingredients": ["salt"]} for number in range(3000)]
     assert read(saved(as_csv(plain + ROWS).encode("cp1252")))[-3:] == ROWS
@@ -70,8 +84,10 @@ def test_one_stray_byte_does_not_garble_a_utf8_file(saved):
 
 
 def test_an_encoding_can_be_named(saved):
-    rows = [{"id": "1", "title": "Борщ", "ingredients": ["свёкла"]}]
+    rows = [{"id": "1", "title": "Борщ", "ingredients": ["свёкла и капуста"]}]
     assert read(saved(as_csv(rows).encode("cp1251")), encoding="cp1251") == rows
+    with pytest.raises(DishlensError, match="--encoding"):
+        read(saved(as_csv(rows).encode("cp1251")))
     with pytest.raises(UsageError, match="no encoding"):
         read(saved(as_csv(rows)), encoding="klingon")
 
@@ -103,6 +119,44 @@ def test_an_unclosed_quote_is_refused_with_its_line(saved):
         read(saved('title,ingredients\nA,salt\n"B,egg\nC,"rice"\nD,oil\n'))
 
 
+def test_a_quoted_file_that_is_cut_off_is_not_read_as_one_that_never_quotes(saved):
+    with pytest.raises(DishlensError, match="line 3"):
+        read(saved('title;ingredients\n"A";"salt"\n"B";"egg|ri'))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ingredients\n1 onion, chopped\n",
+        ";ingredients\n0;1 onion, chopped\n",
+        'Ingredients\n\nNr,Ingredients\n1,"1 onion, chopped"\n',
+    ],
+)
+def test_a_table_with_no_other_known_column(saved, text):
+    assert [row["ingredients"] for row in read(saved(text))] == [["1 onion, chopped"]]
+
+
+@pytest.mark.parametrize("header", ["主料,辅料,调料", "主料,配料,调味料", "食材,辅料,调料"])
+def test_main_and_side_ingredients_are_joined(saved, header):
+    path = saved(f"菜名,{header}\n红烧肉,五花肉,葱、姜,生抽；冰糖\n")
+    assert read(path)[0]["ingredients"] == ["五花肉", "葱", "姜", "生抽", "冰糖"]
+
+
+def test_the_r_lists_of_food_com(saved):
+    text = io.StringIO()
+    header = ["RecipeId", "Name", "Images", "RecipeIngredientParts"]
+    rows = [["1", "Jam", '"https://img.test/w_5,h_4/a.jpg"', '"figs"'], ["2", "Tea", "character(0)", 'c("tea", NA)']]
+    csv.writer(text).writerows([header, *rows])
+    found = [(entry.result.ingredient_lines, entry.photo) for entry in read_entries(saved(text.getvalue()), "source")]
+    assert found == [(["figs"], "https://img.test/w_5,h_4/a.jpg"), (["tea"], None)]
+
+
+def test_a_document_database_export(saved):
+    first = {"_id": {"$oid": "5a"}, "name": "Tea", "ingredients": "tea", "category": {"id": 3, "name": "Drinks"}}
+    path = saved("\n".join(map(json.dumps, [first, {**first, "id": "007"}])), "recipes.json")
+    assert [(recipe.key, recipe.category) for recipe in read_recipes(path)] == [("5a", "Drinks"), ("007", "Drinks")]
+
+
 def test_a_row_with_too_many_cells_is_rejected_alone(saved):
     assert outcomes(saved("title,ingredients\nA,salt\nB,egg,milk\nC,rice\n")) == ["ok", "malformed_row", "ok"]
 
@@ -116,6 +170,7 @@ def test_a_row_with_too_many_cells_is_rejected_alone(saved):
         lambda rows: "\n\n".join(map(json.dumps, rows)),
         lambda rows: "\n".join(json.dumps(row, indent=1) for row in rows),
         lambda rows: json.dumps({"count": 3, "recipes": rows}),
+        lambda rows: json.dumps({"ingredients": ["salt"], "recipes": rows}),
         lambda rows: json.dumps({"data": {"items": rows}}, indent=1),
         lambda rows: json.dumps({f"key{number}": row for number, row in enumerate(rows)}),
         *(lambda rows, o=o: pd.DataFrame(rows).to_json(orient=o) for o in ("columns", "index", "split", "table")),
@@ -203,6 +258,7 @@ def test_a_row_per_ingredient_is_gathered(saved):
         (gzip.compress(b"title,ingredients\na,b\n" * 99)[:-12], "damaged or cut off"),
         (b'[{"title": "a"}]', "no ingredients column"),
         (b"[" * 100_000, "nested over"),
+        (b'{"a":' * 900 + b"1" + b"}" * 900, "no ingredients column"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

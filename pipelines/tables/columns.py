@@ -1,0 +1,89 @@
+"""Find a table's columns by their names."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+from pipelines.errors import DishlensError, UsageError
+
+LONGEST_NAME = 200
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A column's name without case, spaces, punctuation or a remark in brackets."""
+    name = unicodedata.normalize("NFKC", name[:LONGEST_NAME]).casefold()
+    return re.sub(r"(?<=.)\(.*\)|[\W_]", "", name)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The fields to find, each with its usual names, best first. `chosen` are the user's own names for fields.
+
+    A field in `numbered` may be spread over columns such as "Ingredient 1" and "Ingredient 2". A field's
+    `parts` are columns that add to it, as 辅料 does to 主料.
+    """
+
+    usual: Mapping[str, Sequence[str]]
+    required: str
+    advice: str
+    numbered: Sequence[str] = ()
+    parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    chosen: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(self.chosen.keys() - self.usual.keys()):
+            raise UsageError(f"`{unknown[0]}` is no field. Choose from {', '.join(self.usual)}.")
+
+    def find(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """The positions in `header` of each field that it has."""
+        found = {
+            wanted: [at for at, cell in enumerate(header) if cell.strip() == name]
+            or [at for at, cell in enumerate(header) if name and fold(cell) == fold(name)]
+            for wanted, name in self.chosen.items()
+        }
+        taken = set(chain(*found.values()))
+        free = {at: cell for at, cell in enumerate(header) if at not in taken}
+        for wanted in self.usual.keys() - self.chosen.keys():
+            parts = (at for at, cell in free.items() if fold(cell) in self.parts.get(wanted, ()))
+            found[wanted] = sorted({*self._find_usual(wanted, free), *parts})
+        return {wanted: positions for wanted, positions in found.items() if positions}
+
+    def _find_usual(self, wanted: str, free: Mapping[int, str]) -> list[int]:
+        folded = {at: fold(cell) for at, cell in free.items()}
+        present = set(folded.values())
+        names = [fold(name) for name in self.usual[wanted]]
+        if best := next((name for name in names if name in present), None):
+            matches = [at for at, name in folded.items() if name == best]
+            return [at for at in matches if not free[at].startswith("_")] or matches  # `id` before a database's `_id`
+        if wanted in self.numbered:
+            return [at for at, name in folded.items() if name.rstrip("0123456789") in names]
+        return []
+
+    def fit(self, header: Sequence[str]) -> int:
+        """How much `header` looks like this table's header; 0 if it cannot be."""
+        found = self.find(header)
+        return len(found) if self.required in found else 0
+
+    def require_unambiguous(self, path: Path, header: Sequence[str]) -> None:
+        for wanted, positions in self.find(header).items():
+            names = [header[at] for at in positions]
+            if (len(names) > 1 and wanted not in self.numbered) or len(set(map(fold, names))) < len(names):
+                raise DishlensError(f"{path} has several {wanted} columns: {_listed(names)}. Rename all but one.")
+
+    def require_present(self, path: Path, header: Sequence[str]) -> None:
+        found = self.find(header)
+        for wanted, name in self.chosen.items():
+            if name and wanted not in found:
+                raise DishlensError(f"{path} has no column `{name}`. Its columns are {_listed(header)}.")
+        if self.required not in found:
+            raise DishlensError(f"{path} has no {self.required} column among {_listed(header)}. {self.advice}")
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [repr(name[:40]) for name in names if name.strip()]
+    return ", ".join(shown[:15]) + (", …" if len(shown) > 15 else "")
