@@ -1,5 +1,6 @@
 """Recipes that are copies of each other, though retitled, reordered or lightly edited."""
 
+import hashlib
 import re
 import unicodedata
 import zlib
@@ -8,10 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from pipelines.duplicates.neighbours import join_neighbours
+from pipelines.duplicates.neighbours import join_equal, join_neighbours
 from pipelines.raw import RawRecipe
 
 WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+PUNCTUATION = re.compile(r"[^\w\n]+")
 HASHES = 64
 HASHES_PER_BAND = 4
 TITLE_WORDS = 16
@@ -27,9 +29,16 @@ SKETCH = np.dtype(
         ("title", np.uint32, TITLE_WORDS),
         ("line_count", np.uint32),
         ("step_words", np.uint32),
+        ("text", np.int64),
     ]
 )
 _MULTIPLIERS, _OFFSETS = np.random.default_rng(0).integers(2**63, size=(2, HASHES, 1), dtype=np.uint64) * 2 + 1
+
+
+def text_hash(title: str | None, lines: Iterable[str]) -> int:
+    """Equal for recipes that differ only in case, spacing and punctuation. The gate demands one split for those."""
+    text = PUNCTUATION.sub("", "\n".join([title or "", *lines]).casefold())
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def _words(text: str) -> list[str]:
@@ -51,7 +60,9 @@ def sketch(recipe: RawRecipe, names: Sequence[str]) -> bytes:
     steps = _words(" ".join(recipe.instructions)[:STEP_CHARACTERS])
     title = sorted(set(_hashes(_words(recipe.title or ""))))[:TITLE_WORDS]
     signatures = _signature(names), _signature(lines), _signature(map(" ".join, pairwise(steps)))
-    return np.array((*signatures, title + [0] * (TITLE_WORDS - len(title)), len(lines), len(steps)), SKETCH).tobytes()
+    title += [0] * (TITLE_WORDS - len(title))
+    text = text_hash(recipe.title, recipe.ingredient_lines)
+    return np.array((*signatures, title, len(lines), len(steps), text), SKETCH).tobytes()
 
 
 def join_copies(groups: np.ndarray, sketches: bytes | bytearray) -> np.ndarray:
@@ -64,7 +75,7 @@ def join_copies(groups: np.ndarray, sketches: bytes | bytearray) -> np.ndarray:
         close[close] = _are_copies(rows[first[close]], rows[second[close]])
         return close
 
-    return join_neighbours(groups, _orders(rows), WINDOW, same)
+    return join_neighbours(join_equal(groups, rows["text"]), _orders(rows), WINDOW, same)
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:

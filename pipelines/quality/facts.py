@@ -1,6 +1,5 @@
 """Reduce a dataset to scalar columns. Great Expectations is slow and wrong on list columns."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipelines.duplicates.recipes import text_hash
 from pipelines.files import file_digest
 from pipelines.progress import track
 from pipelines.schemas import iter_rows, read_table
-
-PUNCTUATION = re.compile(r"[^\w\n]+")
 
 
 def declared_columns(path: Path, schema: pa.Schema) -> pd.DataFrame:
@@ -32,7 +30,7 @@ def row_facts(root: Path, dataset: Path) -> pd.DataFrame:
     """For each recipe: whether its vector and photo are sound, and how many splits its photo, text and group are in."""
     recipes = dataset / "recipes.parquet"
     positions = {row["name"]: row["position"] for row in iter_rows(dataset / "vocabulary.parquet")}
-    frame = read_table(recipes, ["id", "photo", "group", "split"]).to_pandas()
+    frame = read_table(recipes, ["id", "source", "photo", "group", "split"]).to_pandas()
     rows = iter_rows(recipes, ["title", "ingredient_lines", "ingredients", "ingredient_vector"])
     derived = [(_vector_agrees(row, positions), _text(row)) for row in track(rows, "Checking rows", len(frame))]
     frame[["vector_agrees", "text"]] = pd.DataFrame(derived, columns=["vector_agrees", "text"])
@@ -50,7 +48,7 @@ def _vector_agrees(row: dict[str, Any], positions: dict[str, int]) -> bool:
 
 
 def _text(row: dict[str, Any]) -> int:
-    return hash(PUNCTUATION.sub("", "\n".join([row["title"] or "", *(row["ingredient_lines"] or ())]).casefold()))
+    return text_hash(row["title"], row["ingredient_lines"] or ())
 
 
 def _damaged(root: Path, photos: list[str]) -> list[str]:

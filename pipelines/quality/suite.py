@@ -37,9 +37,10 @@ def check_dataset(root: Path, dataset: Artifact, settings: GateSettings) -> list
         checks += suite.run(declared_columns(files[name], schema), list(_column_rules(name, schema)), "id")
     facts = row_facts(root, dataset.path)
     checks += suite.run(facts, list(_row_rules()), "id")
-    rejects = read_table(files["rejects"], ["origin", "reason"]).to_pandas()
+    rejects = read_table(files["rejects"], ["source", "origin", "reason"]).to_pandas()
     checks.append(_check_accounts(dataset.summary["read"], len(facts), len(rejects)))
-    return [*checks, _check_rejects(suite, len(facts), rejects[~rejects["reason"].isin(EXCUSED)], settings)]
+    faults = _telling_faults(rejects, facts["source"], settings.max_reject_share)
+    return [*checks, _check_rejects(suite, len(facts), faults, settings)]
 
 
 def _check_schema(path: Path, schema: pa.Schema) -> Check:
@@ -79,11 +80,22 @@ def _check_accounts(read: int, kept: int, rejected: int) -> Check:
     return Check("rows accounted for", read == kept + rejected, f"{read:,} read, {kept:,} kept, {rejected:,} rejected")
 
 
+def _telling_faults(rejects: pd.DataFrame, kept: pd.Series, limit: float) -> pd.DataFrame:
+    """The faults of the sources that lost over `limit` of their rows to them.
+
+    So a large source without photos neither outweighs a small one with its few faults, nor hides the other's.
+    """
+    faults = rejects[~rejects["reason"].isin(EXCUSED)]
+    shares = faults["source"].value_counts() / pd.concat([kept, rejects["source"]]).value_counts()
+    return faults[faults["source"].isin(shares.index[shares > limit])]
+
+
 def _check_rejects(suite: "_Suite", kept: int, faults: pd.DataFrame, settings: GateSettings) -> Check:
     rows = pd.concat([faults.assign(sound=False), pd.DataFrame({"sound": [True] * kept})], ignore_index=True)
     rule = expect.ExpectColumnValuesToBeInSet(column="sound", value_set=[True], mostly=1 - settings.max_reject_share)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in faults["reason"].value_counts().items())
-    demand = f"at most {settings.max_reject_share:.0%} of rows may be lost to faults, which are {reasons or 'none'}"
+    demand = f"at most {settings.max_reject_share:.0%} of rows may be lost to faults"
+    demand += f", which are {reasons}" if reasons else ""
     (check,) = suite.run(rows, [("share of rejects", demand, rule)], "origin")
     return Check(check.name, check.passed, check.finding, judgement=True)
 

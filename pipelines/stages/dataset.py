@@ -51,12 +51,12 @@ def build_dataset(workspace: Workspace, vocabulary_key: str) -> Artifact:
 
 def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | None:
     """Why a recipe cannot be a row of the dataset, with the detail."""
-    if not names:
-        return Reason.NO_INGREDIENTS, "no line names an ingredient"
     if not recipe.photo:
         return recipe.photo_problem or Reason.NO_PHOTO, recipe.photo_detail
     if not recipe.title:
         return Reason.NO_TITLE, None
+    if not names:
+        return Reason.NO_INGREDIENTS, "no line names an ingredient"
     return None
 
 

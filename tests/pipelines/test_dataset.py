@@ -77,6 +77,12 @@ def test_copies_land_in_one_split(build, recipe_rows, picture):
     assert set(recipes.groupby("group")["split"].nunique()) == {1}
 
 
+def test_copies_that_differ_in_punctuation_are_one_group_as_the_gate_demands(build, recipe_rows):
+    first = recipe_rows([0], title="Mom's pan-cakes", split="train")[0]
+    recipes, rejects = build([first, {**first, "id": "copy", "title": "Moms pancakes", "image": 1, "split": "test"}])
+    assert (list(recipes.index), list(rejects["reason"])) == (["copy"], ["split_leak"])
+
+
 def test_a_link_across_splits_rejects_the_training_side(build, recipe_rows):
     rows = recipe_rows([0, 1], split="train") + recipe_rows([2], split="Validation") + recipe_rows([3], split="TEST")
     recipes, _ = build(rows)

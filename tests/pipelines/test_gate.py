@@ -80,6 +80,15 @@ def test_too_many_faults_stop_a_version_but_rows_without_photos_do_not(refresh, 
         refresh(recipe_rows([0]) + recipe_rows(range(1, 9), ingredients=[]))
 
 
+def test_a_source_without_photos_neither_stops_another_nor_hides_its_faults(refresh, recipe_rows):
+    empty = recipe_rows(range(10, 15), image=None, ingredients=[])
+    nameless = recipe_rows(range(15, 40), image=None, ingredients=["2 cups"])
+    refresh(empty + nameless + recipe_rows(range(40, 50), image=None), "words")
+    assert refresh(recipe_rows(range(3))).summary["rows"] == 3
+    with pytest.raises(GateError, match=r"share of rejects: .*6 no_ingredients"):
+        refresh(recipe_rows(range(3)) + recipe_rows(range(3, 9), ingredients=[]))
+
+
 @pytest.mark.parametrize(
     ("later", "check"),
     [
