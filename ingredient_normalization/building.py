@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ingredient_normalization.census import Census, pick_examples
 from ingredient_normalization.decisions import Decision
@@ -10,6 +10,7 @@ from ingredient_normalization.doubts import propose
 from ingredient_normalization.lexicon import Lexicon
 from ingredient_normalization.lines import LineParser
 from ingredient_normalization.matcher import Match, learn
+from ingredient_normalization.numbering import listed_names, numbered
 from ingredient_normalization.overrides import Overrides
 from ingredient_normalization.review import Alias, Entry, Review
 from ingredient_normalization.vocabulary import Vocabulary, curated_names
@@ -41,34 +42,21 @@ def build(
     matcher = learn(lexicon, written, established=ids)
     overrides = Overrides(decisions, matcher)
     matches = {name: overrides.resolve(name) for name in written}
-    listed = {*lexicon.foods.values(), *_settled_by(decisions)}
-    entries = _entries(census, written, matches, listed)
+    entries = _entries(census, written, matches, listed_names(lexicon, decisions))
+    entries, new_ids = numbered(entries, max_size, ids, overrides)
     bits = [entry.name for entry in entries[:max_size]]
-    unnumbered = [name for name in map(overrides.first_name, bits) if name not in ids]
-    new_ids = {name: number for number, name in enumerate(unnumbered, start=max(ids.values(), default=-1) + 1)}
-    all_ids = {**ids, **new_ids}
-    entries = [
-        replace(entry, id=all_ids.get(overrides.first_name(entry.name)), position=rank if rank < max_size else None)
-        for rank, entry in enumerate(entries)
-    ]
     review = Review(entries, propose(entries, matcher, overrides))
     coverage = _coverage(census, matches, set(bits))
     return Built(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage, census)
 
 
-def _settled_by(decisions: Sequence[Decision]) -> set[str]:
-    """The names that a curator has made entries. `keep` only rules one merge out, so it settles nothing."""
-    return curated_names(decision for decision in decisions if decision.action != "keep")
-
-
 def _entries(
     census: Census, written: Mapping[str, int], matches: Mapping[str, Match], listed: Collection[str]
 ) -> list[Entry]:
-    """Commonest first; of those as common, the listed first."""
     members = defaultdict(list)
     for name in sorted(written, key=lambda name: (-written[name], name)):
         members[matches[name].name].append(name)
-    entries = [
+    return [
         Entry(
             name=entry,
             recipes=count,
@@ -79,7 +67,6 @@ def _entries(
         for entry, count in census.recipes_by(lambda name: matches[name].name).items()
         if entry
     ]
-    return sorted(entries, key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
 
 
 def _coverage(census: Census, matches: Mapping[str, Match], bits: set[str]) -> float:

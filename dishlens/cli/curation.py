@@ -1,6 +1,5 @@
 """Commands that curate the vocabulary."""
 
-import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 PROPOSALS_SHOWN = 20
 
 commands = typer.Typer()
-log = logging.getLogger(__name__)
 
 Name = Annotated[str, typer.Argument(help="An entry or an alias.")]
 WhoOption = Annotated[str | None, typer.Option("--who", metavar="NAME", help="Who decides. Else your login name.")]
@@ -162,12 +160,8 @@ def diff(
 ) -> None:
     """Show what changed between two versions, and how many recipes each change touches."""
     from pipelines.curation.diff import diff_versions
-    from pipelines.curation.view import open_view
 
-    opened = open_workspace(workspace)
-    found = diff_versions(opened, old, new)
-    if new is None and not open_view(opened).is_built:
-        log.warning("The latest decisions are in no version yet. Run `dishlens vocab build` to see them here.")
+    found = diff_versions(open_workspace(workspace), old, new)
     lines = [f"{'recipes':>8}  change", *(f"{change.recipes:>8,}  {change}" for change in found.changes)]
     total = f"From {found.old} to {found.new}. Changes: {len(found.changes):,}. Recipes touched: {found.recipes:,}."
     print_result(asdict(found), "\n".join([*lines, total] if found.changes else [total]), as_json)

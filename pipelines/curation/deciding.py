@@ -12,7 +12,7 @@ from pipelines import artifacts
 from pipelines.curation import journal
 from pipelines.curation.journal import Journal, Refusal
 from pipelines.curation.lookup import UnknownName, is_known, read_as
-from pipelines.curation.versions import load_version, version_to_curate
+from pipelines.curation.versions import Version, load_version, up_to_date
 from pipelines.curation.view import View, open_view
 from pipelines.errors import DishlensError
 from pipelines.stages.vocabulary import ROLE
@@ -31,8 +31,8 @@ def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[st
 
     `places` say where each came from, such as a sheet's rows, for the message of a refusal.
     """
-    version = version_to_curate(workspace)
-    _ = version.vocabulary, version.review  # Loaded before the lock is taken, so that other curators need not wait.
+    version = _version_for(workspace, wanted)
+    _ = version.review  # Loaded before the lock is taken, so that other curators need not wait.
     with journal.writing(workspace) as file:
         view = open_view(workspace, version)
         holds = in_force(view)
@@ -49,6 +49,13 @@ def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[st
             raise Refusal(problems)
         decisions, origins = [decision for decision, _ in new.values()], [place for _, place in new.values()]
         return file.append(decisions, version.vocabulary.with_decisions, origins)
+
+
+def _version_for(workspace: Workspace, wanted: Sequence[Decision]) -> Version:
+    """The current version; but a name that it lacks may have come with recipes that were added since its build."""
+    view = open_view(workspace)
+    names = (clean_name(name) for d in wanted for name in (d.name, "" if d.action == "rename" else d.other))
+    return view.version if all(is_known(view, name) for name in names if name) else up_to_date(workspace, view.version)
 
 
 def in_force(view: View) -> Callable[[Decision], bool]:

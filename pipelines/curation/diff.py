@@ -1,5 +1,6 @@
 """What changed between two versions of the vocabulary, and how many recipes each change touches."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +8,9 @@ from dataclasses import dataclass
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
 from pipelines.curation.versions import Version, load_version
+from pipelines.curation.view import open_view
 from pipelines.errors import DishlensError, UsageError
-from pipelines.stages.vocabulary import KIND, PREVIOUS_ROLE, current_version
+from pipelines.stages.vocabulary import KIND, PREVIOUS_ROLE, build_vocabulary, current_version
 from pipelines.workspace import Workspace
 
 WORDINGS = {
@@ -25,6 +27,8 @@ WORDINGS = {
     "bit_gained": 'gave "{name}" a bit',
     "bit_lost": 'took the bit of "{name}"',
 }
+
+log = logging.getLogger(__name__)
 
 # A change's kind, its name and its other name.
 Finding = tuple[str, str, str]
@@ -53,7 +57,7 @@ class Diff:
 
 def diff_versions(workspace: Workspace, old_key: str | None = None, new_key: str | None = None) -> Diff:
     """By default, the current version against the one that it followed. The largest changes come first."""
-    new = load_version(_named(workspace, new_key) if new_key else current_version(workspace))
+    new = load_version(_named(workspace, new_key) if new_key else _with_latest_decisions(workspace))
     old = load_version(_named(workspace, old_key) if old_key else _previous(workspace))
     same_recipes = old.artifact.inputs["raw"] == new.artifact.inputs["raw"]
     changes, touched = [], set()
@@ -126,6 +130,14 @@ class _Comparison:
         if is_gone:
             return "merged", before, after
         return ("split", after, before) if is_new else ("moved", name, after)
+
+
+def _with_latest_decisions(workspace: Workspace) -> Artifact:
+    current = current_version(workspace)
+    if open_view(workspace, load_version(current)).is_built:
+        return current
+    log.info("The latest decisions are in no version yet, so the vocabulary is built first.")
+    return build_vocabulary(workspace)
 
 
 def _previous(workspace: Workspace) -> Artifact:

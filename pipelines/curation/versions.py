@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from ingredient_normalization.review import Entry, Review
 from ingredient_normalization.spelling import spelling_key
 from ingredient_normalization.vocabulary import Vocabulary
-from pipelines import artifacts
+from pipelines import artifacts, raw
 from pipelines.artifacts import Artifact
 from pipelines.stages.vocabulary import MENTIONS_FILE, ROLE, build_vocabulary, load_review, load_vocabulary
 from pipelines.workspace import Workspace
@@ -87,3 +87,12 @@ def version_to_curate(workspace: Workspace) -> Version:
         log.info("There is no vocabulary yet, so it is built first.")
         artifact = build_vocabulary(workspace)
     return load_version(artifact)
+
+
+def up_to_date(workspace: Workspace, version: Version) -> Version:
+    """`version`, or a new one if the raw recipes have changed since it was built."""
+    with raw.snapshot(workspace) as snapshot:
+        if snapshot.versions() == version.artifact.inputs["raw"] or not snapshot.count():
+            return version
+    log.info("The recipes have changed, so the vocabulary is built first.")
+    return load_version(build_vocabulary(workspace))

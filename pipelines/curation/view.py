@@ -5,9 +5,10 @@ from functools import cached_property, lru_cache
 
 from ingredient_normalization.census import pick_examples
 from ingredient_normalization.decisions import Decision
+from ingredient_normalization.numbering import listed_names, numbered
 from ingredient_normalization.review import Alias, Doubt, Entry, Proposal
-from ingredient_normalization.vocabulary import curated_names
 from pipelines.curation.versions import Version, version_to_curate
+from pipelines.stages.vocabulary import entry_ids
 from pipelines.word_files import explaining_mistakes, read_decisions
 from pipelines.workspace import Workspace
 
@@ -51,10 +52,8 @@ class View:
         """All entries by name, commonest first, in the order and with the ids that a build gives them."""
         if self.is_built:
             return self.version.entries
-        listed = {*self.vocabulary.matcher.lexicon.foods.values()}
-        listed |= curated_names(decision for decision in self.decisions if decision.action != "keep")
+        listed = listed_names(self.vocabulary.matcher.lexicon, self.decisions)
         entries = [self._entry(name, written, name in listed) for name, written in self.members.items()]
-        entries.sort(key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
         return {entry.name: entry for entry in self._numbered(entries)}
 
     def _is_open(self, doubt: Doubt, into: str, refused: set[frozenset[str]]) -> bool:
@@ -70,20 +69,11 @@ class View:
 
     def _numbered(self, entries: list[Entry]) -> list[Entry]:
         """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""
-        from pipelines.ledger import open_ledger
-        from pipelines.schemas import VOCABULARY_IDS
-
         size = self.version.artifact.manifest["settings"]["max_size"]
-        names = [self.vocabulary.overrides.first_name(entry.name) for entry in entries]
-        with open_ledger(self._workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger:
-            ids = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
-            new = list(enumerate((name for name in names[:size] if name not in ids), max(ids.values(), default=-1) + 1))
-            ledger.append([{"id": number, "name": name} for number, name in new])
-        ids.update((name, number) for number, name in new)
-        return [
-            replace(entry, id=ids.get(name), position=rank if rank < size else None)
-            for rank, (entry, name) in enumerate(zip(entries, names, strict=True))
-        ]
+        with entry_ids(self._workspace) as ids:
+            entries, new_ids = numbered(entries, size, ids, self.vocabulary.overrides)
+            ids.update(new_ids)
+        return entries
 
 
 _view = lru_cache(maxsize=1)(View)

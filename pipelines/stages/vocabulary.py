@@ -1,6 +1,8 @@
 """Build the ingredient vocabulary from all raw recipes, the word lists and the curator's decisions."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +80,18 @@ def load_review(folder: Path) -> Review:
     return Review.from_json(read_json(folder / REVIEW_FILE))
 
 
+@contextmanager
+def entry_ids(workspace: Workspace) -> Iterator[dict[str, int]]:
+    """Every id that was ever given out, by name. Those that the caller adds go into the ledger."""
+    from pipelines.ledger import open_ledger
+    from pipelines.schemas import VOCABULARY_IDS
+
+    with open_ledger(workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger:
+        recorded = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
+        yield (ids := dict(recorded))
+        ledger.append([{"id": number, "name": name} for name, number in ids.items() if name not in recorded])
+
+
 def vocabulary_spec(workspace: Workspace, snapshot: raw.RawSnapshot) -> Spec:
     """What a build would rest on now."""
     return _spec(workspace, snapshot, read_word_lists(workspace), read_decisions(workspace))
@@ -95,15 +109,12 @@ def _spec(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, de
 
 def _build(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> "Built":
     from ingredient_normalization.building import build
-    from pipelines.ledger import open_ledger
-    from pipelines.schemas import VOCABULARY_IDS
 
     recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
-    with open_ledger(workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger, explaining_mistakes(workspace):
-        ids = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
+    with entry_ids(workspace) as ids, explaining_mistakes(workspace):
         lexicon = Lexicon(bundled_texts(), word_lists)
         built = build(recipes, lexicon, workspace.settings.vocabulary.max_size, decisions, ids)
-        ledger.append([{"id": number, "name": name} for name, number in built.new_ids.items()])
+        ids.update(built.new_ids)
     return built
 
 

@@ -26,7 +26,6 @@ def test_a_merge_shows_at_once_then_in_the_diff_and_is_undone(pantry, cli):
     assert (listed["onion"], "shallot" in listed) == (4, False)
     [shown] = objects(cli("vocab", "show", "shallot", "--json"))
     assert (shown["name"], shown["recipes"], len(shown["decisions"])) == ("onion", 4, 1)
-    cli("vocab", "build")
     assert '1  merged "shallot" into "onion"' in cli("vocab", "diff").stdout
     assert 'undo merge "shallots" into "onion"' in cli("vocab", "undo").stdout
     assert cli("vocab", "show", "shallot").stdout.startswith("shallot\n")

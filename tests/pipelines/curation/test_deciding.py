@@ -190,3 +190,9 @@ def test_search_finds_names_aliases_and_near_misses(workspace):
     assert found("番茄") == ["西红柿"]
     assert found("flurbel") == ["flurble"]
     assert found("qqqq") == found("?") == found("-") == []
+
+
+def test_a_name_that_came_after_the_last_build_can_be_decided_on(workspace):
+    add_recipes(workspace, [["1 cup snorkwort"]], "later")
+    decide(workspace, "merge", "snorkwort", "onion")
+    assert current_vocabulary(workspace).normalize("2 cups snorkwort") == ["onion"]

@@ -1,0 +1,30 @@
+"""Put entries in order, and give them their bits and ids. A build and a curator's view must agree on this."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from ingredient_normalization.decisions import Decision
+from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.overrides import Overrides
+from ingredient_normalization.review import Entry
+from ingredient_normalization.vocabulary import curated_names
+
+
+def listed_names(lexicon: Lexicon, decisions: Iterable[Decision]) -> set[str]:
+    """The names that a word list or a curator has made entries. `keep` only rules one merge out, so it settles none."""
+    return {*lexicon.foods.values(), *curated_names(decision for decision in decisions if decision.action != "keep")}
+
+
+def numbered(
+    entries: Iterable[Entry], max_size: int, ids: Mapping[str, int], overrides: Overrides
+) -> tuple[list[Entry], dict[str, int]]:
+    """The entries, commonest first and of those as common the listed first; and the ids that were not in `ids`."""
+    ranked = sorted(entries, key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
+    names = [overrides.first_name(entry.name) for entry in ranked]
+    unnumbered = (name for name in names[:max_size] if name not in ids)
+    new_ids = {name: number for number, name in enumerate(unnumbered, start=max(ids.values(), default=-1) + 1)}
+    all_ids = {**ids, **new_ids}
+    return [
+        replace(entry, id=all_ids.get(name), position=rank if rank < max_size else None)
+        for rank, (entry, name) in enumerate(zip(ranked, names, strict=True))
+    ], new_ids
