@@ -94,7 +94,7 @@ class Phrasebook:
         following = defaultdict(list)
         for word, after in (phrase for phrase in gains if len(phrase) == 2):
             following[word].append(after)
-        chains = [phrase for phrase in gains if len(phrase) == 1 and self._may_open(phrase)]
+        chains: list[Ngram] = [phrase for phrase in gains if len(phrase) == 1 and self._may_open(phrase)]
         whole: list[Ngram] = []
         for _ in range(MOST_WORDS):
             chains = heapq.nlargest(BEAM_WIDTH, chains, key=merit)

@@ -52,10 +52,10 @@ class _PackedLinear(nn.Module):
         super().__init__()
         self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach().bfloat16(), 256)
         self.bias = layer.bias.detach().bfloat16()
-        self.after = ("gelu", [], "tanh") if gelu else ("none", [], "")
+        self.after, self.algorithm = ("gelu", "tanh") if gelu else ("none", "")
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x.bfloat16(), self.weight, self.bias, *self.after)
+        return torch.ops.mkldnn._linear_pointwise(x.bfloat16(), self.weight, self.bias, self.after, [], self.algorithm)
 
 
 def _open_tower(folder: Path, device: torch.device) -> Any:
