@@ -94,13 +94,13 @@ def test_a_bad_crawl_is_stopped_and_the_old_version_serves(served, site, command
     assert json.loads(command("status", "--json").stdout)["stopped"]
 
 
-def kill_in_crawl(refresh, root, chance):
-    target = len(refresh.site.requests) + chance.randint(1, 2 * PAGES - 4)
+def crawl_until(refresh, root, requests):
+    """A crawl that is still running. Its work is in a child process, so the site tells how far it is."""
+    target = len(refresh.site.requests) + requests
     job = Job(root, "crawl", refresh.site.url)
     while len(refresh.site.requests) < target and job.process.is_alive():
         time.sleep(0.001)
-    job.process.kill()
-    job.finish(-9)
+    return job
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,9 @@ def test_kills_across_the_stages(refresh, recovers, tmp_path, stages):
     for number, stage in enumerate(stages):
         root = shutil.copytree(refresh.before_crawl if stage == "crawl" else refresh.before_run, tmp_path / str(number))
         if stage == "crawl":
-            kill_in_crawl(refresh, root, chance)
+            job = crawl_until(refresh, root, chance.randint(1, 2 * PAGES - 4))
+            job.process.kill()
+            job.finish(-9)
         else:
             step, delay = chance.randint(1, refresh.steps[stage]), chance.choice([0, chance.uniform(0, 0.01)])
             print(trouble := Trouble("kill", stage, step, delay))
@@ -148,6 +150,20 @@ def test_a_full_disk(refresh, recovers, small_disk, stage):
     Job(root, "gc", "--delete").finish()
     (folder / "filler").unlink(missing_ok=True)
     recovers(root)
+
+
+@pytest.mark.slow
+def test_a_full_disk_in_a_crawl(refresh, recovers, small_disk, monkeypatch):
+    folder, kind = small_disk
+    if kind != "full":
+        pytest.skip("mounting a small file system is not allowed")
+    root = shutil.copytree(refresh.before_crawl, folder / "workspace")
+    page = refresh.site.routes["/recipes/5"]
+    with monkeypatch.context() as patched:
+        patched.setitem(refresh.site.routes, "/recipes/5", lambda _: Trouble(kind, "crawl", 0).strike(root) or page)
+        assert "cannot write to the workspace" in Job(root, "crawl", refresh.site.url).finish(1).stderr
+    (folder / "filler").unlink()
+    recovers(root, crawl=True)
 
 
 def test_two_runs_at_once_beside_gc(refresh, faults, tmp_path):
