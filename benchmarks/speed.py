@@ -8,7 +8,6 @@ over the rounds. On a busy machine, set OMP_NUM_THREADS=1 and go by CPU time.
 
 import argparse
 import resource
-import statistics
 import sys
 import tempfile
 import time
@@ -37,7 +36,7 @@ RECIPES, INGREDIENTS, REGIONS, CHANNELS = 61_139, 5_990, 196, 512  # As publishe
 TOWER_WIDTH = 768
 WORDS, LONGEST_TITLE, POOLED = 2_000, 10, 4_096
 PHOTO_SIZE, PHOTO_COUNT = (274, 169), 96
-ROUNDS = 3
+ROUNDS = 5
 
 DEVICE = best_device()
 random = np.random.default_rng(0)
@@ -67,7 +66,7 @@ def race(*sides: Side) -> tuple[list[np.ndarray], list[Any]]:
 
 def report(what: str, ours: np.ndarray, theirs: np.ndarray, item: str, note: str) -> None:
     cpu, wall = np.median(theirs / ours, axis=0)
-    ours_ms, theirs_ms = (1000 * statistics.median(side[:, 0]) for side in (ours, theirs))
+    ours_ms, theirs_ms = (1000 * np.median(side[:, 0]) for side in (ours, theirs))
     print(f"{what}: {cpu:.2f}x by CPU time, {wall:.2f}x by wall clock")
     print(f"    {ours_ms:.4g} against {theirs_ms:.4g} CPU-ms a {item}; {note}", flush=True)
 
@@ -96,7 +95,7 @@ def random_recipes(count: int) -> Recipes:
 
 def published_san() -> Any:
     """Fresh attention is nearly even and fresh recipes are nearly alike, which would hide a wrong score."""
-    model = untrained("san", {"grid": CHANNELS, "ingredients": INGREDIENTS})
+    model = untrained("san", {"grid": CHANNELS, "ingredients": INGREDIENTS, "words": []})
     for parameter in model.layers.parameters():
         parameter *= 5
     model.W_R.weight *= 20
@@ -105,7 +104,7 @@ def published_san() -> Any:
 
 def by_the_equations(model: Any, f: Tensor, r: Tensor) -> Tensor:
     """S for a batch of pairs, from each one's regions f and ingredient vector r."""
-    v, u = torch.tanh(model.W_I(f)), torch.tanh(model.W_R(r))
+    v, u = torch.tanh(model.W_I(f)), torch.tanh(r @ model.W_R.weight.T + model.W_R.bias)
     for layer in model.layers:
         p = layer.w(torch.tanh(layer.A(v) + layer.B(u)[:, None])).softmax(dim=1)
         u = u + (p.mT @ v)[:, 0]
@@ -137,7 +136,7 @@ def dual(_: Path | None) -> None:
         fetch=lambda name, rows: ["A title"] * len(rows),
         embed=lambda encoder, texts: random.standard_normal((len(texts), TOWER_WIDTH), np.float32),
     )
-    index, exact_index = model.build_index(titled), exact.build_index(random_recipes(RECIPES))
+    index, exact_index = model.build_index(titled), torch.randn(RECIPES, exact.options.dimensions).tanh().to(DEVICE)
     queries, grid = random_photos(20, "embedding", TOWER_WIDTH), random_photos(1, "grid", REGIONS, CHANNELS)
     (fast, slow), _ = race(
         (lambda: [best_rows(model.search(one, index)[0], 10) for one in queries.batches(1)], len(queries)),

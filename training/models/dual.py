@@ -8,6 +8,7 @@ from torch import Tensor
 from training.data import Pairs, Photos, Recipes
 from training.models.base import Curve, Layout, Model, Retriever, Run
 from training.models.head import Head
+from training.models.products import inner_products
 from training.tower_options import TowerOptions
 
 
@@ -25,10 +26,10 @@ class HeadRetriever(Retriever):
         return []
 
     def index(self, recipes: Recipes) -> Tensor:
-        return self.head(recipes)
+        return self.head(recipes).half()
 
     def score(self, photos: Photos, index: Tensor) -> Tensor:
-        return self.head.query(photos) @ index.T
+        return inner_products(self.head.query(photos), index)
 
 
 class Dual(HeadRetriever):
