@@ -26,7 +26,8 @@ class Row:
 def page(request: Request) -> Response:
     document = request.app.openapi()
     schemas = document["components"]["schemas"]
-    routes, failures = [], {}
+    routes = []
+    failures: dict[str, str] = {}
     for path, methods in document["paths"].items():
         for method, route in methods.items():
             answers = dict(route["responses"])
