@@ -7,14 +7,14 @@ likely titles is judged by itself, and the title is the chain of phrases with th
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from scipy import sparse
 
 from training.metrics.ngrams import ORDERS, Ngram, count_ngrams
-from training.tokens import detokenize, tokenize
+from training.tokens import detokenize, is_chinese, tokenize
 
 LIKELY_TITLES = 40
 SHARPNESSES = (0.7, 0.35, 1.4)
@@ -32,8 +32,10 @@ def phrases_of(words: Sequence[str]) -> list[Ngram]:
     return [phrase for n in ORDERS for phrase in count_ngrams(words, n)]
 
 
-def _is_new(word: str, words: Ngram) -> bool:
-    """Whether the word, or its plural, has not been said yet."""
+def _may_follow(words: Ngram, word: str, known: Container[Ngram]) -> bool:
+    """No word is said twice, nor with its plural. A Chinese character may be, where a known title does so."""
+    if is_chinese(word) and (*words[-2:], word) in known:
+        return True
     return word[:STEM].rstrip("s") not in (each[:STEM].rstrip("s") for each in words)
 
 
@@ -99,7 +101,9 @@ class Phrasebook:
         for _ in range(MOST_WORDS):
             chains = heapq.nlargest(BEAM_WIDTH, chains, key=merit)
             whole += [chain for chain in chains if self._may_close(chain)]
-            chains = [(*chain, word) for chain in chains for word in following[chain[-1]] if _is_new(word, chain)]
+            chains = [
+                (*each, word) for each in chains for word in following[each[-1]] if _may_follow(each, word, gains)
+            ]
         if not whole:
             return ""
         best = max(whole, key=merit)

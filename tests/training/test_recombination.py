@@ -15,6 +15,11 @@ def test_phrases_of_several_titles_make_a_new_one():
     assert book.compose(book.shares("红烧鱼块")) == "红烧鱼块"
 
 
+def test_a_chinese_character_may_come_twice():
+    book = Phrasebook([*TITLES, "蔗糖糖浆"])
+    assert book.compose(book.shares("蔗糖糖浆")) == "蔗糖糖浆"
+
+
 def test_a_title_does_not_stop_in_the_middle():
     book = Phrasebook(TITLES)
     assert book.compose({("lamb",): 0.5, ("with",): 0.9, ("lamb", "with"): 0.9, ("with", "mint"): 0}).endswith("Mint")
