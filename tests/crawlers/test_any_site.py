@@ -147,7 +147,8 @@ def test_one_canonical_url_for_all_dishes_is_not_silently_one_recipe(site, works
         crawl(workspace, site.url)
 
 
-@pytest.mark.parametrize("shows_a_recipe", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("shows_a_recipe", [True, False])
 def test_endless_links_end(site, workspace, shows_a_recipe):
     def next_day(request):
         link = f'<a href="/day/{len(site.requests)}">x</a>' if len(site.requests) < 1100 else ""
