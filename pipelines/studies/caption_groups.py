@@ -25,7 +25,7 @@ MEASURES = {**QUALITY, "unique": "% distinct", "perplexity": "Perplexity"}
 
 def compare_captioners(groups: Groups, first: str, second: str) -> dict[str, Comparison]:
     return {
-        key: compare(label, {name: [scores[key] for scores in groups[name]] for name in (first, second)})
+        key: compare(label, {name: [_floored(scores[key]) for scores in groups[name]] for name in (first, second)})
         for key, label in MEASURES.items()
     }
 
@@ -33,7 +33,7 @@ def compare_captioners(groups: Groups, first: str, second: str) -> dict[str, Com
 def tally(comparisons: Mapping[str, Comparison]) -> str:
     """CIDEr-D decides a finding. This says how far the seven metrics bear it out."""
     directions = [comparisons[key].direction for key in QUALITY]
-    counts = f"{directions.count(1)} of the {len(QUALITY)} metrics higher, {directions.count(-1)} lower"
+    counts = f"{directions.count(1)} of the {len(QUALITY)} metrics significantly higher, {directions.count(-1)} lower"
     return f"{comparisons['cider_d'].evidence()}; {counts}"
 
 
@@ -64,3 +64,8 @@ def captioner_page(
 
 def sizes(results: Mapping[str, Any]) -> str:
     return "{train:,} training, {val:,} validation and {test:,} test photos".format(**results["photos"])
+
+
+def _floored(score: float) -> float:
+    """A BLEU without any match is a smoothing residue, not quite 0, whose differences must not count."""
+    return score if score >= 0.005 else 0.0

@@ -13,7 +13,7 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.files import read_json
 from pipelines.raw import RawRecipe
 from pipelines.studies import PAGE, RESULTS, backbones, captions_vs_images, run_study, snapshots
-from pipelines.studies.caption_groups import MEASURES
+from pipelines.studies.caption_groups import MEASURES, compare_captioners
 from pipelines.studies.corpora import Sample
 from pipelines.studies.findings import compare
 from pipelines.studies.trials import Bench
@@ -156,7 +156,9 @@ def test_the_finding_on_backbones_follows_the_scores():
     }
     finding = backbones.write_up({"backbones": sides, "photos": PHOTOS}).finding
     assert "b classifies better (% of dishes named 70.0 against 20.0; p < 0.001)" in finding
-    assert "worse titles (CIDEr-D 3.2 against 9.2; p = 0.008; 0 of the 7 metrics higher, 7 lower)" in finding
+    assert (
+        "worse titles (CIDEr-D 3.2 against 9.2; p = 0.008; 0 of the 7 metrics significantly higher, 7 lower)" in finding
+    )
 
 
 def test_a_difference_counts_only_where_all_three_tests_agree():
@@ -164,6 +166,14 @@ def test_a_difference_counts_only_where_all_three_tests_agree():
     assert few.tests["student"]["p"] < 0.001
     assert (few.p, few.direction) == (pytest.approx(0.1), 0)
     assert compare("x", {"a": [0] * 5, "b": [0] * 5}).direction == 0
+
+
+def test_the_residue_of_a_bleu_without_matches_is_no_difference():
+    groups = {
+        name: [dict.fromkeys(MEASURES, n * 1e-4) for n in part]
+        for name, part in {"a": range(5), "b": range(5, 10)}.items()
+    }
+    assert compare_captioners(groups, "a", "b")["bleu_4"].direction == 0
 
 
 @pytest.mark.parametrize(
