@@ -12,6 +12,7 @@ import great_expectations.expectations as expect
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from pipelines.artifacts import Artifact
 from pipelines.quality import Check
@@ -103,7 +104,7 @@ def _check_rejects(suite: "_Suite", kept: int, faults: pd.DataFrame, settings: G
 class _Suite:
     def __init__(self) -> None:
         context = gx.get_context(mode="ephemeral")
-        context.variables.progress_bars = {"globally": False}
+        context.variables.progress_bars = ProgressBarsConfig(globally=False)
         frames = context.data_sources.add_pandas("dataset").add_dataframe_asset("frame")
         self._batches = frames.add_batch_definition_whole_dataframe("whole")
 
@@ -114,7 +115,7 @@ class _Suite:
         for name, _, expectation in rules:
             expectation.meta = {"name": name}
         suite = gx.ExpectationSuite(name="dataset", expectations=[expectation for _, _, expectation in rules])
-        outcome = self._batches.get_batch({"dataframe": frame}).validate(suite)
+        outcome: Any = self._batches.get_batch({"dataframe": frame}).validate(suite)
         results = {result.expectation_config.meta["name"]: result for result in outcome.results}
         return [_verdict(name, demand, results[name], frame[label]) for name, demand, _ in rules]
 
