@@ -6,7 +6,7 @@ ReLU that follow it, and its weights are laid out once, not at every call.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from timm.layers import BatchNormAct2d
@@ -66,7 +66,7 @@ def fused(network: nn.Module, method: str, device: torch.device) -> Callable[[Te
 
 def _fold_norm(node: fx.Node, conv: nn.Conv2d) -> nn.Conv2d:
     following = _only_user(node)
-    norm = following and _module(following)
+    norm: Any = following and _module(following)
     if following is None or type(norm) not in (nn.BatchNorm2d, BatchNormAct2d) or norm.running_mean is None:
         return conv
     if isinstance(norm, BatchNormAct2d) and type(norm.act) is not nn.Identity:
@@ -99,7 +99,11 @@ def _shortcut(total: fx.Node, branch: fx.Node) -> fx.Node | None:
 
 
 def _module(node: fx.Node) -> Any:
-    return node.graph.owning_module.get_submodule(node.target) if node.op == "call_module" else None
+    return _owner(node).get_submodule(str(node.target)) if node.op == "call_module" else None
+
+
+def _owner(node: fx.Node) -> fx.GraphModule:
+    return cast("fx.GraphModule", node.graph.owning_module)
 
 
 def _only_user(node: fx.Node) -> fx.Node | None:
@@ -109,7 +113,7 @@ def _only_user(node: fx.Node) -> fx.Node | None:
 def _call(node: fx.Node, module: nn.Module) -> None:
     """Make `node` call a module of its own, as the one that it called may be shared."""
     node.target = f"fused_{node.name}"
-    node.graph.owning_module.add_submodule(node.target, module)
+    _owner(node).add_submodule(node.target, module)
 
 
 def _skip(node: fx.Node, replacement: Any) -> None:

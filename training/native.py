@@ -39,7 +39,7 @@ def load_library(source: Path) -> ctypes.CDLL | None:
 
 def _load_or_build(source: Path, flags: list[str], library: Path) -> ctypes.CDLL:
     with suppress(OSError):  # It is missing or damaged.
-        return ctypes.CDLL(library)
+        return ctypes.CDLL(str(library))
     library.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=library.parent) as folder:
         aside = Path(folder) / library.name
@@ -48,4 +48,4 @@ def _load_or_build(source: Path, flags: list[str], library: Path) -> ctypes.CDLL
             if subprocess.run(command, capture_output=True).returncode == 0:
                 aside.replace(library)
                 break
-    return ctypes.CDLL(library)
+    return ctypes.CDLL(str(library))
