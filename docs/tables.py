@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import pyarrow as pa
 from pydantic import BaseModel
+from typer.main import get_command
 
+from dishlens.cli import app
 from pipelines.reasons import EXCUSED, Reason
 from pipelines.schemas import RECIPES, REJECTS, VOCABULARY
 from pipelines.settings import Settings
@@ -51,7 +53,16 @@ def sections(model: type[BaseModel], heading: str = "Top level") -> Iterator[str
         yield from sections(section, name if model is Settings else f"{heading[:-2]}.{name[2:]}")
 
 
+def commands(group: Any, prefix: str = "") -> Iterator[list[str]]:
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix}{name} ")
+        else:
+            yield [f"`{prefix}{name}`", " ".join(command.help.partition("\n\n")[0].split())]
+
+
 TABLES: dict[str, Callable[[], str]] = {
+    "commands": lambda: table(["Command", "Does"], commands(get_command(app))),
     "recipes": lambda: columns(RECIPES),
     "vocabulary": lambda: columns(VOCABULARY),
     "rejects": lambda: columns(REJECTS),

@@ -39,8 +39,8 @@ def run(
 ) -> None:
     """Run every stage that is out of date, up to the report."""
     from pipelines import flow
+    from pipelines.catalog import better_models_hint, chosen_models
     from pipelines.stages.importing import import_path
-    from pipelines.stages.train import chosen_models
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(","))
@@ -51,6 +51,8 @@ def run(
         "The dataset has %s rows (%s).", f"{dataset.summary['rows']:,}", describe_counts(dataset.summary["splits"])
     )
     _print_outputs(opened, flow.retrain(opened, dataset.key, names), as_json)
+    if hint := better_models_hint(opened, names):
+        log.info("%s", hint)
 
 
 @commands.command()
