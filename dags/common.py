@@ -75,8 +75,10 @@ def announce(dataset_key: str) -> None:
 def announced_version() -> str | None:
     """The version in the asset's last event, for a task that has the asset as an inlet."""
     events = get_current_context()["inlet_events"][DATASET].ascending(False).limit(1)
-    return str(events[0].extra.get("version")) if len(events) else None
+    return str((events[0].extra or {}).get("version")) if len(events) else None
 
 
 def build_and_announce(vocabulary_key: Any) -> None:
-    announce(gate(dataset(vocabulary_key)))
+    candidate: Any = dataset(vocabulary_key)
+    published: Any = gate(candidate)
+    announce(published)

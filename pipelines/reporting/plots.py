@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pipelines.reporting.pages import data_url
@@ -16,7 +17,7 @@ from pipelines.reporting.pages import data_url
 COLOURS = ["#c2491d", "#1f6f8b", "#5b8c2a", "#7d4ea3", "#c99700", "#b03a6e", "#2a9d8f", "#6b4f3a", "#3d4db7"]
 GREY = "#8a857c"
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,

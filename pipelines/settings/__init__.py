@@ -21,9 +21,9 @@ FILE_NAME = "dishlens.toml"
 
 
 class Settings(Section):
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds training and evaluation.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds training and evaluation.")
     preset: Literal["auto", "cpu", "paper"] = Field(
-        "auto", description="Sizes of features and models. `auto` is the papers' sizes with a GPU, else `cpu`."
+        default="auto", description="Sizes of features and models. `auto` is the papers' sizes with a GPU, else `cpu`."
     )
     sources: dict[str, SourceSettings] = Field(default_factory=dict)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)

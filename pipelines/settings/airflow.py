@@ -8,12 +8,18 @@ NEVER = "never"
 
 
 class AirflowSettings(Section):
-    refresh_schedule: str = Field("@weekly", description="When `refresh_dataset` runs: a cron line in UTC, or `never`.")
-    curation_schedule: str = Field("*/10 * * * *", description="When `apply_curation` looks for new decisions.")
-    retries: int = Field(2, ge=0, le=20, description="How often a failed task is tried again.")
-    retry_seconds: float = Field(30, gt=0, le=3600, description="The wait before the first retry. Each doubles it.")
-    timeout_hours: float = Field(12, gt=0, le=23, description="The longest that a task may run. A retry resumes it.")
-    notify: tuple[str, ...] = Field((), description="Addresses that get a mail when a run fails.")
+    refresh_schedule: str = Field(
+        default="@weekly", description="When `refresh_dataset` runs: a cron line in UTC, or `never`."
+    )
+    curation_schedule: str = Field(default="*/10 * * * *", description="When `apply_curation` looks for new decisions.")
+    retries: int = Field(default=2, ge=0, le=20, description="How often a failed task is tried again.")
+    retry_seconds: float = Field(
+        default=30, gt=0, le=3600, description="The wait before the first retry. Each doubles it."
+    )
+    timeout_hours: float = Field(
+        default=12, gt=0, le=23, description="The longest that a task may run. A retry resumes it."
+    )
+    notify: tuple[str, ...] = Field(default=(), description="Addresses that get a mail when a run fails.")
 
     @field_validator("refresh_schedule", "curation_schedule")
     @classmethod

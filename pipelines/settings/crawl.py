@@ -8,14 +8,14 @@ from pipelines.settings.base import Section
 
 
 class CrawlSettings(Section):
-    contact: str | None = Field(None, description="Your e-mail address or web page, sent in the user agent.")
+    contact: str | None = Field(default=None, description="Your e-mail address or web page, sent in the user agent.")
     delay: float | None = Field(
-        None, ge=0, description="Seconds between requests to a site. 1 by default, and 0 on this machine."
+        default=None, ge=0, description="Seconds between requests to a site. 1 by default, and 0 on this machine."
     )
-    timeout: float = Field(30, gt=0, description="Seconds that one download may take.")
-    honour_noindex: bool = Field(False, description="Leave out photos marked `noindex` or `noimageindex` too.")
-    private_hosts: tuple[str, ...] = Field((), description="Hosts at private addresses that may be contacted.")
-    fetch_saved_photos: bool = Field(False, description="On import, download photos that the saved pages lack.")
+    timeout: float = Field(default=30, gt=0, description="Seconds that one download may take.")
+    honour_noindex: bool = Field(default=False, description="Leave out photos marked `noindex` or `noimageindex` too.")
+    private_hosts: tuple[str, ...] = Field(default=(), description="Hosts at private addresses that may be contacted.")
+    fetch_saved_photos: bool = Field(default=False, description="On import, download photos that the saved pages lack.")
 
     @field_validator("contact")
     @classmethod
@@ -28,15 +28,15 @@ class CrawlSettings(Section):
 class SourceSettings(Section):
     """A table to import or a site to crawl. With none of `path`, `url` and `spider`, its name is its spider."""
 
-    path: str | None = Field(None, description="A table or folder to import, relative to the workspace.")
+    path: str | None = Field(default=None, description="A table or folder to import, relative to the workspace.")
     columns: dict[str, str] = Field(default_factory=dict, description="For a table: as `--column FIELD=NAME`.")
-    encoding: str | None = Field(None, description="For a table: as `--encoding`.")
-    allow_outside: bool = Field(False, description="For a table: as `--allow-outside`.")
-    url: str | None = Field(None, description="A site's start page, or its sitemap.")
-    spider: str | None = Field(None, description="A built-in source: `xiachufang` or `yummly`.")
-    base_url: str | None = Field(None, description="A mirror that gets all requests in the site's place.")
-    limit: int | None = Field(None, ge=1, description="The most recipes that one crawl takes.")
-    delay: float | None = Field(None, ge=0, description="In place of `delay` under [crawl].")
+    encoding: str | None = Field(default=None, description="For a table: as `--encoding`.")
+    allow_outside: bool = Field(default=False, description="For a table: as `--allow-outside`.")
+    url: str | None = Field(default=None, description="A site's start page, or its sitemap.")
+    spider: str | None = Field(default=None, description="A built-in source: `xiachufang` or `yummly`.")
+    base_url: str | None = Field(default=None, description="A mirror that gets all requests in the site's place.")
+    limit: int | None = Field(default=None, ge=1, description="The most recipes that one crawl takes.")
+    delay: float | None = Field(default=None, ge=0, description="In place of `delay` under [crawl].")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

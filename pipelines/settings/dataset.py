@@ -8,8 +8,8 @@ from pipelines.settings.base import Section
 
 
 class DatasetSettings(Section):
-    val_share: float = Field(0.1, ge=0, lt=1, description="The share of new recipes that go to `val`.")
-    test_share: float = Field(0.1, ge=0, lt=1, description="The share of new recipes that go to `test`.")
+    val_share: float = Field(default=0.1, ge=0, lt=1, description="The share of new recipes that go to `val`.")
+    test_share: float = Field(default=0.1, ge=0, lt=1, description="The share of new recipes that go to `test`.")
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> Self:
@@ -19,14 +19,22 @@ class DatasetSettings(Section):
 
 
 class GateSettings(Section):
-    max_reject_share: float = Field(0.5, ge=0, le=1, description="The largest share of rows lost to faults.")
-    max_row_loss: float = Field(0.3, ge=0, le=1, description="The largest share of its rows that a source may lose.")
+    max_reject_share: float = Field(default=0.5, ge=0, le=1, description="The largest share of rows lost to faults.")
+    max_row_loss: float = Field(
+        default=0.3, ge=0, le=1, description="The largest share of its rows that a source may lose."
+    )
     max_churn: float = Field(
-        0.25, ge=0, le=1, description="The largest share of ingredient uses whose entries may leave the vocabulary."
+        default=0.25,
+        ge=0,
+        le=1,
+        description="The largest share of ingredient uses whose entries may leave the vocabulary.",
     )
     max_coverage_loss: float = Field(
-        0.15, ge=0, le=1, description="How far the share of a source's ingredients that have a bit may fall."
+        default=0.15, ge=0, le=1, description="How far the share of a source's ingredients that have a bit may fall."
     )
     max_drift: float = Field(
-        0.3, ge=0, le=1, description="How far a source's ingredients may change in number or in mix, beyond chance."
+        default=0.3,
+        ge=0,
+        le=1,
+        description="How far a source's ingredients may change in number or in mix, beyond chance.",
     )

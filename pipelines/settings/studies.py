@@ -20,31 +20,41 @@ class ScaledSection(Section):
 class FinetuneSettings(ScaledSection):
     PAPER: ClassVar = {"epochs": 30, "learning_rate": 1e-4, "frozen": 0.0, "size": 224, "food101_photos": 75_750}
 
-    epochs: int = Field(4, ge=1, description="Passes over the training photos.")
-    batch_size: int = Field(32, ge=2, description="Photos per step.")
+    epochs: int = Field(default=4, ge=1, description="Passes over the training photos.")
+    batch_size: int = Field(default=32, ge=2, description="Photos per step.")
     learning_rate: float = Field(
-        1e-3, gt=0, description="AdamW's highest rate; it warms up, then falls along a cosine."
+        default=1e-3, gt=0, description="AdamW's highest rate; it warms up, then falls along a cosine."
     )
     frozen: float = Field(
-        0.75, ge=0, le=1, description="The share of layers, from the first on, that stay as they are."
+        default=0.75, ge=0, le=1, description="The share of layers, from the first on, that stay as they are."
     )
-    size: int = Field(160, ge=64, le=224, description="The side of the random crops that it learns from, in pixels.")
-    categories: int = Field(172, ge=2, description="The category head learns this many of the dataset's commonest.")
-    ingredients: int = Field(353, ge=1, description="The ingredient head learns this many of the commonest.")
+    size: int = Field(
+        default=160, ge=64, le=224, description="The side of the random crops that it learns from, in pixels."
+    )
+    categories: int = Field(
+        default=172, ge=2, description="The category head learns this many of the dataset's commonest."
+    )
+    ingredients: int = Field(default=353, ge=1, description="The ingredient head learns this many of the commonest.")
     food101_photos: int = Field(
-        1500, ge=2, description="The most Food-101 training photos, evenly by class, and a third as many test photos."
+        default=1500,
+        ge=2,
+        description="The most Food-101 training photos, evenly by class, and a third as many test photos.",
     )
 
 
 class StudySettings(ScaledSection):
     PAPER: ClassVar = {"snapshots": 8, "train_photos": 54_000, "test_photos": 6000, "backbones": ("alexnet", "vgg16")}
 
-    seeds: int = Field(5, ge=2, description="The captioners in each group that a study compares.")
-    snapshots: int = Field(4, ge=2, description="Snapshots of the Food-101 fine-tuning, with its start and its end.")
-    train_photos: int = Field(2000, ge=5, description="The most photos that a study's captioners learn from.")
-    test_photos: int = Field(500, ge=1, description="The most test photos that they write for, and validation photos.")
+    seeds: int = Field(default=5, ge=2, description="The captioners in each group that a study compares.")
+    snapshots: int = Field(
+        default=4, ge=2, description="Snapshots of the Food-101 fine-tuning, with its start and its end."
+    )
+    train_photos: int = Field(default=2000, ge=5, description="The most photos that a study's captioners learn from.")
+    test_photos: int = Field(
+        default=500, ge=1, description="The most test photos that they write for, and validation photos."
+    )
     backbones: tuple[str, str] = Field(
-        ("resnet18.a1_in1k", "resnet50.a1_in1k"), description="The two backbones that `backbones` compares."
+        default=("resnet18.a1_in1k", "resnet50.a1_in1k"), description="The two backbones that `backbones` compares."
     )
 
     @field_validator("backbones")

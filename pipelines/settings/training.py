@@ -24,29 +24,34 @@ ModelNames = Annotated[tuple[str, ...], AfterValidator(_require_known)]
 
 
 class FeatureSettings(Section):
-    backbone: str = Field("resnet18.a1_in1k", description="A timm model, `vgg16` or `alexnet`.")
+    backbone: str = Field(default="resnet18.a1_in1k", description="A timm model, `vgg16` or `alexnet`.")
     weights: str | None = Field(
-        None, description="A weights file to use in place of the published ones; relative to the workspace."
+        default=None, description="A weights file to use in place of the published ones; relative to the workspace."
     )
     finetuned: str | None = Field(
-        None,
+        default=None,
         pattern=r"^(recipes|food-101|[0-9a-f]{16})$",
         description="Use what `dishlens finetune` made of the backbone: `recipes`, `food-101`, or one version's key.",
     )
-    size: int | None = Field(None, ge=64, le=1024, description="Photos' side in pixels. Else 224 with `cpu`, or 448.")
-    framing: Framing = Field(
-        "centre", description="What the backbone sees: a photo's `centre` square, or the `whole`, stretched to one."
+    size: int | None = Field(
+        default=None, ge=64, le=1024, description="Photos' side in pixels. Else 224 with `cpu`, or 448."
     )
-    shard_size: int = Field(512, ge=1, description="Photos per unit of work. A kill loses at most one unit.")
+    framing: Framing = Field(
+        default="centre",
+        description="What the backbone sees: a photo's `centre` square, or the `whole`, stretched to one.",
+    )
+    shard_size: int = Field(default=512, ge=1, description="Photos per unit of work. A kill loses at most one unit.")
 
 
 class TrainSettings(Section):
     default_models: ModelNames = Field(
-        ("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
+        default=("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
         min_length=1,
         description="The models that `run` and the `retrain` DAG train.",
     )
-    warm_start: bool = Field(False, description="Start each network from its last version, not from random weights.")
+    warm_start: bool = Field(
+        default=False, description="Start each network from its last version, not from random weights."
+    )
     models: Section = Field(default_factory=ModelSettings, description="A table of settings for each model.")
 
     @field_validator("models", mode="before")
@@ -60,16 +65,20 @@ class TrainSettings(Section):
 
 
 class TuneSettings(Section):
-    draws: int = Field(20, ge=1, le=1000, description="Random draws of a model's settings.")
-    models: ModelNames = Field((), description="The models that `run` and the `retrain` DAG tune on each new dataset.")
-    use_winners: bool = Field(True, description="Whether a model has the settings that won its last search.")
+    draws: int = Field(default=20, ge=1, le=1000, description="Random draws of a model's settings.")
+    models: ModelNames = Field(
+        default=(), description="The models that `run` and the `retrain` DAG tune on each new dataset."
+    )
+    use_winners: bool = Field(default=True, description="Whether a model has the settings that won its last search.")
 
 
 class EvaluateSettings(Section):
-    gallery: int = Field(5000, ge=1, description="The most test recipes that are ranked, and photos that get a title.")
-    queries: int = Field(1000, ge=1, description="The most test photos that they are ranked for.")
+    gallery: int = Field(
+        default=5000, ge=1, description="The most test recipes that are ranked, and photos that get a title."
+    )
+    queries: int = Field(default=1000, ge=1, description="The most test photos that they are ranked for.")
     relevance: str | None = Field(
-        None, description="A table of `id` and `dish` for the best-match table; relative to the workspace."
+        default=None, description="A table of `id` and `dish` for the best-match table; relative to the workspace."
     )
 
 

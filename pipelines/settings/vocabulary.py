@@ -6,4 +6,4 @@ from pipelines.settings.base import Section
 
 
 class VocabularySettings(Section):
-    max_size: int = Field(6000, ge=1, description="The most entries that get a bit in the vector.")
+    max_size: int = Field(default=6000, ge=1, description="The most entries that get a bit in the vector.")

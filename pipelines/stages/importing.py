@@ -40,8 +40,8 @@ def _import_table(workspace: Workspace, source: RawSource, table: Path, options:
         return digest_of([basis, state_of_files(files)])
 
     if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):
-        counts = (Counter(unchanged=receipt["recipes"]), receipt["rejected"], receipt["photo_problems"])
-        return Intake(source.name, *map(Counter, counts))
+        changes = Counter(unchanged=receipt["recipes"])
+        return Intake(source.name, changes, Counter(receipt["rejected"]), Counter(receipt["photo_problems"]))
     before = state_of_files([str(table)])
     intake = (job := TableImport(workspace, source, table, options)).run()
     if job.files_used and state_of_files([str(table)]) == before:

@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 def promote_best(workspace: Workspace, model_keys: Iterable[str]) -> dict[str, Artifact]:
     """For each task, promote the best of these models unless the one in use is better, and give the one now in use."""
     models = [artifacts.get(workspace, "models", key) for key in model_keys]
-    in_use, changes = {}, []
+    in_use: dict[str, Artifact] = {}
+    changes = []
     with open_promotions(workspace) as promotions:
         for task in TASKS:
             if rivals := [model for model in models if model.summary["task"] == task]:

@@ -61,7 +61,11 @@ def _wanted(workspace: Workspace, dataset: Artifact, everything: list[Artifact],
     yield from inventory.made_from(in_work, [each for each in everything if kind_of(each) in (*RESULTS, "models")])
     yield from [each for each in everything if kind_of(each) == "datasets"][-keep:]
     verdict = stopped(workspace)
-    named |= {verdict and verdict["key"], workspace.settings.features.finetuned, *_configured_encoders(workspace)}
+    named |= {
+        verdict["key"] if verdict else None,
+        workspace.settings.features.finetuned,
+        *_configured_encoders(workspace),
+    }
     for artifact in everything:
         if artifact.key in named or _is_text_encoder(artifact) or _is_newer(artifact, dataset):
             yield artifact

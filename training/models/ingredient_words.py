@@ -89,7 +89,7 @@ class IngredientMap(nn.Linear):
         for buffer, values in zip((self.own, self.spelling), terms_of(recipes, self.words), strict=True):
             buffer.copy_(torch.from_numpy(values))
 
-    def forward(self, r: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, r: Tensor) -> Tensor:
         rows, bits = r.nonzero(as_tuple=True)
         counts = r.new_zeros(len(r), len(self.word_vectors.weight))
         counts.index_put_((rows[:, None], self.spelling[bits]), r[rows, bits, None], accumulate=True)

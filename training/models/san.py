@@ -145,7 +145,7 @@ class SanCosine(StackedAttention):
         self.titles = Titles(layout.get("words", []), options.dimensions)
         with torch.no_grad():
             for weights in self.W_I.parameters():
-                weights *= REGION_SCALE / 3
+                weights.mul_(REGION_SCALE / 3)
 
     @classmethod
     def plan(cls, options: Any, train: Pairs) -> Layout:
