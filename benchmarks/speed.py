@@ -36,12 +36,13 @@ RECIPES, INGREDIENTS, REGIONS, CHANNELS = 61_139, 5_990, 196, 512  # As publishe
 TOWER_WIDTH = 768
 WORDS, LONGEST_TITLE, POOLED = 2_000, 10, 4_096
 PHOTO_SIZE, PHOTO_COUNT = (274, 169), 96
-ROUNDS = 5
+ROUNDS = 3
 
 DEVICE = best_device()
 random = np.random.default_rng(0)
 
 Side = tuple[Callable[[], Any], int]  # A job, and how many items it does
+Times = np.ndarray  # Seconds an item: a row for each round, and a column for each of `clocks`
 
 
 def clocks() -> np.ndarray:
@@ -52,11 +53,11 @@ def clocks() -> np.ndarray:
     return np.array([time.process_time() + children.ru_utime + children.ru_stime, time.perf_counter()])
 
 
-def race(*sides: Side) -> tuple[list[np.ndarray], list[Any]]:
-    """Each side's seconds per item as (rounds, clocks), and its result. A first round warms up, and does not count."""
+def race(*sides: Side, rounds: int = ROUNDS) -> tuple[list[Times], list[Any]]:
+    """Each side's times and its result. A first round warms up, and does not count."""
     results = [job() for job, _ in sides]
     times: list[list[np.ndarray]] = [[] for _ in sides]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for (job, items), taken in zip(sides, times, strict=True):
             start = clocks()
             job()
@@ -64,7 +65,7 @@ def race(*sides: Side) -> tuple[list[np.ndarray], list[Any]]:
     return [np.array(taken) for taken in times], results
 
 
-def report(what: str, ours: np.ndarray, theirs: np.ndarray, item: str, note: str) -> None:
+def report(what: str, ours: Times, theirs: Times, item: str, note: str) -> None:
     cpu, wall = np.median(theirs / ours, axis=0)
     ours_ms, theirs_ms = (1000 * np.median(side[:, 0]) for side in (ours, theirs))
     print(f"{what}: {cpu:.2f}x by CPU time, {wall:.2f}x by wall clock")
@@ -189,16 +190,20 @@ def features(folder: Path | None) -> None:
                 for batch in pixels.split(encoder.batch_size):
                     encoder.forward(batch)
 
-        (ours, alone, plain), (found, _, expected) = race(
-            (lambda: np.concatenate([batch["grid"] for batch in encode_photos(artifact, paths)]), len(paths)),
-            (network_alone, len(paths)),
-            (lambda: torch.cat([network.forward_features(batch.to(DEVICE)).cpu() for batch in loader]), len(paths)),
-        )
+        def from_files() -> np.ndarray:
+            return np.concatenate([batch["grid"] for batch in encode_photos(artifact, paths)])
+
+        def plain_loop() -> Tensor:
+            return torch.cat([network.forward_features(batch.to(DEVICE)).cpu() for batch in loader])
+
+        # Two races, as whatever runs after the loader's fork pays for a page fault on all the memory that it writes.
+        times, _ = race((from_files, len(paths)), (network_alone, len(paths)), rounds=3 * ROUNDS)
+        setting = f"{encoder.spec.name} at {encoder.spec.size} px"
+        report("Features from files against the tuned network alone", *times, "photo", setting)
+        times, (found, expected) = race((from_files, len(paths)), (plain_loop, len(paths)))
     cosine = torch.cosine_similarity(torch.tensor(found).float().mT.flatten(1), expected.flatten(1)).min()
     require(cosine > 0.98, f"a photo's features have a cosine of {cosine}")
-    setting = f"{encoder.spec.name} at {encoder.spec.size} px"
-    report("Features from files against the tuned network alone", ours, alone, "photo", setting)
-    report("Features from files against a DataLoader loop", ours, plain, "photo", f"least cosine {cosine:.4f}")
+    report("Features from files against a DataLoader loop", *times, "photo", f"least cosine {cosine:.4f}")
 
 
 def beam(_: Path | None) -> None:
