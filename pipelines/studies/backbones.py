@@ -34,10 +34,12 @@ def write_up(results: Mapping[str, Any]) -> Page:
     titles = compare_captioners(groups, first, second)
     hits = {name: [100 * hit for hit in each["probe"]["hits"]] for name, each in backbones.items()}
     dishes = compare("% of dishes named", hits)
+    quality = titles["cider_d"].choose("better", "neither clearly better nor worse", "worse")
     finding = f"Against {first}, {second} "
     if hits[first]:
-        finding += f"classifies {dishes.choose('better', 'about as well', 'worse')} ({dishes.evidence()}), and "
-    finding += f"writes {titles['cider_d'].choose('better', 'about as good', 'worse')} titles ({tally(titles)})."
+        skill = dishes.choose("better", "neither clearly better nor worse", "worse")
+        finding += f"classifies {skill} ({dishes.evidence()}), and "
+    finding += f"writes titles that are {quality} ({tally(titles)})."
     method = (
         f"{len(groups[first])} NIC captioners were trained on each backbone's vectors, with {sizes(results)} of the "
         f"dataset. A linear classifier on the same vectors named the dish's category, among the "

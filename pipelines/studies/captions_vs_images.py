@@ -57,8 +57,8 @@ def a_fifth_with_all(photos: Sequence[Sample], seed: int) -> list[Sample]:
 def write_up(results: Mapping[str, Any]) -> Page:
     groups, count = results["groups"], results["photos"]["train"]
     comparisons = compare_captioners(groups, MORE_PHOTOS, MORE_CAPTIONS)
-    quality = comparisons["cider_d"].choose("better", "about as good", "worse")
-    variety = comparisons["unique"].choose("more varied", "about as varied", "less varied")
+    quality = comparisons["cider_d"].choose("better", "neither clearly better nor worse", "worse")
+    variety = comparisons["unique"].choose("more varied", "neither clearly more nor less varied", "less varied")
     finding = (
         f"Against {count:,} photos with one caption each, {count // CAPTIONS:,} with five give captions that are "
         f"{quality} ({tally(comparisons)}), and {variety} ({comparisons['unique'].evidence()})."

@@ -81,7 +81,7 @@ def test_backbones_compares_classifiers_and_captioners(small, monkeypatch):
     first, second = ([each["perplexity"] for each in side["captioners"]] for side in results["backbones"].values())
     (tests,) = (each["tests"] for each in results["comparisons"] if each["measure"] == "Perplexity")
     assert tests["welch"]["p"] == pytest.approx(stats.ttest_ind(first, second, equal_var=False).pvalue)
-    assert results["finding"].startswith("Against test_resnet, test_byobnet classifies about as well")
+    assert results["finding"].startswith("Against test_resnet, test_byobnet classifies neither clearly")
 
 
 def test_a_missing_backbone_stops_the_study_before_any_training(small):
@@ -156,9 +156,7 @@ def test_the_finding_on_backbones_follows_the_scores():
     }
     finding = backbones.write_up({"backbones": sides, "photos": PHOTOS}).finding
     assert "b classifies better (% of dishes named 70.0 against 20.0; p < 0.001)" in finding
-    assert (
-        "worse titles (CIDEr-D 3.2 against 9.2; p = 0.008; 0 of the 7 metrics significantly higher, 7 lower)" in finding
-    )
+    assert "are worse (CIDEr-D 3.2 against 9.2; p = 0.008; 0 of the 7 metrics significantly higher, 7 lower)" in finding
 
 
 def test_a_difference_counts_only_where_all_three_tests_agree():
