@@ -20,9 +20,6 @@ FIRST_SETTINGS = """\
 [airflow]
 refresh_schedule = "never"  # The site is served only while `dishlens demo` runs.
 retry_seconds = 2
-
-[train.models.san]
-learning_rate = 0.001  # On so few recipes, a higher rate makes it collapse.
 """
 
 log = logging.getLogger(__name__)

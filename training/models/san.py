@@ -34,6 +34,7 @@ from training.models.ingredient_words import IngredientMap, VectorRetriever
 from training.models.layers import Standardize, contrastive_loss, margin_loss, rivals
 from training.options import AttentionOptions, CcaOptions, SanCosineOptions, SanOptions
 
+FULL_RATE_PAIRS = 6000
 REGION_SCALE = 0.15
 STRONGEST_BEND = 0.66  # Of tanh. Where it is straight, as at 0, the recipe adds the same to all regions' logits.
 
@@ -126,6 +127,16 @@ class San(StackedAttention):
     def __init__(self, options: SanOptions, layout: Layout) -> None:
         super().__init__(options, layout)
         self.w_s = nn.Linear(options.dimensions, 1)
+        self._pace = Pace()
+
+    def prepare(self, train: Pairs) -> None:
+        """On few pairs, AdamW's full rate saturates the score's tanh before the attention has learnt anything."""
+        super().prepare(train)
+        if self.options.optimizer == "adamw":
+            self._pace = Pace(rate=min(1, max(1 / 8, len(train) / FULL_RATE_PAIRS)))
+
+    def pace(self, name: str) -> Pace:
+        return self._pace
 
     def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
         return torch.tanh(p @ (v @ self.w_s.weight.T) + self.w_s(u_0)).squeeze(-1)
