@@ -1,9 +1,10 @@
 """How cost grows with the number of recipes, as ratios of CPU time measured in one run.
 
-    python benchmarks/scale.py SCRATCH_FOLDER RECIPES.jsonl.gz...
+    python benchmarks/scale.py growth SCRATCH RECIPES.jsonl.gz...     ten times the rows, from import to gate
+    python benchmarks/scale.py refresh SCRATCH RECIPES.jsonl.gz...    1% new rows, and training in little memory
 
 The recipes are generated from the ingredient lists in those files, and each gets a tiny generated photo. Every step is
-the real command in a process of its own. The default sizes need 12 GB in the scratch folder.
+the real command in a process of its own. The default sizes need 8 GB in the scratch folder.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import gzip
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -37,9 +39,12 @@ class Cost:
         return f"{self.seconds:,.0f} CPU-s, peak {self.peak_bytes / GIB:.2f} GiB"
 
 
-def run(workspace: Path, *arguments: object) -> Cost:
+def run(workspace: Path, *arguments: object, memory: int = resource.RLIM_INFINITY) -> Cost:
+    """`memory` caps what the command may allocate."""
     command = [sys.executable, "-m", "dishlens", "--workspace", str(workspace), *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=sys.stderr)
+    process = subprocess.Popen(
+        command, stdout=sys.stderr, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"`dishlens {arguments[0]}` failed.")
@@ -70,40 +75,42 @@ def ingest(workspace: Path, table: Path) -> Cost:
     return run(workspace, "import", table, "--source", "generated") + run(workspace, "build")
 
 
+def growth(scratch: Path, lists: list[list[str]], rows: int) -> None:
+    base = ingest(scratch / "small", generate(scratch / "base", lists, range(rows)))
+    tenfold = ingest(scratch / "large", generate(scratch / "tenfold", lists, range(rows * 10)))
+    print(f"Import to gate, {rows:,} rows: {base}")
+    print(f"Import to gate, {rows * 10:,} rows: {tenfold}; {tenfold.seconds / base.seconds:.1f} times the time")
+
+
+def refresh(scratch: Path, lists: list[list[str]], rows: int) -> None:
+    workspace = scratch / "workspace"
+    full = ingest(workspace, generate(scratch / "base", lists, range(rows))) + run(workspace, "features")
+    new = generate(scratch / "more", lists, range(rows, rows + rows // 100))
+    more = ingest(workspace, new) + run(workspace, "features")
+    print(f"Dataset and features, {rows:,} rows: {full}")
+    print(f"With 1% more recipes: {more}; {more.seconds / full.seconds:.1%} of the full build", flush=True)
+
+    store = sum(path.stat().st_size for path in (workspace / "features").rglob("*.npy"))
+    (workspace / "dishlens.toml").write_text("[train.models.san]\nepochs = 1\n")
+    training = run(workspace, "train", "san", memory=store * 3 // 4)
+    print(f"An epoch of san on {store / GIB:.2f} GiB of features, allowed three quarters of that: {training}")
+
+
 def main() -> None:
+    parts = {"growth": growth, "refresh": refresh}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=parts)
     parser.add_argument("scratch", type=Path, help="a folder that does not exist yet; it is removed at the end")
     parser.add_argument("recipes", type=Path, nargs="+", help="gzipped JSON Lines with `ingredients`")
     parser.add_argument("--rows", type=int, default=PAPER_ROWS)
-    parser.add_argument("--size", type=int, default=224, help="the side in pixels at which features are computed")
     arguments = parser.parse_args()
-    rows, scratch = arguments.rows, arguments.scratch
-    lists = []
+    lists: list[list[str]] = []
     for path in arguments.recipes:
         with gzip.open(path, "rt", encoding="utf-8") as file:
             lists += filter(None, (json.loads(line)["ingredients"] for line in file))
-
-    small, large = scratch / "small", scratch / "large"
-    scratch.mkdir(parents=True)
-    small.mkdir()
-    settings = f"[features]\nsize = {arguments.size}\n[train.models.san-cosine]\nepochs = 1\n"
-    (small / "dishlens.toml").write_text(settings)
-    base = ingest(small, generate(scratch / "base", lists, range(rows)))
-    tenfold = ingest(large, generate(scratch / "tenfold", lists, range(rows * 10)))
-    print(f"Import to gate, {rows:,} rows: {base}")
-    print(
-        f"Import to gate, {rows * 10:,} rows: {tenfold}; {tenfold.seconds / base.seconds:.1f} times the time",
-        flush=True,
-    )
-
-    full = base + run(small, "features")
-    more = ingest(small, generate(scratch / "more", lists, range(rows, rows + rows // 100))) + run(small, "features")
-    print(f"With features at {arguments.size} px: {full}")
-    print(f"With 1% more recipes: {more}; {more.seconds / full.seconds:.1%} of the full build", flush=True)
-
-    store = sum(path.stat().st_size for path in (small / "features").rglob("*.npy"))
-    print(f"An epoch of san-cosine on {store / GIB:.2f} GiB of features: {run(small, 'train', 'san-cosine')}")
-    shutil.rmtree(scratch)
+    arguments.scratch.mkdir(parents=True)
+    parts[arguments.part](arguments.scratch, lists, arguments.rows)
+    shutil.rmtree(arguments.scratch)
 
 
 if __name__ == "__main__":
