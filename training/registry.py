@@ -90,7 +90,10 @@ MODELS = {
     "common-bigram": Entry("captions", "baselines:CommonBigram", o.BlindOptions()),
     "mrnn": Entry("captions", "decoders:Mrnn", o.DecoderOptions()),
     "nic": Entry(
-        "captions", "decoders:Nic", o.DecoderOptions(learning_rate=0.01, weight_decay=0.1, dropout=0.3, batch_size=128)
+        "captions",
+        "decoders:Nic",
+        o.DecoderOptions(learning_rate=0.01, weight_decay=0.3, dropout=0.3, batch_size=128),
+        revision=2,
     ),
     "nearest": Entry("captions", "baselines:Nearest", o.Options()),
     "titler": Entry("captions", "titler:Titler", TowerOptions()),

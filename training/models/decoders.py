@@ -15,7 +15,7 @@ from training.consensus import most_agreed, sample_titles
 from training.data import Pairs, Photos
 from training.devices import linear, low_precision
 from training.errors import TrainingError
-from training.loop import Network
+from training.loop import Network, Pace
 from training.models.attention import tanh
 from training.models.base import Captioner, Layout
 from training.models.layers import Standardize
@@ -25,6 +25,7 @@ from training.tokens import detokenize, tokenize
 RARE = 1  # Stands for any word below the cut-off. It is read and predicted, but never written.
 FIRST_WORD = 2
 LONGEST_TITLE = 40
+RARITY_POWER = 1.5  # Above 1, as words such as "with" fit any photo and should win no agreement.
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +96,7 @@ class Decoder(Network, Captioner):
         found = beam_search(self.step, state, options.beam_width, max_words, options.length_penalty)
         if options.samples:
             samples = torch.cat([sample_titles(self.step, few, options.samples, max_words) for few in state.split(8)])
-            weights = torch.tensor([0.0] * FIRST_WORD + self.layout["rarities"], device=self.device)
+            weights = torch.tensor([0.0] * FIRST_WORD + self.layout["rarities"], device=self.device) ** RARITY_POWER
             found = [most_agreed(best, others, weights) for best, others in zip(found, samples, strict=True)]
         return [detokenize([self.layout["words"][number - FIRST_WORD] for number in title]) for title in found]
 
@@ -135,6 +136,10 @@ class Nic(Decoder):
     def __init__(self, options: DecoderOptions, layout: Layout) -> None:
         super().__init__(options, layout)
         self.cell = nn.LSTMCell(options.hidden_size, options.hidden_size)
+
+    def pace(self, name: str) -> Pace:
+        """At the words' rate the photo's map would grow until it saturates the gates. RMSprop stays as published."""
+        return Pace(0.15, 60) if name.startswith("photo.") and self.options.optimizer == "adamw" else Pace()
 
     def first_state(self, photo: Tensor) -> Tensor:
         return torch.stack(self.cell(photo), dim=1)

@@ -146,6 +146,7 @@ def test_rare_words_are_dropped_unless_little_would_be_left():
 
 
 @pytest.mark.parametrize("name", ["nic", "mrnn"])
+@torch.no_grad()
 def test_training_and_search_give_a_title_the_same_probability(make_pairs, make_model, name):
     titles = ["roast", "roast with roast with", "with roast"]
     pairs = retitled(make_pairs(3), titles)
