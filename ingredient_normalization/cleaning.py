@@ -10,6 +10,7 @@ HAN = re.compile(r"[\u3400-\u9fff\U00020000-\U0002ffff]")
 KANA_OR_HANGUL = re.compile(r"[\u3041-\u3096\u30a1-\u30fa\uac00-\ud7af]")
 LINE_BREAK_TAG = re.compile(r"<br\s?/?>", re.IGNORECASE)
 TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>")
+TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 SPACES = re.compile(r"[^\S\n]+")
 TRADEMARK = "®"
@@ -56,6 +57,8 @@ _CHARACTERS = _Characters()
 
 def clean(text: str) -> str:
     """Lower-case text without markup, emoji, full-width forms or traditional characters. Line breaks stay."""
+    if "\x1b" in text:
+        text = TERMINAL_CODE.sub("", text)
     if "&" in text:
         text = html.unescape(html.unescape(text))  # Sites often escape twice.
     if "<" in text:

@@ -76,7 +76,12 @@ class EnglishParser:
         for earlier, phrase in pairwise(phrases):
             if phrase.after is Role.OR and [token.text for token in earlier.tokens[-1:]] == ["fresh"]:
                 phrase.words = phrase.name.removeprefix("dried ").split()  # "fresh or dried figs"
+            elif phrase.after is Role.COMMA and phrase.words == ["ground"] and self._is_sold_ground(earlier, phrase):
+                earlier.words, phrase.words = ["ground", *earlier.words], []  # "beef, ground"
         return phrases
+
+    def _is_sold_ground(self, food: Phrase, note: Phrase) -> bool:
+        return len(note.tokens) == 1 and bool(food.words) and f"ground {food.name}" in self._foods
 
     def _fill(self, phrase: Phrase) -> None:
         """Find a phrase's name: after its amount, and before any note."""

@@ -9,6 +9,7 @@ from ingredient_normalization.cleaning import HAN, clean, is_chinese
 from ingredient_normalization.english import EnglishParser
 from ingredient_normalization.lexicon import Foods, Lexicon
 from ingredient_normalization.reading import Reading
+from ingredient_normalization.utensils import Utensils
 
 LONGEST_LINE = 600  # Beyond this it is prose, and reading on would only cost time.
 INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
@@ -16,6 +17,7 @@ COLON = re.compile(r"(?<!\d):|:(?!\d)")
 DIGIT = re.compile(r"\d")
 STARTS_WITH_AMOUNT = re.compile(r"\d++(?![.、)]\D)")  # But "1. Dough:" is numbered.
 HEADING_MARKS = re.compile(r"\s*(?:[#＃]|[-=*_—~●■◆]{2,}[^\d]*[-=*_—~●■◆]{2}\s*$|[【［][^【】［］]*[】］]\s*$)")
+ALTERNATIVES = re.compile(r"\b(?:or|etc|such as|like|e\.?g)\b|[/或等如]")
 HEADING = Reading(heading=True)
 
 
@@ -25,6 +27,9 @@ class LineParser:
         self._english = EnglishParser(lexicon, self._foods)
         self._chinese = ChineseParser(lexicon, self._foods)
         self._sections = lexicon.sections
+        self._key = lexicon.key
+        self._generic = set(map(lexicon.key, lexicon.entries("en/generic") | lexicon.entries("zh/generic")))
+        self._utensils = Utensils(lexicon, self._foods)
         self._equipment = lexicon.entries("en/equipment")
         self._headings = lexicon.entries("en/headings")
         self._heading_endings = tuple(lexicon.entries("zh/headings"))
@@ -32,10 +37,14 @@ class LineParser:
     def parse(self, line: str) -> Reading:
         line = line[:LONGEST_LINE]
         text = clean(line)
-        if (HEADING_MARKS.match(line) and not DIGIT.search(text)) or (line.isupper() and text in self._sections):
+        if (HEADING_MARKS.match(line) and not DIGIT.search(text)) or (text in self._sections and _is_capitalised(line)):
             return HEADING
         readings = [self._read(part.strip()) for part in (text.split("\n") if is_chinese(text) else [text])]
         names = dict.fromkeys(name for reading in readings for found in reading.names for name in self._settle(found))
+        if utensils := [name for name in names if name in self._utensils]:
+            names = dict.fromkeys(name for name in names if name not in utensils)
+            if not names:
+                return HEADING
         attributes = dict.fromkeys(word for reading in readings for word in reading.attributes) if names else ()
         return Reading(tuple(names), tuple(attributes), all(reading.heading for reading in readings))
 
@@ -74,10 +83,20 @@ class LineParser:
         named = [reading for reading in readings if reading.names]
         if len(named) > 1 and not self._is_known(named[0]) and self._is_known(named[1]) and is_chinese(parts[1]):
             return named[1]
+        if named and self._is_generic(named[0]) and (meant := self._foods_meant(asides)):
+            return meant
         if named and not (self._is_section(named[0]) and not DIGIT.search("".join(parts))):
             return named[0]
         inside = [reading for reading in map(self._by_language, asides) if reading.names]
         return next(chain(filter(self._is_known, inside), named, inside), Reading())
+
+    def _is_generic(self, reading: Reading) -> bool:
+        return all(self._key(name) in self._generic for name in reading.names)
+
+    def _foods_meant(self, asides: list[str]) -> Reading | None:
+        """The listed foods of a bracket. Alternatives and examples leave the choice open."""
+        readings = (self._by_language(aside) for aside in asides if not ALTERNATIVES.search(aside))
+        return next((reading for reading in readings if reading.names and self._is_known(reading)), None)
 
     def _is_section(self, reading: Reading) -> bool:
         """As in "Spices (cumin, mace)"."""
@@ -93,6 +112,11 @@ class LineParser:
         if reading.names and not any(HAN.search(name) for name in reading.names):
             return self._english.parse(HAN.sub(" ", text))  # "适量 cream cheese"
         return reading
+
+
+def _is_capitalised(line: str) -> bool:
+    """A bare "Sauce" heads a section, while "sauce" is a name."""
+    return line.strip()[:1].isupper() or line.isupper()
 
 
 def _without_brackets(text: str) -> tuple[str, list[str]]:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 KIND = "vocabularies"
 ROLE = "vocabulary"
 PREVIOUS_ROLE = "previous-vocabulary"
-REVISION = 3
+REVISION = 4
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
 MENTIONS_FILE = "mentions.parquet"

@@ -10,6 +10,17 @@ ENGLISH = {
     "One 2-inch-long piece of ginger": ["ginger"],
     "1 (14-ounce) can (chickpeas)": ["chickpea"],
     "Spices (cumin, paprika)": ["cumin", "paprika"],
+    "1 tsp spice (cumin)": ["cumin"],
+    "1 cup nuts (walnuts or pecans)": ["nut"],
+    "1 cup sauce (tomato)": ["sauce"],
+    "1 lb beef, ground": ["ground beef"],
+    "1 lb beef, ground, at room temperature": ["ground beef"],
+    "1 cup oats, ground": ["oat"],
+    "1 potato skillet": ["potato skillet"],
+    "herbs (e.g. dill, mint)": ["herb"],
+    "butter for the springform pan": ["butter"],
+    "1 pan": ["pan"],
+    "\x1b[32m2 eggs\x1b[0m": ["egg"],
     "Flour - 200 g": ["all-purpose flour"],
     "Eggs x2": ["egg"],
     "Salt: 1 tsp": ["salt"],
@@ -82,6 +93,8 @@ CHINESE = {
     "李锦记蚝油 1勺": ["蚝油"],
     "200克（低筋面粉）": ["低筋面粉"],
     "调料（盐、醋）": ["盐", "醋"],
+    "10克香料（八角、桂皮）": ["八角", "桂皮"],
+    "火锅底料": ["火锅底料"],
     "主料：五花肉": ["五花肉"],
     "60g香油:": ["香油"],
     "根据个人口味添加 盐": ["盐"],
@@ -118,6 +131,13 @@ def test_heading_gives_no_name(vocabulary, line):
     reading = vocabulary.read(line)
     assert reading.heading
     assert reading.names == ()
+
+
+@pytest.mark.parametrize(
+    "line", ["Sauce", "Topping", "1 9-inch springform pan", "8 ramekins", "烤箱", "不粘平底锅 1个", "冰箱"]
+)
+def test_a_bare_heading_or_a_utensil_gives_no_name(vocabulary, line):
+    assert vocabulary.read(line) == ((), (), True)
 
 
 @pytest.mark.parametrize(
