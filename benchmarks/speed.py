@@ -24,9 +24,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from torchvision import transforms
 
-from pipelines import catalog
-from pipelines.encoding import encode_photos, ensure_encoder, open_encoder
-from pipelines.inference import best_rows
+from pipelines.features.encoding import encode_photos, ensure_encoder, open_encoder
+from pipelines.models import catalog
+from pipelines.models.inference import best_rows
 from pipelines.workspace import Workspace
 from training.data import Photos, Recipes
 from training.devices import best_device, low_precision

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from pipelines import serving
 from pipelines.errors import DishlensError, UsageError
-from pipelines.inference import Match, require_photos
+from pipelines.models import serving
+from pipelines.models.inference import Match, require_photos
 from pipelines.photos import PhotoFile
 from pipelines.workspace import Workspace
 

@@ -5,8 +5,8 @@ import shutil
 from ingredient_normalization.decisions import Decision
 from pipelines import raw
 from pipelines.curation import deciding
+from pipelines.curation.word_files import read_decisions
 from pipelines.stages.vocabulary import build_vocabulary
-from pipelines.word_files import read_decisions
 from pipelines.workspace import Workspace
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -39,7 +39,7 @@ def run(
 ) -> None:
     """Run every stage that is out of date, up to the report."""
     from pipelines import flow
-    from pipelines.catalog import better_models_hint, chosen_models
+    from pipelines.models.catalog import better_models_hint, chosen_models
     from pipelines.stages.importing import import_path
 
     opened = open_workspace(workspace)

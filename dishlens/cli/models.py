@@ -31,7 +31,7 @@ ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in p
 @commands.command()
 def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Compute the features of the dataset's new photos."""
-    from pipelines.catalog import chosen_models
+    from pipelines.models.catalog import chosen_models
     from pipelines.stages.features import extract_features
     from pipelines.stages.gate import require_dataset
 
@@ -124,8 +124,8 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the recipes that match each photo."""
-    from pipelines.inference import RecipeFinder, require_photos
-    from pipelines.map_files import MapFolder
+    from pipelines.models.inference import RecipeFinder, require_photos
+    from pipelines.models.map_files import MapFolder
 
     if recipes is None and (column or encoding):
         raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
@@ -147,7 +147,7 @@ def caption(
     photos: PhotosArgument, model: ModelOption = None, workspace: WorkspaceOption = None, as_json: JsonOption = False
 ) -> None:
     """Write a title for each photo."""
-    from pipelines.inference import TitleWriter, require_photos
+    from pipelines.models.inference import TitleWriter, require_photos
 
     opened = open_workspace(workspace)
     require_photos(photos)

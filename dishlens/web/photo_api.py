@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from dishlens.web.layout import CurrentWorkspace
 from dishlens.web.uploads import MAX_UPLOAD, as_data_url, as_jpeg, thumbnail
-from pipelines import serving
 from pipelines.errors import UsageError
+from pipelines.models import serving
 
 RECIPE_PHOTO_SIDE = 480
 FAILURES = {

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 
 from ingredient_normalization.decisions import FORMS, Decision, parse_decisions, read_history
 from ingredient_normalization.errors import FileMistake
+from pipelines.curation.word_files import decisions_path, explaining_mistakes
 from pipelines.errors import DishlensError
 from pipelines.files import FORMAT_VERSION, replacing
 from pipelines.text import read_text
-from pipelines.word_files import decisions_path, explaining_mistakes
 from pipelines.workspace import Workspace
 
 HEADER = f"# Decisions on the dishlens vocabulary (format {FORMAT_VERSION}), one a line:\n# {FORMS}.\n"

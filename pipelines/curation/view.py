@@ -8,8 +8,8 @@ from ingredient_normalization.decisions import Decision
 from ingredient_normalization.numbering import listed_names, numbered
 from ingredient_normalization.review import Alias, Doubt, Entry, Proposal
 from pipelines.curation.versions import Version, version_to_curate
+from pipelines.curation.word_files import explaining_mistakes, read_decisions
 from pipelines.stages.vocabulary import entry_ids
-from pipelines.word_files import explaining_mistakes, read_decisions
 from pipelines.workspace import Workspace
 
 

@@ -23,7 +23,7 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
     scored = [score_model(workspace, dataset_key, key) for key in dict.fromkeys(model_keys)]
 
     def write(folder: Path) -> dict[str, Any]:
-        from pipelines.dish_tables import DishTables
+        from pipelines.models.dish_tables import DishTables
 
         tables = DishTables(artifacts.get(workspace, "datasets", dataset_key), relevance)
         metrics: dict[str, dict[str, Any]] = {task: {} for task in TASKS}
@@ -68,9 +68,9 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
     def write(folder: Path) -> dict[str, Any]:
         import numpy as np
 
-        from pipelines.catalog import training_errors
-        from pipelines.model_files import encoders_of, load_model
-        from pipelines.model_inputs import recipes_for, split_of, with_photos
+        from pipelines.models.catalog import training_errors
+        from pipelines.models.files import encoders_of, load_model
+        from pipelines.models.inputs import recipes_for, split_of, with_photos
         from training.evaluation import assess
 
         model = artifacts.get(workspace, "models", model_key)

@@ -5,10 +5,11 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pipelines import artifacts, catalog
-from pipelines.encoding import encode_photos, encoder_key, ensure_encoder
-from pipelines.feature_store import FeatureStore, StoredRows
+from pipelines import artifacts
+from pipelines.features.encoding import encode_photos, encoder_key, ensure_encoder
+from pipelines.features.store import FeatureStore, StoredRows
 from pipelines.files import digest_of, read_json, write_json
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.schemas import read_table
 from pipelines.workspace import Workspace

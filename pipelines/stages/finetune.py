@@ -7,11 +7,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pipelines import artifacts, catalog, tuned_backbones
+from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
-from pipelines.encoding import ensure_encoder
+from pipelines.corpora.labelled_photos import Material, food101_material, recipe_material
+from pipelines.features import tuned_backbones
+from pipelines.features.encoding import ensure_encoder
 from pipelines.files import write_json
-from pipelines.labelled_photos import Material, food101_material, recipe_material
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.settings.studies import FinetuneSettings
 from pipelines.stages.gate import require_dataset

@@ -9,7 +9,7 @@ from typing import Any
 from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
 from pipelines.errors import DishlensError, UsageError
-from pipelines.promotions import AUTOMATIC, PROMOTE, ROLLBACK, Promotions, loads, open_promotions
+from pipelines.models.promotions import AUTOMATIC, PROMOTE, ROLLBACK, Promotions, loads, open_promotions
 from pipelines.stages.train import MOST_VALIDATION_PAIRS
 from pipelines.takedowns import read_takedowns
 from pipelines.workspace import Workspace
@@ -72,9 +72,9 @@ def _validate(workspace: Workspace, model: Artifact, dataset_key: str) -> Artifa
     """An older model's scores on the very pairs that this dataset's models were validated on."""
 
     def write(folder: Path) -> dict[str, Any]:
-        from pipelines.catalog import training_errors
-        from pipelines.model_files import encoders_of, load_model
-        from pipelines.model_inputs import recipes_for, split_of, with_photos
+        from pipelines.models.catalog import training_errors
+        from pipelines.models.files import encoders_of, load_model
+        from pipelines.models.inputs import recipes_for, split_of, with_photos
 
         recipes = recipes_for(model, artifacts.get(workspace, "datasets", dataset_key))
         val = split_of(recipes, "val").sample(MOST_VALIDATION_PAIRS)
@@ -103,7 +103,7 @@ def promote(workspace: Workspace, wanted: str, reason: str | None = None) -> Art
 
 def _stored_model(workspace: Workspace, wanted: str) -> Artifact:
     if wanted in MODELS:
-        from pipelines.inference import choose_model
+        from pipelines.models.inference import choose_model
 
         return choose_model(workspace, MODELS[wanted].task, wanted)
     found = [model for model in artifacts.history(workspace, "models") if wanted and model.key.startswith(wanted)]

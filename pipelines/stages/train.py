@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
-from pipelines.catalog import chosen_models
-from pipelines.encoding import encoder_key
 from pipelines.errors import DishlensError
+from pipelines.features.encoding import encoder_key
 from pipelines.files import replacing
-from pipelines.model_files import save_model
+from pipelines.models import catalog
+from pipelines.models.catalog import chosen_models
+from pipelines.models.files import save_model
+from pipelines.models.warm_start import find_start
 from pipelines.progress import track
-from pipelines.warm_start import find_start
 from pipelines.workspace import Workspace
 from training.options import EncoderSpec, LoopOptions, Options
 from training.registry import MODELS
@@ -125,7 +126,7 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
 
 
 def splits_of(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
-    from pipelines.model_inputs import dataset_recipes, split_of, with_photos
+    from pipelines.models.inputs import dataset_recipes, split_of, with_photos
 
     recipes = dataset_recipes(dataset)
     train, val = split_of(recipes, "train"), split_of(recipes, "val").sample(MOST_VALIDATION_PAIRS)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
 from pipelines.errors import DishlensError, UsageError
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.stages.train import CheckpointFile, Job, splits_of
 from pipelines.workspace import Workspace

@@ -15,10 +15,10 @@ from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.word_lists import Texts, bundled_texts
 from pipelines import artifacts, raw
 from pipelines.artifacts import Artifact, Spec
+from pipelines.curation.word_files import explaining_mistakes, read_decisions, read_word_lists
 from pipelines.errors import DishlensError
 from pipelines.files import digest_of, read_json, write_json
 from pipelines.progress import track
-from pipelines.word_files import explaining_mistakes, read_decisions, read_word_lists
 from pipelines.workspace import Workspace
 
 if TYPE_CHECKING:

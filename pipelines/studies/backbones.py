@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines import catalog
 from pipelines.artifacts import Spec
-from pipelines.encoding import ensure_encoder
-from pipelines.labelled_photos import commonest, numbered
+from pipelines.corpora.labelled_photos import commonest, numbered
+from pipelines.features.encoding import ensure_encoder
+from pipelines.models import catalog
 from pipelines.stages.finetune import at_classifier_size
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus, study_settings

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pipelines import catalog
+from pipelines.corpora.flickr import CaptionedPhoto, read_flickr
 from pipelines.errors import DishlensError
-from pipelines.flickr import CaptionedPhoto, read_flickr
+from pipelines.models import catalog
 from pipelines.stages.finetune import at_classifier_size
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import Sample, flickr_corpus

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipelines import catalog
+from pipelines.corpora.flickr import CaptionedPhoto
+from pipelines.corpora.labelled_photos import category_of
 from pipelines.errors import DishlensError
 from pipelines.files import digest_of, file_digest
-from pipelines.flickr import CaptionedPhoto
-from pipelines.labelled_photos import category_of
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.raw import GENERATED_SOURCE
 from pipelines.schemas import read_table

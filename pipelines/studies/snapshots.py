@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipelines import catalog, tuned_backbones
+from pipelines.features import tuned_backbones
+from pipelines.models import catalog
 from pipelines.stages.finetune import food101_tuning, take_snapshots
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Spec
-from pipelines.encoding import encode_photos, encoder_key, ensure_encoder
-from pipelines.feature_store import FeatureStore
+from pipelines.features.encoding import encode_photos, encoder_key, ensure_encoder
+from pipelines.features.store import FeatureStore
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.stages.train import CheckpointFile
 from pipelines.studies.corpora import Corpus, Sample, study_settings

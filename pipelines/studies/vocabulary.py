@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from pipelines import raw
+from pipelines.corpora.flickr import read_flickr
 from pipelines.errors import DishlensError
-from pipelines.flickr import read_flickr
 from pipelines.studies.findings import Comparison, compare
 from pipelines.studies.pages import Page
 from pipelines.studies.plots import cut_off_plot, word_panels

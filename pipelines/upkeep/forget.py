@@ -9,7 +9,7 @@ from pipelines import artifacts, flow, raw
 from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
 from pipelines.files import read_json, write_json
-from pipelines.model_files import LAYOUT
+from pipelines.models.files import LAYOUT
 from pipelines.schemas import read_table
 from pipelines.splits import recorded_splits
 from pipelines.stages.promote import promote_best

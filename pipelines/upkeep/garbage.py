@@ -6,15 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Artifact
-from pipelines.encoding import encoder_key
 from pipelines.errors import DishlensError
-from pipelines.feature_store import items_in
-from pipelines.promotions import open_promotions
+from pipelines.features.encoding import encoder_key
+from pipelines.features.store import items_in
+from pipelines.features.texts import TOWER
+from pipelines.models import catalog
+from pipelines.models.promotions import open_promotions
 from pipelines.schemas import read_table
 from pipelines.stages.gate import RETRAINING_ROLE, stopped
-from pipelines.text_features import TOWER
 from pipelines.upkeep import inventory
 from pipelines.upkeep.inventory import KINDS, RESULTS, VERSIONS, kind_of
 from pipelines.workspace import Workspace

@@ -13,11 +13,11 @@ from pipelines import artifacts, raw
 from pipelines.crawling.forget import forget_recipe
 from pipelines.crawling.tables import was_crawled
 from pipelines.errors import DishlensError
-from pipelines.feature_store import FeatureStore
+from pipelines.features.store import FeatureStore
+from pipelines.features.texts import TOWER, text_item
 from pipelines.files import digest_of, replacing
 from pipelines.raw import RawSource
 from pipelines.schemas import TEXT, read_table
-from pipelines.text_features import TOWER, text_item
 from pipelines.upkeep import inventory
 from pipelines.upkeep.subjects import Subject
 from pipelines.workspace import Workspace
@@ -79,7 +79,7 @@ def purge_texts(workspace: Workspace) -> None:
     """A text's vector is known only by a hash, so all go but those of the current dataset's recipes."""
     encoders = artifacts.history(workspace, "encoders")
     if stores := [FeatureStore(workspace, e.key) for e in encoders if e.manifest["settings"].get("kind") == TOWER]:
-        from pipelines.model_inputs import dataset_recipes
+        from pipelines.models.inputs import dataset_recipes
         from training.recipe_texts import Part, texts_of
 
         dataset = artifacts.current(workspace, "dataset")

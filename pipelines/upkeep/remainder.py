@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
 from pipelines.files import digest_of, read_json, write_json
-from pipelines.model_files import VOCABULARY_FILES
+from pipelines.models.files import VOCABULARY_FILES
 from pipelines.schemas import MENTIONS, ROWS_PER_GROUP, SPLITS, iter_rows, read_table, write_table
 from pipelines.stages.vocabulary import MENTIONS_FILE, REVIEW_FILE
 from pipelines.upkeep.subjects import Subject

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from pipelines.corpora.flickr import read_flickr
 from pipelines.errors import DishlensError
-from pipelines.flickr import read_flickr
 
 NAMES = [f"{number:02}_ab.jpg" for number in range(16)]
 CAPTIONS = ("A dog , wet , runs .", '" Café " sign | door #2', "3, maybe 4 cats")

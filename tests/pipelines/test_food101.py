@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from pipelines.corpora.food101 import read_food101
 from pipelines.errors import DishlensError
-from pipelines.food101 import read_food101
 
 
 @pytest.fixture

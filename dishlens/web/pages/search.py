@@ -4,8 +4,9 @@ from fastapi import APIRouter, Request, Response, UploadFile
 
 from dishlens.web.layout import CurrentWorkspace, render
 from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
-from pipelines import artifacts, serving
-from pipelines.inference import MAP_SIDE
+from pipelines import artifacts
+from pipelines.models import serving
+from pipelines.models.inference import MAP_SIDE
 from training.registry import TASKS
 
 router = APIRouter()

@@ -5,9 +5,9 @@ import pytest
 from pipelines.curation.deciding import undo_latest
 from pipelines.curation.lookup import find, search
 from pipelines.curation.view import open_view
+from pipelines.curation.word_files import decisions_path, read_decisions
 from pipelines.errors import DishlensError
 from pipelines.stages.vocabulary import build_vocabulary, current_version, current_vocabulary, load_vocabulary
-from pipelines.word_files import decisions_path, read_decisions
 from tests.pantry import add_recipes, decide, statements
 
 CASES = [

@@ -8,8 +8,8 @@ from ingredient_normalization.review import Doubt, Proposal
 from pipelines.curation import spreadsheet
 from pipelines.curation.spreadsheet import export_queue, import_answers
 from pipelines.curation.view import open_view
+from pipelines.curation.word_files import decisions_path, read_decisions
 from pipelines.errors import DishlensError, UsageError
-from pipelines.word_files import decisions_path, read_decisions
 from tests.pantry import statements
 
 TRICKY_NAMES = ["007", "1/2", "mar 5", "1e5", "true", "+ salt", "-x", "'nduja", "na", "生抽", "crème fraîche", "a, b"]

@@ -5,9 +5,10 @@ import pytest
 import torch
 from PIL import Image
 
-from pipelines import catalog, encoding
 from pipelines.errors import DishlensError
-from pipelines.inference import best_rows
+from pipelines.features import encoding
+from pipelines.models import catalog
+from pipelines.models.inference import best_rows
 from training import device_decoding
 
 

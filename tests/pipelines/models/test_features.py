@@ -8,9 +8,9 @@ import timm
 from safetensors.torch import save_file
 
 from pipelines import artifacts, flow
-from pipelines.encoding import encode_photos
 from pipelines.errors import DishlensError
-from pipelines.feature_store import FeatureStore
+from pipelines.features.encoding import encode_photos
+from pipelines.features.store import FeatureStore
 from pipelines.schemas import read_table
 from pipelines.stages.features import extract_features, extract_shard, plan_shards, stored_features
 from pipelines.stages.importing import import_path

@@ -7,7 +7,7 @@ from PIL import Image
 
 from pipelines import flow
 from pipelines.errors import DishlensError
-from pipelines.inference import RecipeFinder, TitleWriter
+from pipelines.models.inference import RecipeFinder, TitleWriter
 from pipelines.stages.gate import require_dataset
 from pipelines.stages.importing import import_path
 from pipelines.stages.promote import promote_best

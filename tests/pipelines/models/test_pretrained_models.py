@@ -8,10 +8,12 @@ import torch
 import transformers
 from PIL import Image
 
-from pipelines import artifacts, catalog, text_features
+from pipelines import artifacts
 from pipelines.errors import DishlensError
+from pipelines.features import texts as text_features
 from pipelines.files import read_json
-from pipelines.inference import RecipeFinder, TitleWriter
+from pipelines.models import catalog
+from pipelines.models.inference import RecipeFinder, TitleWriter
 from pipelines.stages.evaluate import evaluate
 from pipelines.stages.features import extract_features
 from pipelines.stages.train import train_model

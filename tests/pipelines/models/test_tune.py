@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from pipelines import artifacts, catalog, flow
+from pipelines import artifacts, flow
 from pipelines.errors import DishlensError, UsageError
+from pipelines.models import catalog
 from pipelines.stages import tune
 from pipelines.stages.train import find_model, train_model
 from training import search

@@ -6,10 +6,11 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
+from pipelines.corpora.labelled_photos import food101_material, recipe_material
 from pipelines.errors import DishlensError
 from pipelines.files import read_json
-from pipelines.labelled_photos import food101_material, recipe_material
+from pipelines.models import catalog
 from pipelines.schemas import read_table
 from pipelines.settings.studies import FinetuneSettings, StudySettings
 from pipelines.stages.features import stored_features
@@ -47,7 +48,7 @@ def test_baselines_read_the_ingredient_head_and_san_the_grid(small, dataset):
 
 def test_the_heads_learn_from_the_training_split_alone(small, monkeypatch):
     workspace, read = small(), set()
-    monkeypatch.setattr("pipelines.labelled_photos.read_photo", lambda path, at_least: read.add(path))
+    monkeypatch.setattr("pipelines.corpora.labelled_photos.read_photo", lambda path, at_least: read.add(path))
     material = recipe_material(workspace, require_dataset(workspace), FinetuneSettings())
     train = [recipe for recipe in recipes_of(workspace) if recipe["split"] == "train"]
     for row, recipe in enumerate(train):

@@ -12,14 +12,14 @@ from pipelines import artifacts, flow, raw
 from pipelines.artifacts import Spec
 from pipelines.crawling.reparse import reparse
 from pipelines.errors import DishlensError, GateError, UsageError
-from pipelines.feature_store import FeatureStore
+from pipelines.features.store import FeatureStore
+from pipelines.features.texts import TOWER, text_item
 from pipelines.files import digest_of
 from pipelines.schemas import iter_rows
 from pipelines.stages.crawl import crawl
 from pipelines.stages.importing import ImportOptions, import_path
 from pipelines.stages.promote import rollback
 from pipelines.stages.train import train_model
-from pipelines.text_features import TOWER, text_item
 from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
 from pipelines.workspace import Workspace

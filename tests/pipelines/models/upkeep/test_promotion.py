@@ -7,7 +7,7 @@ import torch
 
 from pipelines import artifacts, flow
 from pipelines.errors import DishlensError, UsageError
-from pipelines.model_files import load_model
+from pipelines.models.files import load_model
 from pipelines.schemas import read_table
 from pipelines.stages.importing import import_path
 from pipelines.stages.promote import overview, promote, promote_best, rollback

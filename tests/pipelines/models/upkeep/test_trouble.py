@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from pipelines import artifacts
-from pipelines.inference import RecipeFinder
+from pipelines.models.inference import RecipeFinder
 from pipelines.workspace import Workspace
 from tests.crawlers.sites import Site
 from tests.pipelines.models.upkeep.jobs import Job, Trouble

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Spec
 from pipelines.errors import DishlensError
 from pipelines.files import digest_of
+from pipelines.models import catalog
 from pipelines.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def stored_index(workspace: Workspace, retriever: "Retriever", recipes: "Recipes
     from safetensors import SafetensorError
     from safetensors.torch import load_file, save
 
-    from pipelines.model_inputs import with_texts
+    from pipelines.models.inputs import with_texts
 
     if not retriever.costly_index:
         return retriever.build_index(recipes)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from pipelines.artifacts import Artifact
-from pipelines.model_files import VOCABULARY
+from pipelines.features.texts import embed_texts
+from pipelines.models.files import VOCABULARY
 from pipelines.progress import track
 from pipelines.raw import RawRecipe
 from pipelines.schemas import read_table
 from pipelines.stages.features import chosen_rows, stored_features
 from pipelines.stages.vocabulary import load_vocabulary
-from pipelines.text_features import embed_texts
 from pipelines.workspace import Workspace
 from training.data import Pairs, Photos, Recipes
 from training.options import EncoderSpec

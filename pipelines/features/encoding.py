@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
+from pipelines.models import catalog
 from pipelines.photos import PhotoError, PhotoFile, photo_bytes, read_photo
 from pipelines.workspace import Workspace
 from training.options import EncoderSpec

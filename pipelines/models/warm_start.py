@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
-from pipelines.model_files import VOCABULARY, load_model
-from pipelines.promotions import loads
+from pipelines.models.files import VOCABULARY, load_model
+from pipelines.models.promotions import loads
 from pipelines.schemas import read_table
 from pipelines.takedowns import read_takedowns
 from pipelines.workspace import Workspace

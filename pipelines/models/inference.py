@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Artifact
-from pipelines.encoding import encode_photos, ensure_encoder
 from pipelines.errors import DishlensError, UsageError
-from pipelines.model_files import encoders_of, load_model
+from pipelines.features.encoding import encode_photos, ensure_encoder
+from pipelines.models import catalog
+from pipelines.models.files import encoders_of, load_model
+from pipelines.models.recipe_index import content_key, stored_index
 from pipelines.photos import PhotoFile, read_photo
-from pipelines.recipe_index import content_key, stored_index
 from pipelines.stages.gate import require_dataset
 from pipelines.stages.train import find_model
 from pipelines.workspace import Workspace
@@ -153,7 +154,7 @@ class RecipeFinder(_Predictor):
 
     def explain(self, path: PhotoFile, recipe_id: str) -> list["Image.Image"]:
         """The photo once for each attention layer, lit where that layer looks for a recipe that `search` gave."""
-        from pipelines.model_inputs import translated
+        from pipelines.models.inputs import translated
         from training.attention_maps import draw_attention
 
         explainer, recipe = self.explainer, self.named([recipe_id])
@@ -166,7 +167,7 @@ class RecipeFinder(_Predictor):
             return [draw_attention(photo, p, *encoders_of(explainer.artifact)) for p in layers]
 
     def _dataset_recipes(self) -> "Recipes":
-        from pipelines.model_inputs import recipes_for
+        from pipelines.models.inputs import recipes_for
 
         return recipes_for(self.artifact, require_dataset(self.workspace))
 
@@ -175,7 +176,7 @@ class RecipeFinder(_Predictor):
 
         table = read_recipes(path, columns, encoding)  # Before torch is loaded, so that a wrong table fails at once
 
-        from pipelines.model_inputs import table_recipes
+        from pipelines.models.inputs import table_recipes
 
         recipes = table_recipes(self.artifact, table)
         if unknown := int((~recipes.packed.any(axis=1)).sum()):

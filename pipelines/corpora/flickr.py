@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
+from pipelines.corpora.flickr_formats import READERS, Caption
 from pipelines.errors import DishlensError
 from pipelines.files import digest_of
-from pipelines.flickr_formats import READERS, Caption
 from pipelines.text import read_text
 
 _SPLIT_LISTS = {"train": "*trainImages.txt", "val": "*devImages.txt", "test": "*testImages.txt"}

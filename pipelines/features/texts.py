@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts, catalog
+from pipelines import artifacts
 from pipelines.artifacts import Spec
-from pipelines.feature_store import FeatureStore
+from pipelines.features.store import FeatureStore
+from pipelines.models import catalog
 from pipelines.progress import track
 from pipelines.workspace import Workspace
 

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from pipelines.artifacts import Artifact
+from pipelines.corpora.food101 import LabelledPhoto, read_food101
 from pipelines.errors import DishlensError
+from pipelines.features.tuned_backbones import FOOD101, RECIPES
 from pipelines.files import digest_of, file_digest
-from pipelines.food101 import LabelledPhoto, read_food101
 from pipelines.photos import read_photo
 from pipelines.progress import track
 from pipelines.schemas import read_table
 from pipelines.settings.studies import FinetuneSettings
-from pipelines.tuned_backbones import FOOD101, RECIPES
 from pipelines.workspace import Workspace
 from training.finetuning.labels import UNLABELLED, Labels
 from training.metrics.dish_names import title_category

@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipelines import catalog
 from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
 from pipelines.files import FORMAT_VERSION, read_json, write_json
+from pipelines.models import catalog
 from training.options import EncoderSpec
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pipelines import artifacts, tuned_backbones
+from pipelines import artifacts
 from pipelines.errors import DishlensError, UsageError
+from pipelines.features import tuned_backbones
 from pipelines.files import file_digest
 from pipelines.raw import GENERATED_SOURCE
 from pipelines.settings.training import describe_unknown, has_gpu

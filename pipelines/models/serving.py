@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pipelines.artifacts import Artifact
 from pipelines.files import state_of_files
-from pipelines.inference import RecipeFinder, TitleWriter
+from pipelines.models.inference import RecipeFinder, TitleWriter
 from pipelines.raw import GENERATED_SOURCE
 from pipelines.schemas import read_table
 from pipelines.stages.gate import require_dataset

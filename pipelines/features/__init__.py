@@ -1,0 +1,1 @@
+"""Stored features of photos and texts, and the encoders that compute them."""

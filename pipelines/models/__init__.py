@@ -1,0 +1,1 @@
+"""Trained models in a workspace: what they read, how they are stored, and their use."""
