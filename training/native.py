@@ -17,10 +17,14 @@ import torch
 
 FLAGS = ["-O3", "-shared", "-fPIC"]
 # Named, not -march=native, as machines that share a home folder share the cache.
-INSTRUCTIONS = {"AVX512": ["-mavx512f", "-mfma"], "AVX2": ["-mavx2", "-mfma"]}
+INSTRUCTIONS = {"AVX512": ["-mavx512f", "-mfma", "-mf16c"], "AVX2": ["-mavx2", "-mfma", "-mf16c"]}
 THREADING = ("-fopenmp", "-fopenmp-simd")  # The second, for compilers without OpenMP's library, gives one thread.
 
 log = logging.getLogger(__name__)
+
+
+def has_avx2() -> bool:
+    return torch.backends.cpu.get_cpu_capability() in INSTRUCTIONS
 
 
 @cache

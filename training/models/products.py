@@ -1,22 +1,26 @@
 """Inner products with an index that is kept in half precision. A query is as slow as reading the index from memory."""
 
+import ctypes
+from pathlib import Path
+
 import torch
 from torch import Tensor
 
+from training.native import has_avx2, load_library
+
+KERNEL = Path(__file__).with_name("products.c")
 ROWS_AT_ONCE = 8192
-SHORTLIST = 512
 
 
 def inner_products(queries: Tensor, index: Tensor) -> Tensor:
     """(queries, rows of the index), in 32 bits.
 
-    Widening a large index would take a lone query longer than its products. These are then rounded to half precision,
-    but for the best `SHORTLIST`, which are computed again.
+    Widening a large index would take a lone query longer than its products, so the kernel does both in one pass.
     """
-    if len(queries) > 1 or len(index) <= ROWS_AT_ONCE:
+    suits = index.is_cpu and index.dtype == torch.float16 and queries.shape == (1, index.shape[1])
+    if not (suits and len(index) > ROWS_AT_ONCE and has_avx2() and (library := load_library(KERNEL))):
         return torch.cat([queries @ rows.float().T for rows in index.split(ROWS_AT_ONCE)], dim=1)
-    (query,) = queries
-    products = (index @ query.to(index.dtype)).float()
-    best = products.topk(SHORTLIST, sorted=False).indices
-    products[best] = index.index_select(0, best).float() @ query
-    return products[None]
+    arrays = torch.empty(1, len(index), dtype=torch.float32), index.contiguous(), queries.float().contiguous()
+    pointers = [ctypes.c_void_p(array.data_ptr()) for array in arrays]
+    library.products(*pointers, *map(ctypes.c_ssize_t, index.shape), torch.get_num_threads())
+    return arrays[0]
