@@ -4,6 +4,7 @@ from typing import Any
 
 from pipelines import artifacts, notices, raw
 from pipelines.artifacts import Artifact
+from pipelines.errors import DishlensError
 from pipelines.stages import gate
 from pipelines.stages.dataset import CANDIDATES, dataset_spec
 from pipelines.stages.train import chosen_models, find_model
@@ -16,7 +17,10 @@ def status(workspace: Workspace) -> dict[str, Any]:
     vocabulary, dataset, report = (artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "report"))
     with raw.snapshot(workspace) as snapshot:
         sources = {source.name: count for source in snapshot.sources if (count := source.count())}
-        out_of_date = _out_of_date(workspace, snapshot) if snapshot.count() else []
+        try:
+            out_of_date, mistake = _out_of_date(workspace, snapshot) if snapshot.count() else [], None
+        except DishlensError as error:  # Such as in a curator's file. The rest is then needed all the more.
+            out_of_date, mistake = [], str(error)
     verdict = gate.stopped(workspace)
     return {
         "workspace": workspace.root,
@@ -28,6 +32,7 @@ def status(workspace: Workspace) -> dict[str, Any]:
         "promoted": {task: _version(model, "name") for task in TASKS if (model := artifacts.current(workspace, task))},
         "report": report and report.path / "report.html",
         "out_of_date": out_of_date,
+        "mistake": mistake,
         "stopped": verdict and {"version": verdict["key"], "checks": list(map(vars, gate.failed_checks(verdict)))},
         "failures": notices.failures(workspace),
     }

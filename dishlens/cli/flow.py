@@ -1,6 +1,7 @@
 """Commands that span the stages."""
 
 import logging
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
 from dishlens.cli.data import describe_intake
+from pipelines.errors import DishlensError
 
 if TYPE_CHECKING:
     from pipelines.artifacts import Artifact
@@ -78,6 +80,8 @@ def status(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> No
 
     state = freshness.status(open_workspace(workspace))
     print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)), as_json)
+    if state["mistake"]:
+        raise DishlensError(state["mistake"])
 
 
 def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
@@ -97,9 +101,11 @@ def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield task.title(), "{name} ({version})".format(**model)
     if state["report"]:
         yield "Report", state["report"]
-    yield "Out of date", ", ".join(state["out_of_date"]) or "nothing"
+    yield "Out of date", "unknown" if state["mistake"] else ", ".join(state["out_of_date"]) or "nothing"
     for check in state["stopped"]["checks"] if state["stopped"] else ():
         yield "Stopped", f"{state['stopped']['version']} by {check['name']}: {check['finding']}"
+    if state["stopped"] and all(check["judgement"] for check in state["stopped"]["checks"]):
+        yield "Next", 'Mend the data, or if the change is right, run `dishlens accept --reason "WHY"`.'
     for failure in state["failures"]:
         yield "Failed", "{dag}, {task}, at {when:.16}: {cause}".format(**failure)
 
@@ -112,4 +118,8 @@ def airflow_(
     """Run Airflow's own command, set up for this workspace and its DAGs."""
     from dishlens import airflow
 
-    airflow.run_command(open_workspace(workspace), arguments)
+    # Options after the first argument are left to Airflow, which lacks this one.
+    parser = ArgumentParser("dishlens airflow", add_help=False, allow_abbrev=False)
+    parser.add_argument("--workspace", metavar="DIR", type=Path, default=workspace)
+    ours, theirs = parser.parse_known_args(arguments)
+    airflow.run_command(open_workspace(ours.workspace), theirs)

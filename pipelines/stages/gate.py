@@ -55,12 +55,15 @@ def accept(workspace: Workspace, key: str | None, reason: str) -> Artifact:
     if not reason.strip():
         raise UsageError("Say why the version is fine, with --reason.")
     with workspace.lock("dataset"):
-        verdict = read_verdict(workspace, key) if key else stopped(workspace)
+        verdict = next((v for v in _verdicts(workspace) if v["key"] == key), None) if key else stopped(workspace)
         if verdict is None or not (failed := failed_checks(verdict)):
             raise DishlensError(f"The gate has stopped no version{f' {key}' if key else ''}. See `dishlens status`.")
         if faults := [check.name for check in failed if not check.judgement]:
             raise GateError(f"The version is damaged ({', '.join(faults)}), and cannot be accepted. Mend the data.")
-        acceptance = {"checks": [check.name for check in failed], "who": operator(), "when": now(), "reason": reason}
+        if not any(artifacts.find(workspace, kind, verdict["key"]) for kind in (CANDIDATES, "datasets")):
+            raise DishlensError(f"The version {verdict['key']} is no longer stored. Run `dishlens build`.")
+        findings = {check.name: check.finding for check in failed}
+        acceptance = {"checks": findings, "who": operator(), "when": now(), "reason": reason}
         write_json(
             _verdict_path(workspace, verdict["key"]), {**verdict, "accepted": [*verdict["accepted"], acceptance]}
         )
@@ -74,15 +77,19 @@ def read_verdict(workspace: Workspace, key: str) -> dict[str, Any] | None:
 
 def stopped(workspace: Workspace) -> dict[str, Any] | None:
     """The latest verdict, if it stopped its version."""
-    verdicts = map(read_json, (workspace.root / "verdicts").glob("*.json"))
-    latest = max(verdicts, key=lambda verdict: verdict["when"], default=None)
+    latest = max(_verdicts(workspace), key=lambda verdict: verdict["when"], default=None)
     return latest if latest and failed_checks(latest) else None
 
 
 def failed_checks(verdict: dict[str, Any]) -> list[Check]:
-    accepted = {name for acceptance in verdict["accepted"] for name in acceptance["checks"]}
-    checks = (Check(**check) for check in verdict["checks"])
-    return [check for check in checks if not check.passed and not (check.judgement and check.name in accepted)]
+    """An acceptance covers the findings that the operator read, not those against a later version."""
+    accepted = {each for acceptance in verdict["accepted"] for each in acceptance["checks"].items()}
+    failed = (Check(**check) for check in verdict["checks"] if not check["passed"])
+    return [check for check in failed if not (check.judgement and (check.name, check.finding) in accepted)]
+
+
+def _verdicts(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    return map(read_json, (workspace.root / "verdicts").glob("*.json"))
 
 
 def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:

@@ -31,6 +31,12 @@ def test_a_port_that_is_taken_or_no_port_is_explained(cli, monkeypatch):
     assert "Set it to a port's number" in cli("airflow", "standalone", status=1).stderr
 
 
+def test_the_workspace_may_be_named_after_airflows_arguments(cli, tmp_path, monkeypatch):
+    monkeypatch.delenv("AIRFLOW_HOME", raising=False)
+    shown = cli("airflow", "config", "get-value", "core", "plugins_folder", "--workspace", tmp_path / "other").stdout
+    assert f"{tmp_path}/other/airflow/plugins" in shown
+
+
 def promoted(workspace):
     return artifacts.current(workspace, "captions")
 

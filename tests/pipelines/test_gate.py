@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from pipelines import artifacts, flow
+from pipelines.curation.word_files import decisions_path
 from pipelines.errors import DishlensError, GateError
 from pipelines.schemas import RECIPES, iter_rows, write_table
 from pipelines.splits import recorded_splits
@@ -128,6 +129,41 @@ def test_an_operator_can_accept_a_version_with_a_reason(workspace, refresh, reci
     assert accepted.summary["rows"] == 8
     assert flow.build(workspace) == gate.require_dataset(workspace) == accepted
     assert gate.read_verdict(workspace, accepted.key)["accepted"][0]["reason"] == "The site dropped its desserts."
+
+
+def test_an_acceptance_does_not_let_the_version_replace_a_later_one(workspace, refresh, recipe_rows):
+    refresh(recipe_rows(range(20)))
+    with pytest.raises(GateError):
+        refresh(recipe_rows(range(8)))
+    gate.accept(workspace, None, "The site dropped its desserts.")
+    grown = refresh(recipe_rows(range(40)))
+    with pytest.raises(GateError, match="40 rows became 8"):
+        refresh(recipe_rows(range(8)))
+    assert gate.require_dataset(workspace) == grown
+    assert gate.accept(workspace, None, "And again.").summary["rows"] == 8
+
+
+def test_only_a_stored_version_can_be_accepted(workspace, refresh, recipe_rows):
+    refresh(recipe_rows(range(20)))
+    with pytest.raises(GateError):
+        refresh(recipe_rows(range(8)))
+    with pytest.raises(DishlensError, match="has stopped no version"):
+        gate.accept(workspace, "../workspace", "It is fine.")
+    shutil.rmtree(workspace.root / "candidates")
+    with pytest.raises(DishlensError, match="no longer stored"):
+        gate.accept(workspace, None, "It is fine.")
+    assert gate.stopped(workspace)["accepted"] == []
+
+
+def test_status_shows_a_stopped_version_beside_a_curators_mistake(workspace, refresh, recipe_rows, cli):
+    refresh(recipe_rows(range(20)))
+    with pytest.raises(GateError):
+        refresh(recipe_rows(range(8)))
+    (decisions := decisions_path(workspace)).parent.mkdir(exist_ok=True)
+    decisions.write_text("marge leek into onion\n")
+    shown = cli("status", status=1)
+    assert "20 rows became 8" in shown.stdout and "dishlens accept" in shown.stdout
+    assert decisions.name in shown.stderr
 
 
 def test_a_stopped_version_no_longer_shows_once_the_source_recovers(workspace, refresh, recipe_rows):
