@@ -39,13 +39,15 @@ def promote_best(workspace: Workspace, model_keys: Iterable[str]) -> dict[str, A
 def _choose(workspace: Workspace, promotions: Promotions, task: str, rivals: list[Artifact]) -> tuple[Artifact, str]:
     """The winner, and why it won, if there was a contest."""
     holder = artifacts.current(workspace, task)
-    fit = [model for model in rivals if promotions.is_fit(model)]
-    if holder and promotions.is_fit(holder):
+    # Where all have learned from a takedown, as on a backbone that has, they still compete by their scores.
+    field = list(filter(None, [holder, *rivals]))
+    field = list(filter(promotions.is_fit, field)) or list(filter(loads, field)) or rivals
+    if holder and holder in field:
         out = {holder.key, *promotions.passed_over(task)}
-        if not (rivals := [model for model in fit if model.key not in out]):
+        if not (rivals := [model for model in field if model.key not in out]):
             return holder, ""
     else:
-        holder, rivals = None, fit or rivals
+        holder, rivals = None, field
     dataset_key = rivals[0].inputs["dataset"]
     scores = {model: _score(workspace, model, dataset_key) for model in filter(None, [*rivals, holder])}
 

@@ -12,6 +12,7 @@ from pipelines.schemas import read_table
 from pipelines.stages.importing import import_path
 from pipelines.stages.promote import overview, promote, promote_best, rollback
 from pipelines.stages.train import train_model
+from pipelines.takedowns import mark, record_takedown
 from training.registry import MODELS
 from training.warm_start import carry_over
 
@@ -40,6 +41,16 @@ def test_a_worse_model_of_a_new_dataset_is_not_promoted(served, grow, configure)
     assert worse.summary["validation"]["mrr"] < afresh.summary["mrr"] != old.summary["validation"]["mrr"]
     again = subprocess.run([sys.executable, "-c", PROMOTE_AGAIN, served.root, worse.key], capture_output=True)
     assert again.stdout.decode() == f"{old.key} False\n", again.stderr
+
+
+def test_a_worse_model_is_not_promoted_where_both_have_learned_from_a_takedown(served, configure):
+    old = in_use(served)
+    worse, clean = (
+        train_model(configure(WORSE + more), old.inputs["dataset"], "cca") for more in ("", "\nrecipe_ridge = 9")
+    )
+    record_takedown(served, [mark("learner", old.key), mark("learner", worse.key)])
+    assert promote_best(served, [worse.key]) == {"retrieval": old}
+    assert promote_best(served, [worse.key, clean.key]) == {"retrieval": clean}
 
 
 def test_a_model_that_is_just_as_good_is_promoted_and_rolled_back(served, grow):
