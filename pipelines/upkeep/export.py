@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import shutil
-import uuid
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +15,7 @@ import pyarrow.parquet as pq
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError, UsageError
+from pipelines.files import digest_of
 from pipelines.photos import decode_photo
 from pipelines.progress import track
 from pipelines.schemas import RECIPES, TEXT, column, iter_rows
@@ -37,14 +37,16 @@ SCHEMA = RECIPES.set(RECIPES.get_field_index("photo"), IMAGE).with_metadata(
 
 def export(workspace: Workspace, folder: Path, version: str | None = None) -> Artifact:
     """Fill a new or empty folder, all at once or not at all, and give the version."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not an empty folder. Name a new one.")
     if folder.is_relative_to(workspace.root):
         raise UsageError(f"{folder} is inside the workspace. Name a folder outside it.")
-    with workspace.in_use():
-        dataset = _version(workspace, version)
+    job = f"export-{digest_of(str(folder))}"
+    with workspace.lock(job):
         # Inside an existing folder, which may be a mount point. The card comes last, and marks the export as whole.
-        aside = (folder if folder.exists() else folder.parent) / f".{uuid.uuid4().hex}.partial"
+        aside = (folder if folder.exists() else folder.parent) / f".{job}.partial"
+        shutil.rmtree(aside, ignore_errors=True)  # A killed export left it.
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} is not an empty folder. Name a new one.")
+        dataset = _version(workspace, version)
         try:
             (aside / "data").mkdir(parents=True)
             _write(workspace, dataset, aside)

@@ -56,11 +56,15 @@ class Trouble:
 
 
 class Job:
-    """After `finish`: `status`, `stdout`, `stderr`, and `steps`, which counts each stage's steps on disk."""
+    """After `finish`: `status`, `stdout`, `stderr`, and `steps`, which counts each stage's steps on disk.
 
-    def __init__(self, root, *arguments, trouble=None):
+    Steps count under `watched`, by default the workspace.
+    """
+
+    def __init__(self, root, *arguments, trouble=None, watched=None):
         self._results, sender = CONTEXT.Pipe(duplex=False)
-        self.process = CONTEXT.Process(target=_run, args=(root, list(map(str, arguments)), trouble, sender))
+        words = list(map(str, arguments))
+        self.process = CONTEXT.Process(target=_run, args=(root, words, trouble, watched or root, sender))
         self.process.start()
         sender.close()
         self.stdout, self.stderr, self.steps = "", "", Counter()
@@ -81,13 +85,13 @@ def _stage():
     return stages[-1] if stages else None
 
 
-def _run(root, arguments, trouble, sender):
+def _run(root, arguments, trouble, watched, sender):
     from dishlens.cli import main
 
     steps = Counter()
 
     def watch(event, details):
-        if event not in WRITES or not str(details[0]).startswith(f"{root}/") or f"{root}/locks" in str(details[0]):
+        if event not in WRITES or not str(details[0]).startswith(f"{watched}/") or f"{root}/locks" in str(details[0]):
             return
         if (event != "open" or details[2] & (os.O_WRONLY | os.O_RDWR)) and (stage := _stage()):
             steps[stage] += 1

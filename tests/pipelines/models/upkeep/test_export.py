@@ -11,6 +11,7 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.schemas import iter_rows
 from pipelines.stages.importing import ImportOptions, import_path
 from pipelines.upkeep import export as exporting
+from tests.pipelines.models.upkeep.jobs import Job, Trouble
 
 LOAD = """
 import json, sys
@@ -62,3 +63,13 @@ def test_an_export_is_whole_or_absent_and_overwrites_nothing(workspace, dataset,
     with pytest.raises(DishlensError, match="dishlens verify"):
         exporting.export(workspace, folder.with_name("second"))
     assert list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_rerun_finishes_a_killed_export(workspace, dataset, tmp_path, exists):
+    folder = tmp_path / "exports" / "recipes"
+    (folder if exists else folder.parent).mkdir(parents=True)
+    Job(workspace.root, "export", folder, trouble=Trouble("kill", "export", 5), watched=folder.parent).finish(-9)
+    assert list(folder.parent.rglob("*.parquet"))
+    exporting.export(workspace, folder)
+    assert (folder / "README.md").exists() and not list(folder.parent.rglob(".*"))
