@@ -79,10 +79,13 @@ def verify(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> No
     """Check every stored file against its hash, and name each fault."""
     from pipelines.upkeep.verify import Verification
 
-    check = Verification(open_workspace(workspace))
+    check = Verification(opened := open_workspace(workspace))
     check.run()
     lines = [f"{fault.path}: {fault.problem}. {fault.advice}" for fault in check.faults]
-    lines.append(f"Checked: {describe_counts(check.checked)}.{'' if check.faults else ' Nothing is damaged.'}")
+    if check.checked:
+        lines.append(f"Checked: {describe_counts(check.checked)}.{'' if check.faults else ' Nothing is damaged.'}")
+    else:
+        lines.append(f"The workspace {opened.root} is empty. If you meant another, name it with --workspace.")
     print_result({"checked": check.checked, "faults": list(map(vars, check.faults))}, "\n".join(lines), as_json)
     if check.faults:
         raise DishlensError(f"The workspace is damaged; faults found: {len(check.faults):,}.")
@@ -137,7 +140,7 @@ def forget(
 
 def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
     if result["recipes"] or result["deleted"]:
-        yield "Removed for good: {recipes:,} recipes and {photos:,} photos.".format(**result)
+        yield "Recipes removed for good: {recipes:,}. Photos: {photos:,}.".format(**result)
         yield f"Deleted with them: {describe_counts(result['deleted'])}."
     else:
         yield "It has been taken down already."

@@ -2,20 +2,18 @@
 
 import sqlite3
 
-from pipelines.crawling.tables import exists, prepare, was_crawled
+from pipelines.crawling.tables import exists
 from pipelines.files import digest_of
 from pipelines.raw import RawSource
 
 
-def forget_recipe(raw: RawSource, key: str) -> set[str]:
+def forget_recipe(raw: RawSource, key: str) -> None:
     """Remove the recipe, every response that ever held it and its photos' URLs, and never store them again.
 
-    Other recipes from those pages stay, and only hashes are remembered. Returns the stored photos that this source
-    no longer refers to. Deleting their files is left to the caller, as another source may have the same photo.
+    Other recipes from those pages stay, and only hashes are remembered. The photos' files are left to the caller, as
+    another source may have the same photo.
     """
     db = raw.connection
-    if not was_crawled(db):
-        prepare(db)
     db.execute("PRAGMA secure_delete = ON")
     sightings = db.execute("SELECT page, own, photo_url FROM sightings WHERE key = ?", (key,)).fetchall()
     for table in ("sightings", "copies"):
@@ -29,10 +27,7 @@ def forget_recipe(raw: RawSource, key: str) -> set[str]:
             raw.withdraw_reject(page)
             remember(db, page)
     unused = {url for _, _, url in sightings if url and not exists(db, "copies WHERE photo_url = ?", url)}
-    photos = {
-        row[0] for url in unused for row in db.execute("DELETE FROM frontier WHERE url = ? RETURNING photo", (url,))
-    }
-    return {photo for photo in photos if photo and not exists(db, "frontier WHERE photo = ?", photo)}
+    db.executemany("DELETE FROM frontier WHERE url = ?", [(url,) for url in unused])
 
 
 def remember(db: sqlite3.Connection, key_or_url: str) -> None:

@@ -10,6 +10,7 @@ from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
 from pipelines.files import read_json, write_json
 from pipelines.models.files import LAYOUT
+from pipelines.models.promotions import loads
 from pipelines.schemas import read_table
 from pipelines.splits import recorded_splits
 from pipelines.stages.promote import promote_best
@@ -18,7 +19,7 @@ from pipelines.takedowns import mark, read_takedowns, record_takedown
 from pipelines.upkeep import inventory, purge
 from pipelines.upkeep.inventory import RESULTS, VERSIONS, kind_of
 from pipelines.upkeep.remainder import cut_dataset
-from pipelines.upkeep.subjects import Subject, find_recipes, find_source, spare_reused_photos
+from pipelines.upkeep.subjects import Subject, add_earlier_forms, find_recipes, find_source, spare_reused_photos
 from pipelines.workspace import Workspace
 from training.registry import TASKS
 
@@ -50,9 +51,9 @@ def forget(workspace: Workspace, wanted: str, *, is_source: bool = False) -> Out
             cut_off = _carry_out(workspace, earlier)
         subject = find_source(workspace, wanted) if is_source else find_recipes(workspace, wanted.strip())
         if not subject.keys:
-            return cut_off or Outcome(0, 0, 0, [], [], _learners(workspace))
+            return cut_off or Outcome(0, 0, 0, [], [], inventory.learners(workspace))
         subject.marks += [mark("learner", each.key) for each in _trained_on(workspace, subject)]
-        subject.titles = _titles(workspace, subject)
+        add_earlier_forms(workspace, subject)
         write_json(journal, {"subject": vars(subject)})
         return _carry_out(workspace, subject)
 
@@ -69,11 +70,13 @@ def _carry_out(workspace: Workspace, subject: Subject) -> Outcome:
     deleted = _delete_versions(workspace, subject)
     purge.purge_photos(workspace, subject)
     deleted += _delete_quoting_models(workspace, subject)
+    _fill_vacancies(workspace)
     _rebuild(workspace)
     _delete_versions(workspace, subject)
     purge.purge_texts(workspace)
     (workspace.root / UNFINISHED).unlink()
-    return Outcome(len(subject.ids), len(subject.photos), subject.shared_photos, copies, deleted, _learners(workspace))
+    learners = inventory.learners(workspace)
+    return Outcome(len(subject.ids), len(subject.photos), subject.shared_photos, copies, deleted, learners)
 
 
 def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
@@ -89,21 +92,6 @@ def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
         if inherited or ("dataset" in each.inputs and each.inputs["dataset"] not in innocent):
             found[each.key] = each
     return list(found.values())
-
-
-def _titles(workspace: Workspace, subject: Subject) -> list[str]:
-    """As models may have read them, which need not be as they are now."""
-    titles = set(subject.titles)
-    for dataset in inventory.stored(workspace, "datasets"):
-        table = read_table(dataset.path / "recipes.parquet", ["id", "source", "title"])
-        titles.update(table["title"].filter(subject.rows_in(table)).to_pylist())
-    return sorted(titles)
-
-
-def _learners(workspace: Workspace) -> list[Artifact]:
-    takedowns = read_takedowns(workspace)
-    backbones = [each for each in inventory.stored(workspace, "backbones") if takedowns.has("learner", each.key)]
-    return [*backbones, *filter(takedowns.taint, inventory.stored(workspace, "models"))]
 
 
 def _copies(dataset: Artifact, subject: Subject) -> list[str]:
@@ -139,7 +127,7 @@ def _delete_versions(workspace: Workspace, subject: Subject) -> list[Artifact]:
 
 
 def _delete_quoting_models(workspace: Workspace, subject: Subject) -> list[Artifact]:
-    """Those that keep their training titles word for word. If one was in use, the best that is left takes over."""
+    """Those that keep their training titles word for word."""
     takedowns, titles = read_takedowns(workspace), set(subject.titles)
     models = inventory.stored(workspace, "models")
     doomed = [m for m in models if takedowns.taint(m) and not titles.isdisjoint(_kept_titles(m))]
@@ -147,10 +135,16 @@ def _delete_quoting_models(workspace: Workspace, subject: Subject) -> list[Artif
         for result in inventory.made_from([model.key], inventory.stored(workspace, *RESULTS)):
             artifacts.withdraw(workspace, result)
         artifacts.withdraw(workspace, model)
-    for task in (task for task in TASKS if not artifacts.current(workspace, task)):
-        if left := [model for model in models if model not in doomed and model.summary["task"] == task]:
-            promote_best(workspace, [m.key for m in left if m.inputs["dataset"] == left[-1].inputs["dataset"]])
     return doomed
+
+
+def _fill_vacancies(workspace: Workspace) -> None:
+    """Promote from the latest dataset that has a model left, and if possible one that never learned the subject."""
+    takedowns, models = read_takedowns(workspace), list(filter(loads, inventory.stored(workspace, "models")))
+    for task in (task for task in TASKS if not artifacts.current(workspace, task)):
+        left = [model for model in models if model.summary["task"] == task]
+        if left := [model for model in left if not takedowns.taint(model)] or left:
+            promote_best(workspace, [m.key for m in left if m.inputs["dataset"] == left[-1].inputs["dataset"]])
 
 
 def _kept_titles(model: Artifact) -> list[str]:

@@ -42,7 +42,7 @@ def collect_garbage(workspace: Workspace, keep: int = 1, *, delete: bool = False
 
 def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
     yield from inventory.half_written(workspace)
-    for path in [*workspace.root.glob("checkpoints/*.pt"), *workspace.root.glob("plans/*.json")]:
+    for path in inventory.own_files(workspace, "checkpoints", "plans"):
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
                 yield path
@@ -67,8 +67,12 @@ def _wanted(workspace: Workspace, dataset: Artifact, everything: list[Artifact],
         workspace.settings.features.finetuned,
         *_configured_encoders(workspace),
     }
+    # A takedown can lead back to an older dataset, so what learned from it may be newer than the current one.
+    learners = inventory.learners(workspace)
+    tainted = {*learners, *inventory.made_from((each.key for each in learners), everything)}
     for artifact in everything:
-        if artifact.key in named or _is_text_encoder(artifact) or _is_newer(artifact, dataset):
+        is_awaited = _is_newer(artifact, dataset) and artifact not in tainted
+        if artifact.key in named or _is_text_encoder(artifact) or is_awaited:
             yield artifact
 
 

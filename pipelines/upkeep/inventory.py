@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipelines import artifacts
 from pipelines.artifacts import Artifact
+from pipelines.takedowns import read_takedowns
 from pipelines.workspace import Workspace
 
 # Each kind rests only on later ones, so outputs that are deleted in this order never leave one without its inputs.
@@ -15,6 +16,7 @@ KINDS = (*RESULTS, "models", "encoders", "backbones", *VERSIONS, "vocabularies")
 FINDINGS = ("studies", "trials", "searches", "draws")  # Small, costly and free of recipes, so never deleted
 
 KEY = re.compile(r"\b[0-9a-f]{16}\b")
+OWN_NAME = re.compile(r"([\w-]+-)?([0-9a-f]{16}){1,2}(\.pt|\.json)?")  # It ends in a key or a UUID.
 
 
 def stored(workspace: Workspace, *kinds: str) -> list[Artifact]:
@@ -57,11 +59,23 @@ def made_from(keys: Iterable[str], among: list[Artifact]) -> list[Artifact]:
     return found[::-1]
 
 
+def own_files(workspace: Workspace, *folders: str) -> list[Path]:
+    """What dishlens has put in these folders. A workspace may be a project's folder, with a tmp/ of its own."""
+    return [path for each in folders for path in workspace.root.glob(f"{each}/*") if OWN_NAME.fullmatch(path.name)]
+
+
+def learners(workspace: Workspace) -> list[Artifact]:
+    """The backbones and models that have learned, or may have, from something that was taken down since."""
+    takedowns = read_takedowns(workspace)
+    backbones = [each for each in stored(workspace, "backbones") if takedowns.has("learner", each.key)]
+    return [*backbones, *filter(takedowns.taint, stored(workspace, "models"))]
+
+
 def half_written(workspace: Workspace) -> Iterator[Path]:
     """What a killed job may leave: work in tmp/, and files that were to replace others."""
-    yield from (workspace.root / "tmp").glob("*")
+    yield from own_files(workspace, "tmp", "tmp/features")
     for folder in ("raw", "photos", "ledgers", "cache", "checkpoints", "verdicts"):
-        yield from (workspace.root / folder).rglob(".*.partial*")
+        yield from (workspace.root / folder).rglob(f".{'[0-9a-f]' * 32}.partial*")
 
 
 def delete(workspace: Workspace, path: Path) -> None:

@@ -91,6 +91,6 @@ def purge_texts(workspace: Workspace) -> None:
 
 def purge_leftovers(workspace: Workspace) -> None:
     """Unfinished work, and caches that are cheap to make again. Any of them may hold or name the subject."""
-    patterns = ("checkpoints/*.pt", "plans/*.json", "cache/imports/*.json", "indexes/*", "validations/*")
-    for path in [*inventory.half_written(workspace), *(path for p in patterns for path in workspace.root.glob(p))]:
+    folders = ("checkpoints", "plans", "cache/imports", "indexes", "validations")
+    for path in [*inventory.half_written(workspace), *inventory.own_files(workspace, *folders)]:
         inventory.delete(workspace, path)

@@ -11,9 +11,10 @@ from pipelines.artifacts import Artifact
 from pipelines.crawling.tables import SAVED, was_crawled
 from pipelines.errors import DishlensError, UsageError
 from pipelines.files import digest_of
-from pipelines.raw import RawSnapshot, RawSource
-from pipelines.schemas import TEXT, read_table
+from pipelines.raw import RawRecipe, RawSnapshot, RawSource
+from pipelines.schemas import TEXT, iter_rows, read_table
 from pipelines.takedowns import address_of, mark, read_takedowns, text_mark
+from pipelines.upkeep import inventory
 from pipelines.workspace import Workspace
 
 
@@ -65,6 +66,18 @@ def find_source(workspace: Workspace, name: str) -> Subject:
     if read_takedowns(workspace).has("source", name):
         return Subject()
     raise DishlensError(f"There is no source {name!r}, so nothing was removed. `dishlens status` lists the sources.")
+
+
+def add_earlier_forms(workspace: Workspace, subject: Subject) -> None:
+    """The words that datasets have of it. It may have been edited since, or have left its source."""
+    ids, titles, marks = set(subject.ids), set(subject.titles), set(subject.marks)
+    columns = ["id", "source", "key", "title", "ingredient_lines", "instructions"]
+    for dataset in filter(subject.is_in, inventory.stored(workspace, *inventory.VERSIONS)):
+        for row in iter_rows(dataset.path / "recipes.parquet", columns):
+            if row.pop("id") in ids:
+                titles.add(row["title"])
+                marks.add(text_mark(RawRecipe(origin="", **row)))
+    subject.titles, subject.marks = sorted(titles), sorted(marks)
 
 
 def spare_reused_photos(workspace: Workspace, subject: Subject) -> None:

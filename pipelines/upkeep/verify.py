@@ -6,13 +6,13 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from pipelines import artifacts
+from pipelines import artifacts, raw
 from pipelines.artifacts import MANIFEST, Artifact
 from pipelines.crawling.tables import was_crawled
 from pipelines.errors import DishlensError
@@ -20,6 +20,8 @@ from pipelines.files import digest_of, file_digest, read_json
 from pipelines.progress import track
 from pipelines.raw import RawRecipe, RawSource
 from pipelines.schemas import read_table
+from pipelines.splits import recorded_splits
+from pipelines.takedowns import read_takedowns
 from pipelines.upkeep import inventory
 from pipelines.upkeep.forget import UNFINISHED
 from pipelines.workspace import Workspace
@@ -120,12 +122,26 @@ class Verification:
         target = artifacts.find(self._workspace, pointer["kind"], pointer["key"])
         if target is None:
             raise DishlensError(f"it names {pointer['kind']}/{pointer['key']}, which is missing")
+        if path.stem == "dataset":
+            self._origins(target)
         needs = [("encoders", key) for key in target.inputs.get("encoders", ())]
         needs += [("vocabularies", target.inputs["vocabulary"])] if pointer["kind"] == "datasets" else []
         for kind, key in needs:
             if not artifacts.find(self._workspace, kind, key):
                 advice = "Run `dishlens run`, or restore it from a backup."
                 self.faults.append(Fault(self._root / kind / key, f"{target.path} needs it, and it is missing", advice))
+
+    def _origins(self, dataset: Artifact) -> None:
+        """A file that is gone cannot be found damaged, but the current dataset tells which there must be."""
+        with suppress(*UNREADABLE):  # It has been listed as damaged.
+            takedowns = read_takedowns(self._workspace)
+            for name in dataset.inputs["raw"]:
+                if not (file := raw.file_of(self._workspace, name)).exists() and not takedowns.has("source", name):
+                    self.faults.append(Fault(file, f"the raw data of the source {name} is missing", RESTORE))
+            ids = set(read_table(dataset.path / "recipes.parquet", ["id"])["id"].to_pylist())
+            if lost := ids - recorded_splits(self._workspace).keys():
+                problem = f"it lacks the splits of {len(lost):,} recipes of the current dataset"
+                self.faults.append(Fault(self._root / "ledgers" / "splits", problem, RESTORE))
 
 
 def _require(holds: bool, problem: str) -> None:

@@ -80,9 +80,8 @@ def test_a_forgotten_recipe_is_purged_and_stays_away(site, archive, workspace, r
     archive.add(1, yummly_page(1, related=[2]))
     archive.add(2, yummly_page(2, related=[3]))
     crawl(workspace, "yummly", base_url=site.url)
-    photo = recipes()["2"].photo
     with raw.writing(workspace, "yummly") as source:
-        assert forget_recipe(source, "2") == {photo}
+        forget_recipe(source, "2")
 
     archive.add(2, yummly_page(2), timestamp="20230101000000")
     archive.add(4, yummly_page(4, related=[2]))

@@ -18,7 +18,7 @@ from pipelines.files import digest_of
 from pipelines.schemas import iter_rows
 from pipelines.stages.crawl import crawl
 from pipelines.stages.importing import ImportOptions, import_path
-from pipelines.stages.promote import rollback
+from pipelines.stages.promote import promote, rollback
 from pipelines.stages.train import train_model
 from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
@@ -137,6 +137,28 @@ def test_a_takedown_does_not_publish_a_stopped_version(workspace, save_table, re
     assert holders(workspace, SECRET) == faults(workspace) == []
     with pytest.raises(GateError, match="20 rows became 5"):
         flow.build(workspace)
+
+
+def test_words_that_it_once_had_do_not_come_back_under_another_name(workspace, save_table, recipe_rows):
+    first, edited = {**DOOMED, "url": None}, {**DOOMED, "url": None, "title": "Leek pie"}
+    for forms in ([first], [edited], []):
+        import_path(workspace, save_table([*forms, *recipe_rows([1])]), ImportOptions("house", replace=True))
+        flow.build(workspace)
+    forget(workspace, "doomed")
+    copies = save_table([first, {**edited, "id": "edited"}], "copies")
+    assert import_path(workspace, copies).rejected == {"taken_down": 2}
+
+
+def test_forgetting_the_latest_source_leads_back_to_the_models_before_it(served, grow, faults):
+    before = artifacts.current_keys(served, "dataset", "retrieval", "captions")
+    flow.retrain(served, grow(served, 1, ["train"]).key, ["cca", "nearest", "common-3"])
+    promote(served, "nearest")
+    learners = forget(served, "more-1", is_source=True).learners
+    assert artifacts.current_keys(served, "captions") == before[2:]
+    flow.retrain(served, flow.build(served).key, ["cca", "nearest"])
+    assert artifacts.current_keys(served, "dataset", "retrieval", "captions") == before
+    collect_garbage(served, delete=True)
+    assert len(learners) == 2 and [each for each in learners if each.path.exists()] == faults(served) == []
 
 
 def test_a_whole_source_goes_though_it_is_most_of_the_dataset(workspace, save_table, recipe_rows, faults):

@@ -12,6 +12,7 @@ from pipelines.files import FORMAT_VERSION
 from pipelines.stages.gate import hold_dataset
 from pipelines.stages.promote import promote, rollback
 from pipelines.stages.train import train_model
+from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
 from pipelines.workspace import Workspace
 
@@ -38,7 +39,9 @@ def cut_short(path):
         ("photos/*/*", os.unlink),
         ("raw/*.sqlite", cut_short),
         ("raw/*.sqlite", lambda path: flip_a_byte(path, b"soup with")),
+        ("raw/*.sqlite", os.unlink),
         ("ledgers/splits/*", cut_short),
+        ("ledgers/splits/*", os.unlink),
         ("verdicts/*", cut_short),
         ("encoders/*", shutil.rmtree),
     ],
@@ -46,6 +49,10 @@ def cut_short(path):
 def test_verify_names_what_is_damaged(served, faults, pattern, damage):
     damage(path := min(served.root.glob(pattern)))
     assert {path, path.parent} & {fault.path for fault in faults(served)}
+
+
+def test_verify_does_not_call_an_empty_workspace_sound(workspace, command):
+    assert f"{workspace.root} is empty" in command("verify").stdout
 
 
 def test_verify_lists_every_fault_and_fails(served, command):
@@ -64,7 +71,7 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
         if seed > 1:
             flow.retrain(served, versions[-1].key, ["common-3"])
     promote(served, "common-3")
-    for name in ("notes/mine.txt", "models/mine/file", "tmp/models-0/half", "curation/notes.md"):
+    for name in ("notes/mine.txt", "models/mine/file", f"tmp/models-{first.key}/half", "curation/notes.md"):
         (served.root / name).parent.mkdir(parents=True, exist_ok=True)
         (served.root / name).write_text("x")
 
@@ -86,6 +93,19 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
     assert contents(served.root).keys() == after.keys()
     assert rollback(served)[0].summary["name"] == "nearest"
     assert "soup" in command("caption", next(served.root.glob("photos/*/*"))).stdout
+
+
+@pytest.mark.parametrize("clean", [lambda w: collect_garbage(w, delete=True), lambda w: forget(w, "dish-0-0")])
+def test_a_users_files_stay_though_their_folders_have_our_names(workspace, dataset, clean):
+    theirs = ["tmp/notes.txt", "tmp/features/a.npy", "checkpoints/best.pt", "plans/week.json", "indexes/mine/file"]
+    ours = [f"tmp/features/{dataset}-pooled-{dataset}/half", f"tmp/discarded-{dataset * 2}/half"]
+    ours += [f"checkpoints/{dataset}.pt", f"plans/{dataset}-{dataset}.json", f"raw/.{dataset * 2}.partial-journal"]
+    for name in [*theirs, *ours]:
+        (path := workspace.root / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x")
+        os.utime(path, (0, 0))
+    clean(workspace)
+    assert [name for name in [*theirs, *ours] if (workspace.root / name).exists()] == theirs
 
 
 def test_gc_frees_the_features_of_a_backbone_that_is_out_of_use(workspace, dataset, grow, configure):
