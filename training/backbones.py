@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from training.cropping import seen_box
 from training.encoders import Encoder
-from training.errors import TrainingError
+from training.errors import TrainingError, first_line
 from training.fusion import fused
 from training.options import EncoderSpec
 
@@ -89,7 +89,7 @@ def build_trunk(name: str, size: int, *, pretrained: bool) -> Trunk:
         return TimmTrunk(name.removeprefix("timm/"), size, pretrained)
     except Exception as error:  # The hubs' clients raise many unrelated types.
         raise TrainingError(
-            f"Cannot get the backbone {name} ({_first_line(error)}). "
+            f"Cannot get the backbone {name} ({first_line(error)}). "
             "Check its name and the network, or set features.weights to a local file."
         ) from error
 
@@ -112,10 +112,6 @@ def load_weights(trunk: Trunk, path: Path) -> None:
             "missing or of another shape. Set features.backbone to the network that it was saved from."
         )
     trunk.network.load_state_dict({key: state[key] for key in needed}, strict=False)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 class Backbone(Encoder):

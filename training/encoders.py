@@ -10,7 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from training.devices import best_device, low_precision, stack_on
-from training.errors import TrainingError
+from training.errors import TrainingError, first_line
 from training.options import EncoderSpec
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Encoder(ABC):
     @classmethod
     @abstractmethod
     def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
-        """Put the weights into `folder`: those of the given file, else the published ones."""
+        """Put the weights into `folder`: those of the given file or folder, else the published ones."""
 
     @abstractmethod
     def prepare(self, photo: Image.Image) -> Tensor:
@@ -55,6 +55,11 @@ class Encoder(ABC):
                     ) from error
                 self.batch_size = len(batch) // 2
                 log.info("Memory ran out, so %s now takes %d photos at a time", self.spec.name, self.batch_size)
+            except (RuntimeError, ValueError, TypeError, AssertionError) as error:  # As networks refuse a size
+                raise TrainingError(
+                    f"{self.spec.name} cannot encode photos of {self.spec.size} px ({first_line(error)}). "
+                    "Choose another size or network in dishlens.toml."
+                ) from error
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _encode_batch(self, inputs: list[Tensor]) -> dict[str, np.ndarray]:

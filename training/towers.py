@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from training.devices import best_device, low_precision
 from training.encoders import Encoder
-from training.errors import TrainingError
+from training.errors import TrainingError, first_line
 from training.options import EncoderSpec
 
 PREPROCESSING = "preprocessor_config.json"
@@ -32,8 +32,8 @@ def _fetching(name: str, setting: str) -> Iterator[None]:
     except TrainingError:
         raise
     except Exception as error:  # The hub's client raises many unrelated types.
-        cause = str(error).strip().partition("\n")[0]
-        raise TrainingError(f"Cannot get {name} ({cause}). Check the network, and the setting {setting}.") from error
+        advice = f"Check the setting {setting}, and the network."
+        raise TrainingError(f"Cannot get {name} ({first_line(error)}). {advice}") from error
 
 
 def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
@@ -42,6 +42,8 @@ def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
     tower = getattr(whole, part, whole)
     if tower.main_input_name != reads:
         raise ValueError(f"it reads {tower.main_input_name}, not {reads}")
+    if part == "text_model" and tower is not whole and not _is_siglip(tower):  # CLIP's towers share no space.
+        raise ValueError("of the models that also read photos, only SigLIP of a fixed size can read the texts")
     tower.save_pretrained(folder)
 
 
@@ -88,9 +90,10 @@ class PhotoTower(Encoder):
 
     @classmethod
     def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
-        with _fetching(spec.name, "photo_encoder"):
-            _save_tower(spec.name, "vision_model", "pixel_values", folder)
-            shutil.copyfile(str(transformers.utils.cached_file(spec.name, PREPROCESSING)), folder / PREPROCESSING)
+        source = str(weights or spec.name)
+        with _fetching(source, "photo_encoder"):
+            _save_tower(source, "vision_model", "pixel_values", folder)
+            shutil.copyfile(str(transformers.utils.cached_file(source, PREPROCESSING)), folder / PREPROCESSING)
 
     def prepare(self, photo: Image.Image) -> Tensor:
         return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample)))

@@ -11,6 +11,7 @@ import numpy as np
 
 from pipelines import artifacts
 from pipelines.artifacts import Spec
+from pipelines.features.local_weights import pinned_folder
 from pipelines.features.store import FeatureStore
 from pipelines.models import catalog
 from pipelines.progress import track
@@ -48,9 +49,10 @@ def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
     from training.towers import TextTower
 
     def write(folder: Path) -> dict[str, Any]:
+        name = spec.settings["name"]
         with catalog.training_errors():
-            TextTower.fetch(spec.settings["name"], folder)
-        return {"name": spec.settings["name"]}
+            TextTower.fetch(str(pinned_folder(workspace, name) or name), folder)
+        return {"name": name}
 
     return artifacts.ensure(workspace, spec, write, libraries=("torch", "transformers")).path
 

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pipelines import artifacts
 from pipelines.errors import DishlensError, UsageError
-from pipelines.features import tuned_backbones
-from pipelines.files import file_digest
+from pipelines.features import local_weights, tuned_backbones
 from pipelines.raw import GENERATED_SOURCE
 from pipelines.settings.training import describe_unknown, has_gpu
 from pipelines.workspace import Workspace
 from training.errors import TrainingError
 from training.options import EncoderSpec, Options
 from training.registry import MODELS, Entry, Preset
+from training.tower_options import TowerOptions
 
 BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU
 
@@ -73,7 +72,11 @@ def options_of(workspace: Workspace, name: str) -> Options:
 
 
 def options_with(workspace: Workspace, name: str, drawn: Mapping[str, Any]) -> Options:
-    return entry_of(name).options(preset_of(workspace), {**drawn, **workspace.settings.train.overrides(name)})
+    options = entry_of(name).options(preset_of(workspace), {**drawn, **workspace.settings.train.overrides(name)})
+    if not isinstance(options, TowerOptions):
+        return options
+    names = options.model_dump(include={"photo_encoder", "text_encoder"})
+    return options.model_copy(update={key: local_weights.pinned(workspace, each) for key, each in names.items()})
 
 
 def search_basis(workspace: Workspace, name: str) -> dict[str, Any]:
@@ -100,16 +103,20 @@ def untuned_backbone(workspace: Workspace) -> EncoderSpec:
     return EncoderSpec(
         name=settings.backbone,
         size=settings.size or (224 if preset_of(workspace) == "cpu" else 448),
-        weights=_digest(weights, weights.stat().st_mtime_ns) if weights else None,
+        weights=local_weights.digest(weights) if weights else None,
     )
 
 
 def weights_of(workspace: Workspace, spec: EncoderSpec) -> Path | None:
-    """The file that an encoder's weights are first taken from, unless they are the published ones."""
+    """The file or folder that an encoder's weights are first taken from, unless they are the published ones."""
     if spec.weights is None:
-        return None
-    tuned = spec.kind == tuned_backbones.ENCODER
-    return tuned_backbones.weights_file(workspace, spec.weights) if tuned else weights_file(workspace)
+        return local_weights.pinned_folder(workspace, spec.name)
+    if spec.kind == tuned_backbones.ENCODER:
+        return tuned_backbones.weights_file(workspace, spec.weights)
+    path = weights_file(workspace)
+    if path is None or local_weights.digest(path) != spec.weights:
+        raise local_weights.lost(spec.name, "features.weights and its file")
+    return path
 
 
 def weights_file(workspace: Workspace) -> Path | None:
@@ -119,11 +126,6 @@ def weights_file(workspace: Workspace) -> Path | None:
     if not path.is_file():
         raise DishlensError(f"There is no weights file {path}. Correct features.weights in dishlens.toml.")
     return path
-
-
-@cache
-def _digest(path: Path, modified: int) -> str:
-    return file_digest(path)
 
 
 @contextmanager
