@@ -32,6 +32,10 @@ class Entry:
     def attends(self) -> bool:
         return isinstance(self.defaults, o.AttentionOptions)
 
+    @property
+    def reads_vectors(self) -> bool:
+        return isinstance(self.defaults, o.VectorOptions)
+
     def load(self) -> "type[Model]":
         return resolve_name(f"training.models.{self.location}")
 

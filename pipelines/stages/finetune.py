@@ -72,7 +72,7 @@ def take_snapshots(workspace: Workspace, tuning: Tuning) -> list[Artifact]:
 def run_tuning(workspace: Workspace, tuning: Tuning, stops: Sequence[int]) -> list[Artifact]:
     """The backbone after each of these rising numbers of steps. A killed run goes on from its checkpoint."""
     key = tuning.spec(tuning.schedule.steps).key
-    checkpoint = CheckpointFile(workspace.root / "checkpoints" / f"{key}.pt")
+    checkpoint = CheckpointFile.of(workspace, key)
     tuner = cache(lambda: _open_tuner(workspace, tuning, checkpoint))
 
     def write(step: int, folder: Path) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pipelines import artifacts
 from pipelines.artifacts import Artifact, Spec
@@ -55,6 +55,10 @@ class Job:
 class CheckpointFile:
     path: Path
 
+    @classmethod
+    def of(cls, workspace: Workspace, key: str) -> Self:
+        return cls(workspace.root / "checkpoints" / f"{key}.pt")
+
     def load(self) -> bytes | None:
         return self.path.read_bytes() if self.path.exists() else None
 
@@ -91,7 +95,7 @@ def train_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
 
 def run_job(workspace: Workspace, job: Job) -> Artifact:
     """The job's model, trained unless it exists. A killed run goes on from its last epoch."""
-    checkpoint = CheckpointFile(workspace.root / "checkpoints" / f"{job.spec.key}.pt")
+    checkpoint = CheckpointFile.of(workspace, job.spec.key)
     artifact = artifacts.ensure(
         workspace, job.spec, lambda folder: _train(workspace, job, checkpoint, folder), libraries=("torch", "numpy")
     )
@@ -135,7 +139,7 @@ def splits_of(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs
             f"Training needs at least {FEWEST_PAIRS} recipes with photos in the train split, and the dataset has "
             f"{len(train)}. Import or crawl more."
         )
-    if not recipes.size and catalog.entry_of(job.name).task == "retrieval":
+    if not recipes.size and catalog.entry_of(job.name).reads_vectors:
         raise DishlensError(f"{job.name} reads ingredient vectors, and the vocabulary is empty. Import more recipes.")
     pairs = with_photos(workspace, train, job.encoders, job.options.most_pairs())
     return pairs, with_photos(workspace, val, job.encoders)

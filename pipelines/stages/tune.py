@@ -27,7 +27,7 @@ def models_to_tune(workspace: Workspace, names: Iterable[str]) -> list[str]:
 
 
 def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
-    """The settings as they are, so that a search never ends worse than it began, and then each distinct draw.
+    """The untuned settings, so that a search never ends worse than none, and then each distinct draw.
 
     What the user has set stays, and so do the sizes that a preset takes from the paper.
     """
@@ -46,7 +46,7 @@ def run_trial(workspace: Workspace, dataset_key: str, trial: Trial) -> Artifact:
     options = catalog.options_with(workspace, trial["model"], trial["settings"])
     job = Job(dataset_key, trial["model"], options, catalog.encoders_of(workspace, options), workspace.settings.seed)
     spec = replace(job.spec, kind="draws")
-    checkpoint = CheckpointFile(workspace.root / "checkpoints" / f"{spec.key}.pt")
+    checkpoint = CheckpointFile.of(workspace, spec.key)
     result = artifacts.ensure(workspace, spec, lambda _: _try(workspace, job, checkpoint), libraries=("torch", "numpy"))
     checkpoint.path.unlink(missing_ok=True)
     return result

@@ -72,7 +72,7 @@ class Bench:
         corpus = Corpus(train, self.corpus.val, self.corpus.test, {})
         inputs = {**self.inputs(corpus), "model": CAPTIONER, "model_revision": entry.revision}
         spec = Spec("trials", 1, inputs, options.model_dump(), seed)
-        checkpoint = CheckpointFile(self.workspace.root / "checkpoints" / f"{spec.key}.pt")
+        checkpoint = CheckpointFile.of(self.workspace, spec.key)
         scores = self.remembered(spec, lambda: self._train_and_score(corpus, seed, checkpoint))
         checkpoint.path.unlink(missing_ok=True)
         return scores
