@@ -1,5 +1,6 @@
 """Commands that train, evaluate and use models."""
 
+import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,6 +27,8 @@ ModelArgument = Annotated[str, typer.Argument(help="Such as san-cosine or nic.")
 PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
 ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A trained model. Else the promoted one.")]
 ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in place of the usual ones.")]
+
+log = logging.getLogger(__name__)
 
 
 @commands.command()
@@ -58,7 +61,9 @@ def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonO
     search = choose_winner(opened, require_dataset(opened).key, name).summary
     result, trained = _train(opened, name)
     winner = "".join(f"\n  {key} = {value}" for key, value in search["winner"]["settings"].items())
-    outcome = f"The best of {len(search['trials'])} trials has{winner or ' the settings that it began with.'}"
+    outcome = (
+        f"The best of {len(search['trials'])} trials has{winner or ' the settings of the preset and dishlens.toml.'}"
+    )
     note = "from now on" if opened.settings.tune.use_winners else "once tune.use_winners is true"
     result |= {"winner": search["winner"], "trials": search["trials"]}
     print_result(result, f"{outcome}\n{name} has these settings {note}.\n{trained}", as_json)
@@ -73,6 +78,7 @@ def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
     dataset = require_dataset(workspace)
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
+    _label_generated(workspace)
     validation = trained.summary["validation"]
     scores = ", ".join(f"{key} {value:.3f}" for key, value in validation.items()) or "no data"
     result = {"model": name, "path": trained.path, "validation": validation, "promoted": promoted}
@@ -91,6 +97,7 @@ def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_js
     names = chosen_models(opened, models.split(",")) if models else None
     dataset = require_dataset(opened)
     path = stage.evaluate(opened, dataset.key, trained_models(opened, dataset.key, names)).path / "metrics.json"
+    _label_generated(opened)
     print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]), as_json)
 
 
@@ -133,6 +140,7 @@ def search(
     require_photos(photos)
     folder = explain and MapFolder(explain)
     finder = RecipeFinder(opened, model, recipes, chosen_columns(column), encoding)
+    _label_generated(opened)
     for photo, matches in zip(photos, finder.search(photos, top), strict=True):
         lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
         result: dict[str, Any] = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
@@ -151,6 +159,15 @@ def caption(
 
     opened = open_workspace(workspace)
     require_photos(photos)
-    for photo, title in zip(photos, TitleWriter(opened, model).caption(photos), strict=True):
+    writer = TitleWriter(opened, model)
+    _label_generated(opened)
+    for photo, title in zip(photos, writer.caption(photos), strict=True):
         text = title if len(photos) == 1 else f"{photo}: {title}"
         print_result({"photo": photo.absolute(), "caption": title}, text, as_json)
+
+
+def _label_generated(workspace: "Workspace") -> None:
+    from pipelines.models.serving import is_generated
+
+    if is_generated(workspace):
+        log.info("The dataset has the demo's generated recipes, so these results say nothing about real food.")

@@ -179,7 +179,10 @@ class RecipeFinder(_Predictor):
         from pipelines.models.inputs import table_recipes
 
         recipes = table_recipes(self.artifact, table)
-        if unknown := int((~recipes.packed.any(axis=1)).sum()):
+        if not any(recipe.title for recipe in table):
+            log.warning("No recipe in %s has a title. If a column holds them, name it with --column title=NAME.", path)
+        unknown = int((~recipes.packed.any(axis=1)).sum())
+        if unknown and MODELS[self.artifact.summary["name"]].reads_vectors:
             log.warning(
                 "%d of the %d recipes in %s have no ingredient that the model knows.", unknown, len(table), path
             )

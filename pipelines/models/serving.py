@@ -35,7 +35,7 @@ def title_writer(workspace: Workspace, model: str | None = None) -> Iterator[Tit
 
 
 def _state(workspace: Workspace, table: Path | None = None) -> str:
-    tables = [] if table is None else [table, *table.glob("*")]  # It may be a folder that holds one.
+    tables = [] if table is None else [table]
     return state_of_files(map(str, [*(workspace.root / name for name in WATCHED), *tables]))
 
 

@@ -3,13 +3,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+import timm
 from PIL import Image
+from safetensors.torch import save_file
 
 from pipelines import flow
 from pipelines.errors import DishlensError
 from pipelines.models.inference import RecipeFinder, TitleWriter
+from pipelines.raw import GENERATED_SOURCE
 from pipelines.stages.gate import require_dataset
-from pipelines.stages.importing import import_path
+from pipelines.stages.importing import ImportOptions, import_path
 from pipelines.stages.promote import promote_best
 from pipelines.stages.train import train_model
 
@@ -125,3 +128,30 @@ def test_a_model_of_another_vocabulary_explains_the_same_recipe(workspace, datas
     changed = configure("[vocabulary]\nmax_size = 15")
     train_model(changed, flow.build(changed).key, "cca")
     assert RecipeFinder(changed, "cca").explain(photos[0], match.id) == own.explain(photos[0], match.id)
+
+
+@pytest.mark.parametrize("settings", [("", ""), ('weights = "backbone.safetensors"', "")])
+def test_a_lost_encoder_is_never_refilled_with_other_weights(workspace, promoted, photos, configure, settings):
+    before = next(RecipeFinder(workspace).search(photos, 3))
+    shutil.rmtree(workspace.root / "encoders")
+    assert next(RecipeFinder(workspace).search(photos, 3)) == before
+    shutil.rmtree(workspace.root / "encoders")
+    save_file(timm.create_model("test_resnet").state_dict(), workspace.root / "backbone.safetensors")
+    with pytest.raises(DishlensError, match="weights that the model was trained on"):
+        next(RecipeFinder(configure(replacing=settings)).search(photos, 3))
+
+
+def test_a_table_whose_titles_were_not_found_says_so(workspace, promoted, tmp_path, caplog):
+    (tmp_path / "mine.csv").write_text("Gericht,ingredients\nSuppe,2 g tomato\nTang,2 g kelp\n")
+    with caplog.at_level("WARNING", "pipelines"):
+        RecipeFinder(workspace, table=tmp_path / "mine.csv")
+    assert "--column title=NAME" in caplog.text
+    assert "1 of the 2 recipes" in caplog.text
+
+
+def test_figures_on_generated_recipes_are_labelled(cli, workspace, dataset, unseen, photos):
+    assert "generated" not in cli("train", "common-3").stderr
+    import_path(workspace, unseen, ImportOptions(GENERATED_SOURCE))
+    flow.build(workspace)
+    for command in (["train", "common-3"], ["evaluate"], ["caption", photos[0]]):
+        assert "say nothing about real food" in cli(*command).stderr
