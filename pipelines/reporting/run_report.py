@@ -54,9 +54,16 @@ def render_report(workspace: Workspace, evaluation: Artifact, earlier: Artifact 
 
 
 def _best_on_validation(models: list[dict[str, Any]], task: str) -> str:
-    rivals = [model for model in models if model["task"] == task]
-    best = max(rivals, key=lambda m: (bool(m["encoders"]), m["validation"].get(m["criterion"], 0)), default={})
-    return str(best.get("name", ""))
+    """By the order that promotion goes by."""
+
+    def merit(model: dict[str, Any]) -> tuple[bool, float, int]:
+        return (
+            bool(model["encoders"]),
+            model["validation"].get(model["criterion"], 0),
+            list(MODELS).index(model["name"]),
+        )
+
+    return str(max((model for model in models if model["task"] == task), key=merit, default={}).get("name", ""))
 
 
 def _attention(models: list[dict[str, Any]], examples: Examples) -> dict[str, Any] | None:

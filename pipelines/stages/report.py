@@ -21,7 +21,7 @@ def write_report(workspace: Workspace, evaluation_key: str) -> Artifact:
         (folder / PAGE).write_text(render_report(workspace, evaluation, earlier), encoding="utf-8")
         return {}
 
-    spec = Spec("reports", 2, {"evaluation": evaluation.key, "earlier": earlier and earlier.key})
+    spec = Spec("reports", 3, {"evaluation": evaluation.key, "earlier": earlier and earlier.key})
     report = artifacts.ensure(workspace, spec, write, libraries=("matplotlib",))
     artifacts.make_current(workspace, "report", report)
     return report

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from parsel import Selector
 
 from pipelines import artifacts, flow
 from pipelines.errors import DishlensError, UsageError
@@ -148,6 +149,15 @@ def test_training_needs_no_validation_or_test_split(tiny):
     keys = trained(workspace, dataset, "san-cosine", "cca", "nic", "common-3")
     assert evaluate(workspace, dataset, keys).summary == {"retrieval": [], "captions": []}
     assert [model.summary["name"] for model in promote_best(workspace, keys).values()] == ["san-cosine", "nic"]
+
+
+def test_without_validation_data_the_report_marks_the_promoted_models(tiny):
+    workspace, dataset = tiny(["train"] * 8 + ["test"] * 4)
+    report = flow.retrain(workspace, dataset, ["pls", "san", "cca", "devise", "mrnn", "nearest", "nic"])
+    page = Selector(flow.outputs(workspace, report)["report"].read_text("utf-8"))
+    promoted = [artifacts.current(workspace, task).summary["name"] for task in ("retrieval", "captions")]
+    assert page.css("tr.best th::text").getall() == promoted == ["cca", "nearest"]
+    assert "best on validation data" not in page.get()
 
 
 def test_one_training_pair_is_too_few(tiny):

@@ -1,4 +1,5 @@
 import json
+import shutil
 import string
 
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 import tokenizers
 import torch
 import transformers
+from parsel import Selector
 from PIL import Image
 
-from pipelines import artifacts
+from pipelines import artifacts, flow
 from pipelines.errors import DishlensError
 from pipelines.features import texts as text_features
 from pipelines.files import read_json
@@ -16,7 +18,8 @@ from pipelines.models import catalog
 from pipelines.models.inference import RecipeFinder, TitleWriter
 from pipelines.stages.evaluate import evaluate
 from pipelines.stages.features import extract_features
-from pipelines.stages.train import train_model
+from pipelines.stages.train import find_model, train_model
+from pipelines.workspace import Workspace
 from training.options import EncoderSpec
 from training.towers import PhotoTower, TextTower
 
@@ -114,6 +117,58 @@ def test_a_wrong_encoder_is_named(configure, dataset, siglip, tmp_path):
         train_model(configure(tables(siglip, tmp_path)), dataset, "dual")
     with pytest.raises(DishlensError, match="raise `pairs`"):
         catalog.options_of(configure(tables(siglip, tmp_path, "pairs = 0")), "dual")
+
+
+def test_new_weights_in_an_encoders_folder_mean_new_features(configure, dataset, siglip, tmp_path):
+    folder = shutil.copytree(siglip, tmp_path / "mine")
+    workspace = configure(tables(folder, folder))
+    train_model(workspace, dataset, "dual")
+    rows = stored_rows(workspace)
+    torch.manual_seed(1)
+    transformers.SiglipModel(transformers.AutoConfig.from_pretrained(folder)).save_pretrained(folder)
+    train_model(workspace, dataset, "dual")
+    assert stored_rows(workspace) == 2 * rows
+
+    shutil.rmtree(folder)
+    photo = next(workspace.root.glob("photos/*/*"))
+    assert len(next(RecipeFinder(workspace, "dual").search([photo], 3))) == 3
+
+
+def test_an_encoders_folder_moves_with_the_workspace(workspace, configure, dataset, siglip, tmp_path):
+    shutil.copytree(siglip, workspace.root / "mine")
+    model = train_model(configure(tables("mine", "mine")), dataset, "titler")
+    assert find_model(Workspace(workspace.root.rename(tmp_path / "moved")), dataset, "titler").key == model.key
+
+
+def test_clip_is_refused_for_texts_and_at_a_size_that_it_cannot_read(configure, dataset, siglip, tmp_path):
+    """Its towers meet only after projections, so their own outputs would give scores that mean nothing."""
+    clip = shutil.copytree(siglip, tmp_path / "clip")
+    text = {**SIZES, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    config = transformers.CLIPConfig(text_config=text, vision_config={**SIZES, "image_size": 32, "patch_size": 8})
+    transformers.CLIPModel(config).save_pretrained(clip)
+    with pytest.raises(DishlensError, match=r"only SigLIP.*text_encoder"):
+        train_model(configure(tables(clip, clip)), dataset, "dual")
+    with pytest.raises(DishlensError, match="cannot encode photos of 64 px"):
+        train_model(configure(tables(clip, siglip, "photo_size = 64")), dataset, "dual")
+
+
+def test_dual_needs_no_ingredient_vector(configure, dataset, siglip, tmp_path, caplog):
+    workspace = configure(tables(siglip, siglip))
+    train_model(workspace, dataset, "dual")
+    (tmp_path / "new.csv").write_text("id,title,ingredients\n1,Kelp,2 g kelp\n")
+    with caplog.at_level("WARNING", "pipelines"):
+        RecipeFinder(workspace, "dual", tmp_path / "new.csv")
+    assert not caplog.text
+
+
+def test_the_report_says_what_the_figures_rest_on(configure, dataset, siglip):
+    workspace = configure(tables(siglip, siglip) + '[train.models."devise++"]\nepochs = 1')
+    notes = []
+    for names in (["cca", "nearest"], ["devise++", "dual", "titler"]):
+        page = flow.outputs(workspace, flow.retrain(workspace, dataset, names))["report"].read_text("utf-8")
+        notes.append(" ".join(Selector(page).css(".note ::text").getall()))
+    assert [text.count("may have seen these photos") for text in notes] == [0, 2]
+    assert [text.count("cropped automatically") for text in notes] == [0, 1]
 
 
 @pytest.mark.parametrize(
