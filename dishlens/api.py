@@ -1,6 +1,7 @@
 """The public Python calls. Models stay loaded between calls, and a newly promoted one is picked up."""
 
 import os
+from numbers import Integral
 from pathlib import Path
 
 from PIL import Image
@@ -29,7 +30,7 @@ def search(
     `photo` is a file's path or its content. `model` names a trained model, in place of the promoted one. `recipes` is
     a table to rank, in place of the dataset. `workspace` defaults to $DISHLENS_WORKSPACE, else ./workspace.
     """
-    if not isinstance(top, int) or top < 1:
+    if not isinstance(top, Integral) or top < 1:
         raise UsageError(f"`top` must be a whole number of at least 1, not {top!r}.")
     file = _usable(photo)
     with serving.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:

@@ -42,7 +42,7 @@ function reset(preview, error) {
   for (const id of ["caption", "results", "layers"]) part(id).replaceChildren();
   if (error) return say("failure", error);
   part("preview").src = preview;
-  say("results-note", "Searching. The first search loads the model, and takes longer.");
+  say("results-note", "Searching. The first search loads the model and indexes the recipes, which can take minutes.");
   say("caption-note", "Writing a title…");
 }
 

@@ -22,7 +22,8 @@ from pipelines.stages.gate import require_dataset
 from pipelines.stages.importing import ImportOptions, import_path
 from pipelines.stages.promote import promote_best
 from pipelines.stages.train import train_model
-from tests.pipelines.models.conftest import COLOURS, built, dataset, write_table  # noqa: F401
+from tests.pipelines.models.conftest import COLOURS, built, configure, dataset, write_table  # noqa: F401
+from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
 
 MARKUP = '<img src=x onerror="alert(1)"> soup'
 
@@ -68,7 +69,7 @@ def test_the_routes_answer_as_the_python_calls_do(client, workspace, promoted, t
     train("san-cosine")
     (path := tmp_path / "dish.png").write_bytes(photo := photo_of("spinach"))
     found = post(client, "search", photo, top=3).json()
-    matches = dishlens.search(str(path), 3, workspace=workspace.root)
+    matches = dishlens.search(str(path), np.int64(3), workspace=workspace.root)
     assert (found["model"], found["generated"]) == ("cca", False)
     assert [(each["id"], each["score"]) for each in found["results"]] == [(each.id, each.score) for each in matches]
     assert [each["ingredients"][0] for each in found["results"]] == ["spinach"] * 3
@@ -206,3 +207,17 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     page.locator("#caption [name=photo]").set_input_files(table / "dish.png")
     page.locator("#caption button").click()
     expect(page.locator("body")).to_contain_text('"caption":"tomato soup')
+
+
+def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, serve, visit):  # noqa: F811
+    workspace = configure(tables(siglip, siglip))
+    promote_best(workspace, [train_model(workspace, dataset, name).key for name in ("dual", "titler")])
+    train("san-cosine")
+    page = visit(serve() + "/search")
+    page.set_input_files("#file", {"name": "dish.png", "mimeType": "image/png", "buffer": photo_of("spinach")})
+    expect(page.locator("#results-note")).to_have_text("Ranked by dual")
+    expect(page.locator("#results h3").first).to_contain_text("spinach soup")
+    expect(page.locator("#caption-note")).to_have_text("Title written by titler")
+    expect(page.locator("#caption")).to_contain_text("spinach soup")
+    expect(page.locator("#attention-note")).to_contain_text("Where san-cosine looks for spinach soup")
+    expect(page.locator("#layers img")).to_have_count(2)
