@@ -47,7 +47,8 @@ class TrainSettings(Section):
     default_models: ModelNames = Field(
         default=("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
         min_length=1,
-        description="The models that `run` and the `retrain` DAG train.",
+        description="The models that `run` and the `retrain` DAG train. With a GPU, `dual` and `titler` join them, "
+        "unless you set this or the `cpu` preset.",
     )
     warm_start: bool = Field(
         default=False, description="Start each network from its last version, not from random weights."
