@@ -32,7 +32,8 @@ class Keys:
             first, origin = self._first[key]
             if first == whole:
                 return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ROW, f"it repeats {origin}", keyed.id)
-        return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ID, f"{origin} has the id {key[:60]!r} too")
+        detail = f"{origin} has the id {key[:60]!r} too"
+        return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ID, detail, keyed.id)
 
     def _choices(self, natural: str, whole: str) -> list[str]:
         """A page may hold several recipes, and a copy may be listed under two splits: such rows get a longer key."""

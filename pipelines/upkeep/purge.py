@@ -52,7 +52,7 @@ def _remove_recipe(source: RawSource, key: str) -> None:
     rows = db.execute("DELETE FROM row_owners WHERE id = ? RETURNING digest", (recipe_id,)).fetchall()
     for digest in rows:
         for (origin,) in db.execute("DELETE FROM imported_rows WHERE digest = ? RETURNING origin", digest).fetchall():
-            db.execute("DELETE FROM rejects WHERE origin = ? AND reason = 'duplicate_row'", (origin,))
+            db.execute("DELETE FROM rejects WHERE origin = ? AND reason LIKE 'duplicate%'", (origin,))
 
 
 def _urls_of(db: sqlite3.Connection, photos: set[str]) -> list[tuple[str]]:

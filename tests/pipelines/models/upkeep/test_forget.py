@@ -128,6 +128,15 @@ def test_a_shared_photo_stays_and_the_other_recipe_is_named(workspace, save_tabl
     assert faults(workspace) == []
 
 
+def test_a_row_that_was_rejected_for_having_its_id_goes_too(workspace, save_table, recipe_rows, faults):
+    table = save_table([DOOMED, {**DOOMED, "title": f"{SECRET} tart"}, *recipe_rows(range(3))])
+    assert import_path(workspace, table, HOUSE).rejected == {"duplicate_id": 1}
+    flow.build(workspace)
+    forget(workspace, DOOMED_ID)
+    assert holders(workspace, SECRET) == faults(workspace) == []
+    assert import_path(workspace, table, HOUSE).rejected == {"taken_down": 2}
+
+
 def test_a_takedown_does_not_publish_a_stopped_version(workspace, save_table, recipe_rows, faults):
     import_path(workspace, save_table([DOOMED, *recipe_rows(range(20))]), HOUSE)
     flow.build(workspace)
