@@ -43,8 +43,9 @@ class Columns:
         """The positions in `header` of each field that it has."""
         found = {
             wanted: [at for at, cell in enumerate(header) if cell.strip() == name]
-            or [at for at, cell in enumerate(header) if name and fold(cell) == fold(name)]
+            or [at for at, cell in enumerate(header) if fold(cell) == fold(name)]
             for wanted, name in self.chosen.items()
+            if name
         }
         taken = set(chain(*found.values()))
         free = {at: cell for at, cell in enumerate(header) if at not in taken}

@@ -69,7 +69,8 @@ def table_name(path: Path) -> str:
 
 
 def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: str | None = None) -> list[RawRecipe]:
-    """A table's recipes, without photos. Rows that give none are reported and left out."""
+    """A table's recipes, without photos or splits. Rows that give none are reported and left out."""
+    chosen = {"split": "", **(chosen or {})}
     results = [entry.result for entry in read_entries(path, table_name(path), chosen, encoding)]
     if rejects := [result for result in results if isinstance(result, Reject)]:
         log.warning("Left out %d rows; the first is %s (%s).", len(rejects), rejects[0].origin, rejects[0].reason)

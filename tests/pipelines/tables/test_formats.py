@@ -313,3 +313,14 @@ def test_damage_gives_rows_or_a_clear_error(tmp_path_factory, text, data):
         assert str(path) in str(error)
     else:
         assert all(result.ingredient_lines if isinstance(result, RawRecipe) else result.reason for result in results)
+
+
+def test_a_table_to_search_may_have_any_splits(saved):
+    path = saved(",id,title,ingredients,split\n0,a,Soup,1 leek,holdout\n1,b,Stew,2 yams,test\n")
+    assert [row["id"] for row in read(path)] == ["a", "b"]
+    assert outcomes(path) == ["unknown_split", "ok"]
+
+
+def test_an_ignored_column_is_not_taken_from_a_nameless_one(saved):
+    path = saved(",title,ingredients,category\n0,Soup,1 leek,Starters\n")
+    assert [recipe.category for recipe in read_recipes(path, {"category": ""})] == [None]
