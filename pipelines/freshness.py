@@ -7,6 +7,7 @@ from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
 from pipelines.stages import gate
 from pipelines.stages.dataset import CANDIDATES, dataset_spec
+from pipelines.stages.evaluate import has_scored
 from pipelines.stages.train import chosen_models, find_model
 from pipelines.stages.vocabulary import vocabulary_spec
 from pipelines.workspace import Workspace
@@ -69,8 +70,8 @@ def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
     models = {name: find_model(workspace, dataset_key, name) for name in chosen_models(workspace)}
     now = {role: artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "evaluation", "report")}
     keys = {role: artifact and artifact.key for role, artifact in now.items()}
-    evaluated = now["evaluation"].inputs["models"] if now["evaluation"] else []
-    scored = all(model and model.key in evaluated for model in models.values())
+    evaluation = now["evaluation"]
+    scored = evaluation and all(m and has_scored(workspace, evaluation, dataset_key, m.key) for m in models.values())
     fresh = {
         "vocabulary": keys["vocabulary"] == vocabulary_key,
         "dataset": keys["dataset"] == dataset_key,

@@ -52,6 +52,13 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
     return evaluation
 
 
+def has_scored(workspace: Workspace, evaluation: Artifact, dataset_key: str, model_key: str) -> bool:
+    """Whether an evaluation holds this model's scores, as today's settings would give them."""
+    relevance = _relevance_file(workspace)
+    is_held = _scores_spec(workspace, dataset_key, model_key).key in evaluation.inputs["scores"]
+    return is_held and evaluation.inputs["relevance"] == (relevance and file_digest(relevance))
+
+
 def _relevance_file(workspace: Workspace) -> Path | None:
     if (name := workspace.settings.evaluate.relevance) is None:
         return None
@@ -63,7 +70,7 @@ def _relevance_file(workspace: Workspace) -> Path | None:
 
 def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artifact:
     """One model's scores.json: the gallery's ids, and `training.evaluation`'s results for it and its variants."""
-    seed, sizes = workspace.settings.seed, workspace.settings.evaluate.model_dump(include={"gallery", "queries"})
+    seed, sizes = workspace.settings.seed, _sizes(workspace)
 
     def write(folder: Path) -> dict[str, Any]:
         import numpy as np
@@ -89,6 +96,13 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
         write_json(folder / SCORES, {"gallery": gallery.column("id"), "results": results})
         return {"name": name, "task": model.summary["task"]}
 
-    inputs = {"dataset": dataset_key, "model": model_key}
-    spec = Spec("scores", 2, inputs, sizes, seed)
+    spec = _scores_spec(workspace, dataset_key, model_key)
     return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))
+
+
+def _scores_spec(workspace: Workspace, dataset_key: str, model_key: str) -> Spec:
+    return Spec("scores", 2, {"dataset": dataset_key, "model": model_key}, _sizes(workspace), workspace.settings.seed)
+
+
+def _sizes(workspace: Workspace) -> dict[str, Any]:
+    return workspace.settings.evaluate.model_dump(include={"gallery", "queries"})

@@ -64,6 +64,9 @@ def test_a_changed_setting_redoes_just_what_depends_on_it(workspace, dataset, co
     trained = [artifacts.Artifact(workspace.root / path) for path in made if path.parts[0] == "models"]
     assert [model.summary["name"] for model in trained] == ["cca"]
 
+    workspace = configure(settings + "[train.models.cca]\ndimensions = 3\n[evaluate]\ngallery = 5\n")
+    assert freshness.status(workspace)["out_of_date"] == ["evaluation", "report"]
+
 
 @pytest.mark.parametrize(
     "command", [["--help"], ["--version"], ["status"], ["run", "--models", "cca,nearest", "--json"]]
