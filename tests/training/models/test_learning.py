@@ -44,7 +44,8 @@ class Memory:
 @pytest.mark.parametrize("name", RETRIEVERS)
 def test_retrievers_learn(make_pairs, make_model, name):
     train = make_pairs(400)
-    model = make_model(name, train)
+    rate = {"learning_rate": 0.08} if name == "san" else {}  # On so few pairs, san takes an eighth of its rate.
+    model = make_model(name, train, **rate)
     model.fit(train, make_pairs(30, seed=1), Run(name))
     metrics = assess(name, model, make_pairs(60, seed=2), 50, seed=0)[name]["metrics"]
     assert (metrics["queries"], metrics["gallery"]) == (50, 60)
