@@ -8,6 +8,7 @@ import platform
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,12 @@ def load_library(source: Path) -> ctypes.CDLL | None:
         return _load_or_build(source, flags, Path(folder) / name)
     log.info("No C compiler could build %s, so this takes longer. Install gcc or clang to speed it up.", source.name)
     return None
+
+
+def call(function: Callable[..., object], arrays: Sequence[torch.Tensor], sizes: Sequence[int]) -> None:
+    """Every kernel takes its packed arrays, then their sizes, then the number of threads."""
+    pointers = (ctypes.c_void_p(array.data_ptr()) for array in arrays)
+    function(*pointers, *map(ctypes.c_ssize_t, sizes), torch.get_num_threads())
 
 
 def _load_or_build(source: Path, flags: list[str], library: Path) -> ctypes.CDLL:

@@ -1,12 +1,11 @@
 """Inner products with an index that is kept in half precision. A query is as slow as reading the index from memory."""
 
-import ctypes
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from training.native import has_avx2, load_library
+from training.native import call, has_avx2, load_library
 
 KERNEL = Path(__file__).with_name("products.c")
 ROWS_AT_ONCE = 8192
@@ -20,7 +19,6 @@ def inner_products(queries: Tensor, index: Tensor) -> Tensor:
     suits = index.is_cpu and index.dtype == torch.float16 and queries.shape == (1, index.shape[1])
     if not (suits and len(index) > ROWS_AT_ONCE and has_avx2() and (library := load_library(KERNEL))):
         return torch.cat([queries @ rows.float().T for rows in index.split(ROWS_AT_ONCE)], dim=1)
-    arrays = torch.empty(1, len(index), dtype=torch.float32), index.contiguous(), queries.float().contiguous()
-    pointers = [ctypes.c_void_p(array.data_ptr()) for array in arrays]
-    library.products(*pointers, *map(ctypes.c_ssize_t, index.shape), torch.get_num_threads())
-    return arrays[0]
+    products = torch.empty(1, len(index), dtype=torch.float32)
+    call(library.products, (products, index.contiguous(), queries.float().contiguous()), index.shape)
+    return products

@@ -18,7 +18,7 @@ from torch.nn.functional import pad
 
 from training.devices import linear
 from training.models.attention import attention_logits
-from training.native import load_library
+from training.native import call, load_library
 
 if TYPE_CHECKING:
     from training.models.san import AttentionLayer, StackedAttention
@@ -99,6 +99,4 @@ def _in_fours(x: Tensor) -> Tensor:
 
 
 def _sum_fractions(out: Tensor, a: Tensor, b: Tensor, w: Tensor) -> None:
-    arrays = (ctypes.c_void_p(array.data_ptr()) for array in (out, a, b, w))
-    sizes = map(ctypes.c_ssize_t, (len(b), *a.shape))
-    cast("ctypes.CDLL", load_library(KERNEL)).sum_fractions(*arrays, *sizes, torch.get_num_threads())
+    call(cast(ctypes.CDLL, load_library(KERNEL)).sum_fractions, (out, a, b, w), (len(b), *a.shape))
