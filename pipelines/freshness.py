@@ -70,8 +70,8 @@ def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
     models = {name: find_model(workspace, dataset_key, name) for name in chosen_models(workspace)}
     now = {role: artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "evaluation", "report")}
     keys = {role: artifact and artifact.key for role, artifact in now.items()}
-    evaluation = now["evaluation"]
-    scored = evaluation and all(m and has_scored(workspace, evaluation, dataset_key, m.key) for m in models.values())
+    evaluation, trained = now["evaluation"], [model.key for model in models.values() if model]
+    scored = evaluation and all(models.values()) and has_scored(workspace, evaluation, dataset_key, trained)
     fresh = {
         "vocabulary": keys["vocabulary"] == vocabulary_key,
         "dataset": keys["dataset"] == dataset_key,

@@ -52,10 +52,10 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
     return evaluation
 
 
-def has_scored(workspace: Workspace, evaluation: Artifact, dataset_key: str, model_key: str) -> bool:
-    """Whether an evaluation holds this model's scores, as today's settings would give them."""
+def has_scored(workspace: Workspace, evaluation: Artifact, dataset_key: str, model_keys: Iterable[str]) -> bool:
+    """Whether an evaluation holds these models' scores, as today's settings would give them."""
     relevance = _relevance_file(workspace)
-    is_held = _scores_spec(workspace, dataset_key, model_key).key in evaluation.inputs["scores"]
+    is_held = all(_scores_spec(workspace, dataset_key, key).key in evaluation.inputs["scores"] for key in model_keys)
     return is_held and evaluation.inputs["relevance"] == (relevance and file_digest(relevance))
 
 
