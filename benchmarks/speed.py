@@ -24,10 +24,10 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from torchvision import transforms
 
+from pipelines.features.backbones import backbone_of
 from pipelines.features.encoding import encode_photos, ensure_encoder, open_encoder
-from pipelines.models import catalog
-from pipelines.models.inference import best_rows
-from pipelines.workspace import Workspace
+from pipelines.serving.inference import best_rows
+from pipelines.store.workspace import Workspace
 from training.data import Photos, Recipes
 from training.devices import best_device, low_precision
 from training.registry import MODELS
@@ -180,7 +180,7 @@ def features(folder: Path | None) -> None:
         workspace = Workspace(root)
         network = timm.create_model(workspace.settings.features.backbone, num_classes=0).eval()
         save_file(network.state_dict(), root / "random.safetensors")
-        artifact = ensure_encoder(workspace, catalog.backbone_of(workspace))
+        artifact = ensure_encoder(workspace, backbone_of(workspace))
         encoder, network = open_encoder(artifact), network.to(DEVICE)
         pixels = torch.stack([encoder.prepare(Image.open(path).convert("RGB")) for path in paths]).to(DEVICE)
         loader = DataLoader(PlainPhotos(paths, encoder.spec.size), batch_size=32, num_workers=2)

@@ -19,8 +19,8 @@ from pathlib import Path
 from rapidfuzz import process
 
 from ingredient_normalization.building import build
-from ingredient_normalization.lexicon import bundled_lexicon
 from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.words.lexicon import bundled_lexicon
 
 MAX_SIZE = 6000
 RIVAL_LINES = 1000

@@ -3,12 +3,12 @@
 from airflow.sdk import task
 
 from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag, vocabulary
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 
 @task.short_circuit(inlets=[DATASET])
 def decisions_changed() -> bool:
-    from pipelines.freshness import awaits_curation_run
+    from pipelines.upkeep.status import awaits_curation_run
 
     return awaits_curation_run(Workspace(), announced_version())
 

@@ -10,7 +10,7 @@ from dags.notifiers import MailNotifier, WorkspaceNotifier, clear_notice
 from pipelines.errors import GateError, UsageError
 from pipelines.settings import load_settings
 from pipelines.settings.airflow import NEVER
-from pipelines.workspace import Workspace, locate
+from pipelines.store.workspace import Workspace, locate
 
 SETTINGS = load_settings(locate())
 DATASET = Asset("dishlens_dataset")
@@ -44,21 +44,21 @@ def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
 
 @task
 def vocabulary() -> str:
-    from pipelines.stages.vocabulary import build_vocabulary
+    from pipelines.vocabulary.stage import build_vocabulary
 
     return build_vocabulary(Workspace()).key
 
 
 @task
 def dataset(vocabulary_key: str) -> str:
-    from pipelines.stages.dataset import build_dataset
+    from pipelines.dataset.stage import build_dataset
 
     return build_dataset(Workspace(), vocabulary_key).key
 
 
 @task
 def gate(dataset_key: str) -> str:
-    from pipelines.stages.gate import publish
+    from pipelines.dataset.gate.stage import publish
 
     return publish(Workspace(), dataset_key).key
 

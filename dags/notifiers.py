@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from airflow.providers.smtp.notifications.smtp import SmtpNotifier
 from airflow.sdk import BaseNotifier, Context
 
-from pipelines import notices
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
+from pipelines.upkeep import notices
 
 MAIL = """\
 <p>The run {{ run_id | e }} of {{ dag_id }} failed.</p>

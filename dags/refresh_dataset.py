@@ -6,13 +6,13 @@ from typing import Any
 from airflow.sdk import TriggerRule, literal, task
 
 from dags.common import SETTINGS, build_and_announce, make_dag, vocabulary
-from pipelines.files import digest_of
-from pipelines.workspace import Workspace
+from pipelines.store.files import digest_of
+from pipelines.store.workspace import Workspace
 
 
 @task(multiple_outputs=False)
 def collect(source: str) -> dict[str, Any]:
-    from pipelines.stages.collect import collect
+    from pipelines.ingest.collect import collect
 
     return collect(Workspace(), source).as_json()
 
@@ -20,7 +20,7 @@ def collect(source: str) -> dict[str, Any]:
 @task
 def all_sources_collected() -> None:
     """A run takes its state from its last tasks, so it fails when a failed source keeps this one from running."""
-    from pipelines.notices import keep_failures
+    from pipelines.upkeep.notices import keep_failures
 
     keep_failures(Workspace(), dag.dag_id, dag.task_ids)
 

@@ -9,42 +9,42 @@ from typing import Any
 from airflow.sdk import TriggerRule, task
 
 from dags.common import DATASET, GPU_QUEUE, SETTINGS, make_dag
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 AFTER_SKIPS = TriggerRule.NONE_FAILED  # A mapped task with nothing to do is skipped, as `features` without new photos.
 
 
 @task
 def current_dataset() -> str:
-    from pipelines.stages.gate import hold_dataset
+    from pipelines.dataset.gate.stage import hold_dataset
 
     return hold_dataset(Workspace()).key
 
 
 @task(queue=GPU_QUEUE)
 def choose_models() -> list[str]:
-    from pipelines.stages.train import chosen_models
+    from pipelines.models.catalog import chosen_models
 
     return chosen_models(Workspace())
 
 
 @task(queue=GPU_QUEUE)
 def plan_features(dataset_key: str, models: list[str]) -> list[Any]:
-    from pipelines.stages.features import plan_shards
+    from pipelines.models.feature_plan import plan_shards
 
     return plan_shards(Workspace(), dataset_key, models)
 
 
 @task(queue=GPU_QUEUE)
 def features(shard: Any) -> None:
-    from pipelines.stages.features import extract_shard
+    from pipelines.features.stage import extract_shard
 
     extract_shard(Workspace(), shard)
 
 
 @task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
 def plan_trials(models: list[str]) -> list[Any]:
-    from pipelines.stages.tune import models_to_tune, plan_trials
+    from pipelines.models.tune import models_to_tune, plan_trials
 
     workspace = Workspace()
     return [trial for name in models_to_tune(workspace, models) for trial in plan_trials(workspace, name)]
@@ -52,42 +52,42 @@ def plan_trials(models: list[str]) -> list[Any]:
 
 @task(queue=GPU_QUEUE)
 def tune(dataset_key: str, trial: Any) -> None:
-    from pipelines.stages.tune import run_trial
+    from pipelines.models.tune import run_trial
 
     run_trial(Workspace(), dataset_key, trial)
 
 
 @task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
 def choose_winners(dataset_key: str, models: list[str]) -> None:
-    from pipelines.stages.tune import choose_winners
+    from pipelines.models.tune import choose_winners
 
     choose_winners(Workspace(), dataset_key, models)
 
 
 @task(queue=GPU_QUEUE, trigger_rule=AFTER_SKIPS)
 def train(dataset_key: str, model: str) -> str:
-    from pipelines.stages.train import train_model
+    from pipelines.models.train import train_model
 
     return train_model(Workspace(), dataset_key, model).key
 
 
 @task(queue=GPU_QUEUE)
 def evaluate(dataset_key: str, model_keys: Sequence[str]) -> str:
-    from pipelines.stages.evaluate import evaluate
+    from pipelines.models.evaluate import evaluate
 
     return evaluate(Workspace(), dataset_key, list(model_keys)).key
 
 
 @task(queue=GPU_QUEUE)
 def report(evaluation_key: str) -> str:
-    from pipelines.stages.report import write_report
+    from pipelines.reporting.stage import write_report
 
     return write_report(Workspace(), evaluation_key).key
 
 
 @task(queue=GPU_QUEUE)
 def promote(model_keys: Sequence[str]) -> None:
-    from pipelines.stages.promote import promote_best
+    from pipelines.models.promote import promote_best
 
     promote_best(Workspace(), list(model_keys))
 

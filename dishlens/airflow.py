@@ -13,9 +13,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
-from pipelines import notices
 from pipelines.errors import DishlensError, GateError
-from pipelines.workspace import ENVIRONMENT_VARIABLE, Workspace
+from pipelines.store.workspace import ENVIRONMENT_VARIABLE, Workspace
+from pipelines.upkeep import notices
 
 COMMAND = [sys.executable, "-P", "-m", "airflow"]
 FIRST_SERVICES = ("api-server", "dag-processor")

@@ -7,10 +7,10 @@ from pathlib import Path
 from PIL import Image
 
 from pipelines.errors import DishlensError, UsageError
-from pipelines.models import serving
-from pipelines.models.inference import Match, require_photos
-from pipelines.photos import PhotoFile
-from pipelines.workspace import Workspace
+from pipelines.serving import loaded
+from pipelines.serving.inference import Match, require_photos
+from pipelines.store.photos import PhotoFile
+from pipelines.store.workspace import Workspace
 
 __all__ = ["DishlensError", "caption", "explain", "search"]
 
@@ -33,14 +33,14 @@ def search(
     if not isinstance(top, Integral) or top < 1:
         raise UsageError(f"`top` must be a whole number of at least 1, not {top!r}.")
     file = _usable(photo)
-    with serving.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
+    with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
         return next(finder.search([file], top))
 
 
 def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> str:
     """A title for a photo. The arguments are those of `search`."""
     file = _usable(photo)
-    with serving.title_writer(Workspace(_path(workspace)), model) as writer:
+    with loaded.title_writer(Workspace(_path(workspace)), model) as writer:
         return next(writer.caption([file]))
 
 
@@ -54,7 +54,7 @@ def explain(
 ) -> list[Image.Image]:
     """The photo once for each attention layer, lit where that layer looks for a recipe that `search` found."""
     file = _usable(photo)
-    with serving.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
+    with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
         return finder.explain(file, recipe_id)
 
 

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 from dishlens.cli import app
-from pipelines.reasons import EXCUSED, Reason
-from pipelines.schemas import RECIPES, REJECTS, VOCABULARY
+from pipelines.dataset.schema import RECIPES, REJECTS
+from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
-from pipelines.tables.recipes import USUAL_NAMES
+from pipelines.store.reasons import EXCUSED, Reason
+from pipelines.vocabulary.schema import VOCABULARY
 
 BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ingredient_normalization.census import Census, pick_examples
-from ingredient_normalization.decisions import Decision
-from ingredient_normalization.doubts import propose
-from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.curation.decisions import Decision
+from ingredient_normalization.curation.doubts import propose
+from ingredient_normalization.curation.overrides import Overrides
+from ingredient_normalization.curation.review import Alias, Entry, Review
 from ingredient_normalization.lines import LineParser
-from ingredient_normalization.matcher import Match, learn
+from ingredient_normalization.matching.matcher import Match, learn
 from ingredient_normalization.numbering import listed_names, numbered
-from ingredient_normalization.overrides import Overrides
-from ingredient_normalization.review import Alias, Entry, Review
 from ingredient_normalization.vocabulary import Vocabulary, curated_names
+from ingredient_normalization.words.lexicon import Lexicon
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
-from ingredient_normalization.chinese import ChineseParser
-from ingredient_normalization.cleaning import HAN, clean, is_chinese
-from ingredient_normalization.english import EnglishParser
-from ingredient_normalization.lexicon import Foods, Lexicon
+from ingredient_normalization.chinese.parser import ChineseParser
+from ingredient_normalization.english.parser import EnglishParser
 from ingredient_normalization.reading import Reading
 from ingredient_normalization.utensils import Utensils
+from ingredient_normalization.words.cleaning import HAN, clean, is_chinese
+from ingredient_normalization.words.lexicon import Foods, Lexicon
 
 LONGEST_LINE = 600  # Beyond this it is prose, and reading on would only cost time.
 INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")

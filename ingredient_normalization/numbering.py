@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ingredient_normalization.decisions import Decision
-from ingredient_normalization.lexicon import Lexicon
-from ingredient_normalization.overrides import Overrides
-from ingredient_normalization.review import Entry
+from ingredient_normalization.curation.decisions import Decision
+from ingredient_normalization.curation.overrides import Overrides
+from ingredient_normalization.curation.review import Entry
 from ingredient_normalization.vocabulary import curated_names
+from ingredient_normalization.words.lexicon import Lexicon
 
 
 def listed_names(lexicon: Lexicon, decisions: Iterable[Decision]) -> set[str]:

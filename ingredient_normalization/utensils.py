@@ -1,7 +1,7 @@
 """Tell pans and ovens, which some recipes list among their ingredients, from foods."""
 
-from ingredient_normalization.cleaning import is_chinese
-from ingredient_normalization.lexicon import Foods, Lexicon
+from ingredient_normalization.words.cleaning import is_chinese
+from ingredient_normalization.words.lexicon import Foods, Lexicon
 
 
 class Utensils:

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
-from ingredient_normalization.decisions import Decision
-from ingredient_normalization.lexicon import Lexicon
+from ingredient_normalization.curation.decisions import Decision
+from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.lines import LONGEST_LINE, LineParser
-from ingredient_normalization.matcher import Evidence, Match, Matcher
-from ingredient_normalization.overrides import Overrides
+from ingredient_normalization.matching.matcher import Evidence, Match, Matcher
 from ingredient_normalization.reading import Reading
+from ingredient_normalization.words.lexicon import Lexicon
 
 REMEMBERED = 100_000  # Lines, and names; about 50 MB in all.
 

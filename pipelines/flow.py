@@ -3,24 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
-from pipelines.stages.dataset import build_dataset
-from pipelines.stages.evaluate import evaluate
-from pipelines.stages.features import extract_features
-from pipelines.stages.gate import publish
-from pipelines.stages.promote import promote_best
-from pipelines.stages.report import PAGE, write_report
-from pipelines.stages.train import train_model
-from pipelines.stages.tune import choose_winners
-from pipelines.stages.vocabulary import build_vocabulary
-from pipelines.workspace import Workspace
-
-
-def build(workspace: Workspace) -> Artifact:
-    """Bring the vocabulary and the dataset up to date, and publish the dataset if the gate passes it."""
-    with workspace.lock("build"):
-        return publish(workspace, build_dataset(workspace, build_vocabulary(workspace).key).key)
+from pipelines.dataset.build import build as build
+from pipelines.models.evaluate import evaluate
+from pipelines.models.feature_plan import extract_features
+from pipelines.models.promote import promote_best
+from pipelines.models.train import train_model
+from pipelines.models.tune import choose_winners
+from pipelines.reporting.stage import PAGE, write_report
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.workspace import Workspace
 
 
 def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Artifact:

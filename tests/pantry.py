@@ -2,12 +2,13 @@
 
 import shutil
 
-from ingredient_normalization.decisions import Decision
-from pipelines import raw
-from pipelines.curation import deciding
-from pipelines.curation.word_files import read_decisions
-from pipelines.stages.vocabulary import build_vocabulary
-from pipelines.workspace import Workspace
+from ingredient_normalization.curation.decisions import Decision
+from pipelines.store import raw
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.curation import deciding
+from pipelines.vocabulary.stage import build_vocabulary
+from pipelines.vocabulary.word_files import read_decisions
 
 MARKUP = "<img src=x onerror=alert(1)>"
 RECIPES = [
@@ -27,7 +28,7 @@ RECIPES = [
 def add_recipes(workspace, recipes, source="pantry"):
     with raw.writing(workspace, source) as store:
         for number, lines in enumerate(recipes):
-            store.put(raw.RawRecipe(source, f"{number:03}", f"row {number}", f"Dish {number}", lines))
+            store.put(RawRecipe(source, f"{number:03}", f"row {number}", f"Dish {number}", lines))
 
 
 def stock(workspace, tmp_path_factory):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from training.errors import TrainingError
-from training.models.base import Run
+from training.model import Run
 
 FORMAT = 1
 

@@ -7,8 +7,8 @@ import numpy as np
 from training.data import Pairs
 from training.metrics.captions import score_captions
 from training.metrics.retrieval import score_bags, score_ranks, true_ranks
-from training.models.base import Captioner, Model, Retriever
-from training.models.san import StackedAttention
+from training.model import Captioner, Model, Retriever
+from training.retrieval.san import StackedAttention
 
 EXAMPLES = 12
 SHOWN = 5

@@ -4,7 +4,7 @@ import torch
 
 from training.data import Pairs
 from training.devices import best_device
-from training.models.base import Curve, Model, Run
+from training.model import Curve, Model, Run
 from training.options import Options
 from training.registry import Entry
 

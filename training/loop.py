@@ -14,7 +14,7 @@ from training.checkpoints import load_state, save_state
 from training.data import Pairs
 from training.devices import tensor_cores
 from training.errors import CollapseError
-from training.models.base import Curve, Model, Retriever, Run
+from training.model import Curve, Model, Retriever, Run
 from training.options import LoopOptions
 
 FEWEST_VALIDATION_PAIRS = 10  # With fewer, the best epoch is a matter of luck, and the last is kept.

@@ -9,19 +9,20 @@ from training import options as o
 from training.tower_options import TowerOptions
 
 if TYPE_CHECKING:
-    from training.encoders import Encoder
-    from training.models.base import Model
+    from training.encoders.base import Encoder
+    from training.model import Model
 
 Task = Literal["retrieval", "captions"]
 Preset = Literal["cpu", "gpu", "paper"]
 
 TASKS: tuple[Task, ...] = ("retrieval", "captions")
+FOLDERS = {"retrieval": "retrieval", "captions": "captioning"}
 SIZES = ("dimensions", "attention_size", "layers", "hidden_size")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A model: its class under `training.models`, and its defaults. Raise `revision` when its code changes it."""
+    """A model: its class in its task's folder, and its defaults. Raise `revision` when its code changes it."""
 
     task: Task
     location: str
@@ -37,7 +38,7 @@ class Entry:
         return isinstance(self.defaults, o.VectorOptions)
 
     def load(self) -> "type[Model]":
-        return resolve_name(f"training.models.{self.location}")
+        return resolve_name(f"training.{FOLDERS[self.task]}.{self.location}")
 
     def published(self, preset: Preset) -> dict[str, Any]:
         """`paper` is all that was published; `gpu` is its sizes, as its optimiser can collapse on small data."""
@@ -104,9 +105,9 @@ MODELS = {
 }
 
 ENCODERS = {
-    "backbone": "training.backbones:Backbone",
-    "finetuned": "training.finetuning.encoder:TunedBackbone",
-    "photo-tower": "training.towers:PhotoTower",
+    "backbone": "training.encoders.backbones:Backbone",
+    "finetuned": "training.encoders.finetuning.encoder:TunedBackbone",
+    "photo-tower": "training.encoders.towers:PhotoTower",
 }
 
 

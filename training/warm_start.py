@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import torch
 from torch import Tensor
 
-from training.models.base import Model
+from training.model import Model
 
 Items = Sequence[Hashable]
 

@@ -11,7 +11,7 @@ import typer
 from pipelines.errors import UsageError
 
 if TYPE_CHECKING:
-    from pipelines.workspace import Workspace
+    from pipelines.store.workspace import Workspace
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -33,7 +33,7 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a
 
 def open_workspace(folder: Path | None) -> "Workspace":
     """The workspace, with its settings checked before any work starts."""
-    from pipelines.workspace import Workspace
+    from pipelines.store.workspace import Workspace
 
     workspace = Workspace(folder)
     _ = workspace.settings

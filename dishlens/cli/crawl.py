@@ -8,7 +8,7 @@ import typer
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_json, print_result
 
 if TYPE_CHECKING:
-    from pipelines.crawling.results import CrawlIntake
+    from pipelines.ingest.crawling.results import CrawlIntake
 
 commands = typer.Typer()
 
@@ -22,8 +22,8 @@ def crawl(
     as_json: JsonOption = False,
 ) -> None:
     """Collect a site's recipes and photos. A rerun fetches only what is new or changed."""
-    from pipelines.crawling.results import CrawlError
-    from pipelines.stages.crawl import crawl as run
+    from pipelines.ingest.crawling.results import CrawlError
+    from pipelines.ingest.crawling.stage import crawl as run
 
     try:
         _print_counts(run(open_workspace(workspace), source, limit=limit, base_url=base_url), as_json)
@@ -40,7 +40,7 @@ def extract(
     as_json: JsonOption = False,
 ) -> None:
     """Print the recipes in one saved page as JSON, offline. Nothing is stored."""
-    from pipelines.crawling.extract import extract as run
+    from pipelines.ingest.crawling.extract import extract as run
 
     for recipe in run(file, url):
         print_json(recipe)
@@ -53,7 +53,7 @@ def reparse(
     as_json: JsonOption = False,
 ) -> None:
     """Rebuild recipes from the stored responses, with no network."""
-    from pipelines.crawling.reparse import reparse as run
+    from pipelines.ingest.crawling.reparse import reparse as run
 
     _print_counts(run(open_workspace(workspace), source), as_json)
 

@@ -18,9 +18,9 @@ from dishlens.cli.common import (
 from pipelines.errors import UsageError
 
 if TYPE_CHECKING:
-    from ingredient_normalization.decisions import Action, Decision
-    from ingredient_normalization.review import Entry, Proposal
-    from pipelines.workspace import Workspace
+    from ingredient_normalization.curation.decisions import Action, Decision
+    from ingredient_normalization.curation.review import Entry, Proposal
+    from pipelines.store.workspace import Workspace
 
 PROPOSALS_SHOWN = 20
 
@@ -34,8 +34,8 @@ WhyOption = Annotated[str, typer.Option("--why", metavar="TEXT", help="The reaso
 @commands.command()
 def show(name: Name, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Show the entry that a name leads to: its aliases, example lines and decisions."""
-    from pipelines.curation.lookup import find
-    from pipelines.curation.view import open_view
+    from pipelines.vocabulary.curation.lookup import find
+    from pipelines.vocabulary.curation.view import open_view
 
     found = find(open_view(open_workspace(workspace)), name)
     value = asdict(found.entry) if found.entry else {"name": found.name}
@@ -56,8 +56,8 @@ def review(
     as_json: JsonOption = False,
 ) -> None:
     """List the doubtful merges, those that change the most recipes first, or work on them in a spreadsheet."""
-    from pipelines.curation import spreadsheet
-    from pipelines.curation.view import open_view
+    from pipelines.vocabulary.curation import spreadsheet
+    from pipelines.vocabulary.curation.view import open_view
 
     if export and answers:
         raise UsageError("Give --export or --import, not both.")
@@ -146,7 +146,7 @@ def undo(
     as_json: JsonOption = False,
 ) -> None:
     """Undo the latest decision, or the latest about a name, or the one on a line of decisions.txt."""
-    from pipelines.curation.deciding import undo_latest
+    from pipelines.vocabulary.curation.deciding import undo_latest
 
     _print_recorded([undo_latest(open_workspace(workspace), about, _curator(who), why)], as_json)
 
@@ -159,7 +159,7 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed between two versions, and how many recipes each change touches."""
-    from pipelines.curation.diff import diff_versions
+    from pipelines.vocabulary.curation.diff import diff_versions
 
     found = diff_versions(open_workspace(workspace), old, new)
     lines = [f"{'recipes':>8}  change", *(f"{change.recipes:>8,}  {change}" for change in found.changes)]
@@ -168,7 +168,7 @@ def diff(
 
 
 def _curator(who: str | None) -> str:
-    from pipelines.curation.deciding import login_name
+    from pipelines.vocabulary.curation.deciding import login_name
 
     return who or login_name()
 
@@ -176,8 +176,8 @@ def _curator(who: str | None) -> str:
 def _decide(
     workspace: "Workspace", action: "Action", name: str, other: str, who: str | None, why: str, as_json: bool
 ) -> None:
-    from ingredient_normalization.decisions import Decision
-    from pipelines.curation.deciding import decide
+    from ingredient_normalization.curation.decisions import Decision
+    from pipelines.vocabulary.curation.deciding import decide
 
     _print_recorded(decide(workspace, [Decision(action, name, other, who=_curator(who), why=why)]), as_json)
 

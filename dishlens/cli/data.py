@@ -17,8 +17,8 @@ from dishlens.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from pipelines.artifacts import Artifact
-    from pipelines.raw import Intake
+    from pipelines.ingest.counts import Intake
+    from pipelines.store.artifacts import Artifact
 
 commands = typer.Typer()
 
@@ -42,7 +42,7 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Add recipes and their photos. Importing twice adds nothing."""
-    from pipelines.stages.importing import ImportOptions, import_path
+    from pipelines.ingest.importing import ImportOptions, import_path
 
     options = ImportOptions(source, chosen_columns(column), encoding, allow_outside, replace)
     intake = import_path(open_workspace(workspace), path, options)
@@ -72,7 +72,7 @@ def accept(
     as_json: JsonOption = False,
 ) -> None:
     """Publish a dataset version that the quality gate stopped."""
-    from pipelines.stages import gate
+    from pipelines.dataset.gate import stage as gate
 
     _print_dataset(gate.accept(open_workspace(workspace), version, reason), as_json)
 

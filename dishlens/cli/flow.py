@@ -13,8 +13,8 @@ from dishlens.cli.data import describe_intake
 from pipelines.errors import DishlensError
 
 if TYPE_CHECKING:
-    from pipelines.artifacts import Artifact
-    from pipelines.workspace import Workspace
+    from pipelines.store.artifacts import Artifact
+    from pipelines.store.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -41,8 +41,8 @@ def run(
 ) -> None:
     """Run every stage that is out of date, up to the report."""
     from pipelines import flow
+    from pipelines.ingest.importing import import_path
     from pipelines.models.catalog import better_models_hint, chosen_models
-    from pipelines.stages.importing import import_path
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(","))
@@ -60,7 +60,7 @@ def run(
 @commands.command()
 def report(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Write the latest evaluation up as one HTML page."""
-    from pipelines.stages.report import require_evaluation, write_report
+    from pipelines.reporting.stage import require_evaluation, write_report
 
     opened = open_workspace(workspace)
     _print_outputs(opened, write_report(opened, require_evaluation(opened).key), as_json)
@@ -76,9 +76,9 @@ def _print_outputs(workspace: "Workspace", report: "Artifact", as_json: bool) ->
 @commands.command()
 def status(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Show the sources, versions and models, what is out of date, and what has failed."""
-    from pipelines import freshness
+    from pipelines.upkeep.status import workspace_status
 
-    state = freshness.status(open_workspace(workspace))
+    state = workspace_status(open_workspace(workspace))
     print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)), as_json)
     if state["mistake"]:
         raise DishlensError(state["mistake"])

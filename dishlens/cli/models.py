@@ -19,7 +19,7 @@ from dishlens.cli.common import (
 from pipelines.errors import UsageError
 
 if TYPE_CHECKING:
-    from pipelines.workspace import Workspace
+    from pipelines.store.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -34,9 +34,9 @@ log = logging.getLogger(__name__)
 @commands.command()
 def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Compute the features of the dataset's new photos."""
+    from pipelines.dataset.gate.stage import require_dataset
     from pipelines.models.catalog import chosen_models
-    from pipelines.stages.features import extract_features
-    from pipelines.stages.gate import require_dataset
+    from pipelines.models.feature_plan import extract_features
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(","))
@@ -53,8 +53,8 @@ def train(model: ModelArgument, workspace: WorkspaceOption = None, as_json: Json
 @commands.command()
 def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Try random settings of a model, and train it with those that do best on validation data."""
-    from pipelines.stages.gate import require_dataset
-    from pipelines.stages.tune import choose_winner, plan_trials
+    from pipelines.dataset.gate.stage import require_dataset
+    from pipelines.models.tune import choose_winner, plan_trials
 
     opened, name = open_workspace(workspace), model.strip().lower()
     plan_trials(opened, name)  # A model that cannot be tuned is a mistake even before there is a dataset.
@@ -70,9 +70,11 @@ def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonO
 
 
 def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
-    from pipelines.stages.gate import require_dataset
-    from pipelines.stages.promote import promote_best
-    from pipelines.stages.train import chosen_models, train_model, trained_models
+    from pipelines.dataset.gate.stage import require_dataset
+    from pipelines.models.catalog import chosen_models
+    from pipelines.models.lookup import trained_models
+    from pipelines.models.promote import promote_best
+    from pipelines.models.train import train_model
 
     chosen_models(workspace, [name])
     dataset = require_dataset(workspace)
@@ -88,10 +90,11 @@ def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
 @commands.command()
 def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Score the trained models on the test split."""
-    from pipelines.files import read_json
-    from pipelines.stages import evaluate as stage
-    from pipelines.stages.gate import require_dataset
-    from pipelines.stages.train import chosen_models, trained_models
+    from pipelines.dataset.gate.stage import require_dataset
+    from pipelines.models import evaluate as stage
+    from pipelines.models.catalog import chosen_models
+    from pipelines.models.lookup import trained_models
+    from pipelines.store.files import read_json
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(",")) if models else None
@@ -131,8 +134,8 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the recipes that match each photo."""
-    from pipelines.models.inference import RecipeFinder, require_photos
-    from pipelines.models.map_files import MapFolder
+    from pipelines.serving.inference import RecipeFinder, require_photos
+    from pipelines.serving.map_files import MapFolder
 
     if recipes is None and (column or encoding):
         raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
@@ -155,7 +158,7 @@ def caption(
     photos: PhotosArgument, model: ModelOption = None, workspace: WorkspaceOption = None, as_json: JsonOption = False
 ) -> None:
     """Write a title for each photo."""
-    from pipelines.models.inference import TitleWriter, require_photos
+    from pipelines.serving.inference import TitleWriter, require_photos
 
     opened = open_workspace(workspace)
     require_photos(photos)
@@ -167,7 +170,7 @@ def caption(
 
 
 def _label_generated(workspace: "Workspace") -> None:
-    from pipelines.models.serving import is_generated
+    from pipelines.serving.loaded import is_generated
 
     if is_generated(workspace):
         log.info("The dataset has the demo's generated recipes, so these results say nothing about real food.")

@@ -19,7 +19,7 @@ def finetune(
     as_json: JsonOption = False,
 ) -> None:
     """Fine-tune the backbone on the dataset's categories and ingredients, or on Food-101."""
-    from pipelines.stages import finetune as stage
+    from pipelines.models.finetuning import stage
 
     backbone = stage.finetune(open_workspace(workspace), folder)
     name, split = backbone.summary["name"], backbone.summary["held_out_split"]

@@ -12,7 +12,7 @@ from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, op
 from pipelines.errors import DishlensError, UsageError
 
 if TYPE_CHECKING:
-    from pipelines.artifacts import Artifact
+    from pipelines.store.artifacts import Artifact
 
 commands = typer.Typer()
 
@@ -29,7 +29,7 @@ def promote(
     as_json: JsonOption = False,
 ) -> None:
     """Put a model into use. Without one, list the stored models and the history of promotions."""
-    from pipelines.stages import promote as stage
+    from pipelines.models import promote as stage
 
     opened = open_workspace(workspace)
     if model is None:
@@ -47,7 +47,7 @@ def rollback(
     as_json: JsonOption = False,
 ) -> None:
     """Go back to the model that was in use before."""
-    from pipelines.stages import promote as stage
+    from pipelines.models import promote as stage
 
     _print_promoted(stage.rollback(open_workspace(workspace), task, reason), as_json)
 
@@ -118,7 +118,7 @@ def forget(
     as_json: JsonOption = False,
 ) -> None:
     """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
-    from pipelines import artifacts
+    from pipelines.store import artifacts
     from pipelines.upkeep import forget as takedown
     from pipelines.upkeep.inventory import kind_of
 

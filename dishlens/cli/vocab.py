@@ -18,7 +18,7 @@ commands.add_typer(vocab, name="vocab")
 @vocab.command("build")
 def build(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Build the vocabulary from all raw recipes and the curator's decisions."""
-    from pipelines.stages.vocabulary import build_vocabulary
+    from pipelines.vocabulary.stage import build_vocabulary
 
     artifact = build_vocabulary(open_workspace(workspace))
     summary = artifact.summary
@@ -32,9 +32,9 @@ def build(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> Non
 @vocab.command("list")
 def list_entries(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """List the entries that have a bit, commonest first."""
-    from pipelines.curation.versions import load_version
-    from pipelines.curation.view import open_view
-    from pipelines.stages.vocabulary import current_version
+    from pipelines.vocabulary.curation.versions import load_version
+    from pipelines.vocabulary.curation.view import open_view
+    from pipelines.vocabulary.stage import current_version
 
     opened = open_workspace(workspace)
     entries = open_view(opened, load_version(current_version(opened))).entries.values()
@@ -53,8 +53,8 @@ def normalize(
     as_json: JsonOption = False,
 ) -> None:
     """Turn ingredient lines into canonical names. Always prints JSON, a line for each line."""
-    from pipelines.stages.vocabulary import current_vocabulary
     from pipelines.text import decode_text, read_text
+    from pipelines.vocabulary.stage import current_vocabulary
 
     opened = open_workspace(workspace)
     text = read_text(file) if file and str(file) != "-" else decode_text(sys.stdin.buffer.read(), "Standard input")

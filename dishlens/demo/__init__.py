@@ -5,15 +5,15 @@ import re
 
 from dishlens import airflow
 from dishlens.demo.site import serving
-from pipelines import raw
-from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
-from pipelines.files import replacing
-from pipelines.raw import GENERATED_SOURCE
+from pipelines.reporting.stage import require_evaluation, write_report
 from pipelines.settings import FILE_NAME
-from pipelines.stages.report import require_evaluation, write_report
+from pipelines.store import raw
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import replacing
+from pipelines.store.recipes import GENERATED_SOURCE
+from pipelines.store.workspace import Workspace
 from pipelines.text import read_text
-from pipelines.workspace import Workspace
 
 SECTION = re.compile(rf"^\[sources\.{GENERATED_SOURCE}\]\r?\n(?:(?:base_)?url = .*\n?)*", re.MULTILINE)
 FIRST_SETTINGS = """\

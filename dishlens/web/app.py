@@ -14,8 +14,8 @@ from dishlens.web.layout import failure
 from dishlens.web.pages import decisions, docs, report, review, search, vocabulary
 from dishlens.web.uploads import SizeLimit
 from pipelines.errors import DishlensError, UsageError
-from pipelines.photos import PhotoError
-from pipelines.workspace import Workspace
+from pipelines.store.photos import PhotoError
+from pipelines.store.workspace import Workspace
 
 PAGES = (review, vocabulary, decisions, search, report, docs)
 

@@ -10,7 +10,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 NAVIGATION = {
     "/": "Review",

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from dishlens.web.layout import CurrentWorkspace
 from dishlens.web.uploads import MAX_UPLOAD, as_data_url, as_jpeg, thumbnail
 from pipelines.errors import UsageError
-from pipelines.models import serving
+from pipelines.serving import loaded
 
 RECIPE_PHOTO_SIDE = 480
 FAILURES = {
@@ -91,30 +91,30 @@ router = APIRouter(
 @router.post("/search")
 def search(form: Annotated[SearchForm, File()], workspace: CurrentWorkspace) -> Found:
     """Rank the dataset's recipes for a photo."""
-    with serving.recipe_finder(workspace, form.model or None) as finder:
+    with loaded.recipe_finder(workspace, form.model or None) as finder:
         (matches,) = finder.search([form.content()], form.top)
         best = finder.named([match.id for match in matches])
         results = [
             Recipe(**vars(match), ingredients=ingredients, url=url, photo=f"/api/recipes/{match.id}/photo")
             for match, ingredients, url in zip(matches, best.column("ingredients"), best.column("url"), strict=True)
         ]
-    return Found(model=finder.name, generated=serving.is_generated(workspace), results=results)
+    return Found(model=finder.name, generated=loaded.is_generated(workspace), results=results)
 
 
 @router.post("/caption")
 def caption(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> Titled:
     """Write a title for a photo."""
-    with serving.title_writer(workspace, form.model or None) as writer:
+    with loaded.title_writer(workspace, form.model or None) as writer:
         (title,) = writer.caption([form.content()])
-    return Titled(model=writer.name, generated=serving.is_generated(workspace), caption=title)
+    return Titled(model=writer.name, generated=loaded.is_generated(workspace), caption=title)
 
 
 @router.post("/explain")
 def explain(form: Annotated[ExplainForm, File()], workspace: CurrentWorkspace) -> Explained:
     """Show where a model looks in a photo for a recipe. If it has no attention, a trained model that has answers."""
-    with serving.recipe_finder(workspace, form.model or None) as finder:
+    with loaded.recipe_finder(workspace, form.model or None) as finder:
         layers = [as_data_url(layer) for layer in finder.explain(form.content(), form.recipe)]
-    return Explained(model=finder.explainer.name, generated=serving.is_generated(workspace), layers=layers)
+    return Explained(model=finder.explainer.name, generated=loaded.is_generated(workspace), layers=layers)
 
 
 @router.get(
@@ -129,7 +129,7 @@ def recipe_photo(
     recipe_id: Annotated[str, Path(alias="id", description="The recipe's id.")], workspace: CurrentWorkspace
 ) -> Response:
     """A recipe's photo, as a small JPEG."""
-    path = serving.recipe_photo(workspace, recipe_id)
+    path = loaded.recipe_photo(workspace, recipe_id)
     if path is None:
         raise HTTPException(404, "The current dataset has no such recipe. Search again.")
     return Response(as_jpeg(thumbnail(path, RECIPE_PHOTO_SIDE)), media_type="image/jpeg")

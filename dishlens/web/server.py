@@ -10,7 +10,7 @@ import uvicorn
 from dishlens.web.app import create_app
 from dishlens.web.guard import is_loopback
 from pipelines.errors import DishlensError
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 TOKEN_VARIABLE = "DISHLENS_TOKEN"
 

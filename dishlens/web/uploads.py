@@ -9,7 +9,7 @@ from PIL import Image
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipelines.photos import PhotoFile, read_photo
+from pipelines.store.photos import PhotoFile, read_photo
 
 MAX_UPLOAD = 25 * 2**20
 TOO_LARGE = f"The upload is over {MAX_UPLOAD // 2**20} MiB. Send a smaller copy of the photo."

@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact, Spec
-from pipelines.models import catalog
-from pipelines.photos import PhotoError, PhotoFile, photo_bytes, read_photo
-from pipelines.workspace import Workspace
+from pipelines.errors import training_errors
+from pipelines.features.backbones import weights_of
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.photos import PhotoError, PhotoFile, photo_bytes, read_photo
+from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 from training.registry import encoder_class
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from training.encoders import Encoder
+    from training.encoders.base import Encoder
 
 BATCHES_AHEAD = 2
 DECODING_DEVICES = ("cuda",)
@@ -40,8 +41,8 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
     """Fetch the weights once. From then on every shard and every query uses this copy, without the network."""
 
     def write(folder: Path) -> dict[str, Any]:
-        with catalog.training_errors():
-            encoder_class(spec).fetch(spec, folder, catalog.weights_of(workspace, spec))
+        with training_errors():
+            encoder_class(spec).fetch(spec, folder, weights_of(workspace, spec))
         return {"name": spec.name}
 
     return artifacts.ensure(workspace, _artifact_spec(spec), write, libraries=("torch", "torchvision", "timm"))
@@ -50,7 +51,7 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
 @lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.
 def open_encoder(artifact: Artifact) -> "Encoder":
     spec = EncoderSpec.model_validate(artifact.manifest["settings"])
-    with catalog.training_errors():
+    with training_errors():
         return encoder_class(spec)(spec, artifact.path)
 
 
@@ -59,7 +60,7 @@ def encode_photos(artifact: Artifact, paths: Sequence[PhotoFile]) -> Iterator[di
     encoder = open_encoder(artifact)
     load = _load_for_device if encoder.device.type in DECODING_DEVICES else _prepare
     size = encoder.batch_size
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, catalog.training_errors():
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, training_errors():
         waiting: deque[list[Future[Any]]] = deque()
         for start in range(0, len(paths), size):
             waiting.append([pool.submit(load, encoder, path) for path in paths[start : start + size]])
@@ -75,7 +76,7 @@ def _prepare(encoder: "Encoder", file: PhotoFile) -> "Tensor":
 
 def _load_for_device(encoder: "Encoder", file: PhotoFile) -> "Tensor | bytes":
     """The file's content if the device can decode it, else the prepared photo."""
-    from training.device_decoding import suits_device
+    from training.encoders.device_decoding import suits_device
 
     with suppress(PhotoError):  # `_prepare` raises it again, with the file's name.
         data = file if isinstance(file, bytes) else photo_bytes(file)
@@ -85,7 +86,7 @@ def _load_for_device(encoder: "Encoder", file: PhotoFile) -> "Tensor | bytes":
 
 
 def _encode(encoder: "Encoder", batch: list[Future[Any]]) -> dict[str, np.ndarray]:
-    from training.device_decoding import decode_on
+    from training.encoders.device_decoding import decode_on
 
     inputs = [photo.result() for photo in batch]
     if jpegs := [each for each in inputs if isinstance(each, bytes)]:

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of, file_digest, state_of_files
-from pipelines.workspace import Workspace
+from pipelines.store.files import digest_of, file_digest, state_of_files
+from pipelines.store.workspace import Workspace
 
 PINNED = re.compile(r"(.+)@[0-9a-f]{16}")
 ENDINGS = (".safetensors", ".json", ".model", ".txt")  # Of a Hugging Face model's weights, settings and tokenizer

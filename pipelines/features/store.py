@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from pipelines import artifacts
-from pipelines.artifacts import MANIFEST, Spec
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import MANIFEST, Spec
+from pipelines.store.files import digest_of
+from pipelines.store.workspace import Workspace
 
 ITEMS = "items.txt"
 ROWS_AT_ONCE = 64

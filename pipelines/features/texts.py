@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts
-from pipelines.artifacts import Spec
+from pipelines.errors import training_errors
 from pipelines.features.local_weights import pinned_folder
 from pipelines.features.store import FeatureStore
-from pipelines.models import catalog
 from pipelines.progress import track
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Spec
+from pipelines.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from training.towers import TextTower
+    from training.encoders.towers import TextTower
 
 ARRAY = "embedding"
 TOWER = "text-tower"
@@ -46,11 +46,11 @@ def text_item(text: str) -> str:
 
 
 def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
-    from training.towers import TextTower
+    from training.encoders.towers import TextTower
 
     def write(folder: Path) -> dict[str, Any]:
         name = spec.settings["name"]
-        with catalog.training_errors():
+        with training_errors():
             TextTower.fetch(str(pinned_folder(workspace, name) or name), folder)
         return {"name": name}
 
@@ -59,7 +59,7 @@ def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
 
 @lru_cache(maxsize=1)
 def _open(folder: Path) -> "TextTower":
-    from training.towers import TextTower
+    from training.encoders.towers import TextTower
 
     return TextTower(folder)
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 
 KIND = "backbones"

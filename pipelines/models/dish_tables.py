@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pipelines.artifacts import Artifact
 from pipelines.errors import DishlensError
-from pipelines.schemas import iter_rows
-from pipelines.tables import Columns, cells, read_rows
+from pipelines.ingest.tables import Columns, cells, read_rows
+from pipelines.store.artifacts import Artifact
+from pipelines.store.tables import iter_rows
 from training.metrics.dishes import best_match_table, unseen_dish_table
 
 COLUMNS = Columns({"id": ["id"], "dish": ["dish"]}, "dish", "It needs the columns id and dish.", chosen={"id": "id"})

@@ -4,14 +4,14 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipelines.artifacts import Artifact
-from pipelines.errors import DishlensError
-from pipelines.files import FORMAT_VERSION, read_json, write_json
+from pipelines.errors import DishlensError, training_errors
 from pipelines.models import catalog
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import FORMAT_VERSION, read_json, write_json
 from training.options import EncoderSpec
 
 if TYPE_CHECKING:
-    from training.models.base import Model
+    from training.model import Model
 
 LAYOUT = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -42,7 +42,7 @@ def load_model(artifact: Artifact) -> "Model":
     if artifact.manifest["revision"] != entry.revision:
         raise DishlensError(f"{name} was trained by another version of dishlens. Run `dishlens train {name}`.")
     options = entry.defaults.model_validate(artifact.manifest["settings"])
-    with catalog.training_errors():
+    with training_errors():
         model = entry.load()(options, read_json(artifact.path / LAYOUT)["layout"])
     try:
         model.load_state_dict(load_file(artifact.path / WEIGHTS))

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.artifacts import Artifact
+from pipelines.features.stage import chosen_rows, stored_features
 from pipelines.features.texts import embed_texts
 from pipelines.models.files import VOCABULARY
 from pipelines.progress import track
-from pipelines.raw import RawRecipe
-from pipelines.schemas import read_table
-from pipelines.stages.features import chosen_rows, stored_features
-from pipelines.stages.vocabulary import load_vocabulary
-from pipelines.workspace import Workspace
+from pipelines.store.artifacts import Artifact
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.tables import read_table
+from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.stage import load_vocabulary
 from training.data import Pairs, Photos, Recipes
 from training.options import EncoderSpec
 

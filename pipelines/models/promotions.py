@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
-from pipelines.files import now, operator
-from pipelines.ledger import Ledger, open_ledger
-from pipelines.schemas import TEXT, TEXTS, column, table
-from pipelines.takedowns import read_takedowns
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import now, operator
+from pipelines.store.ledger import Ledger, open_ledger
+from pipelines.store.tables import TEXT, TEXTS, column, table
+from pipelines.store.takedowns import read_takedowns
+from pipelines.store.workspace import Workspace
 from training.registry import MODELS, TASKS
 
 AUTOMATIC, PROMOTE, ROLLBACK = "automatic", "promote", "rollback"

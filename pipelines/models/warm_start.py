@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact, Spec
 from pipelines.models.files import VOCABULARY, load_model
 from pipelines.models.promotions import loads
-from pipelines.schemas import read_table
-from pipelines.takedowns import read_takedowns
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.tables import read_table
+from pipelines.store.takedowns import read_takedowns
+from pipelines.store.workspace import Workspace
 from training.registry import MODELS
 
 if TYPE_CHECKING:
-    from training.models.base import Model
+    from training.model import Model
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image, ImageOps
 from rapidfuzz import fuzz, utils
 
-from pipelines.artifacts import Artifact
-from pipelines.photos import PhotoError, read_photo
 from pipelines.reporting.pages import THUMBNAIL, thumbnail
-from pipelines.schemas import iter_rows
-from training.attention_maps import draw_attention
+from pipelines.store.artifacts import Artifact
+from pipelines.store.photos import PhotoError, read_photo
+from pipelines.store.tables import iter_rows
 from training.errors import TrainingError
 from training.options import EncoderSpec
+from training.retrieval.attention_maps import draw_attention
 
 PHOTOS = 6
 RECIPES_SHOWN = 3

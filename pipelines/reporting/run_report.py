@@ -3,17 +3,17 @@
 from collections import Counter
 from typing import Any
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
-from pipelines.files import read_json
-from pipelines.raw import GENERATED_SOURCE
+from pipelines.dataset.gate.stage import read_verdict
+from pipelines.models.evaluate import SCORES
 from pipelines.reporting import plots
 from pipelines.reporting.examples import Examples
 from pipelines.reporting.pages import render
-from pipelines.schemas import iter_rows
-from pipelines.stages.evaluate import SCORES
-from pipelines.stages.gate import read_verdict
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import read_json
+from pipelines.store.recipes import GENERATED_SOURCE
+from pipelines.store.tables import iter_rows
+from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 from training.registry import MODELS
 

@@ -13,9 +13,10 @@ from pipelines.settings.crawl import CrawlSettings, SourceSettings
 from pipelines.settings.dataset import DatasetSettings, GateSettings
 from pipelines.settings.mistakes import explain, syntax_hint
 from pipelines.settings.studies import FinetuneSettings, StudySettings
-from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings
+from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings, has_gpu
 from pipelines.settings.vocabulary import VocabularySettings
 from pipelines.text import read_text
+from training.registry import Preset
 
 FILE_NAME = "dishlens.toml"
 
@@ -37,6 +38,13 @@ class Settings(Section):
     evaluate: EvaluateSettings = Field(default_factory=EvaluateSettings)
     studies: StudySettings = Field(default_factory=StudySettings)
     airflow: AirflowSettings = Field(default_factory=AirflowSettings)
+
+    @property
+    def active_preset(self) -> Preset:
+        """The preset that applies on this machine."""
+        if self.preset == "auto":
+            return "gpu" if has_gpu() else "cpu"
+        return self.preset
 
 
 def load_settings(workspace_root: Path) -> Settings:

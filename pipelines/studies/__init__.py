@@ -10,11 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact, Spec
 from pipelines.errors import UsageError
-from pipelines.files import digest_of, write_json
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.files import digest_of, write_json
+from pipelines.store.workspace import Workspace
 
 PAGE = "report.html"
 RESULTS = "results.json"

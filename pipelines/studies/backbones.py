@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.artifacts import Spec
-from pipelines.corpora.labelled_photos import commonest, numbered
+from pipelines.features.backbones import backbone_of, framed, untuned_backbone
 from pipelines.features.encoding import ensure_encoder
-from pipelines.models import catalog
-from pipelines.stages.finetune import at_classifier_size
+from pipelines.models.finetuning.labelled_photos import commonest, numbered
+from pipelines.models.finetuning.stage import at_classifier_size
+from pipelines.store.artifacts import Spec
+from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus, study_settings
 from pipelines.studies.findings import compare
 from pipelines.studies.pages import Page
 from pipelines.studies.trials import Bench
-from pipelines.workspace import Workspace
-from training.finetuning.probe import probe_hits
+from training.encoders.finetuning.probe import probe_hits
 from training.options import EncoderSpec
 
 
@@ -53,9 +53,9 @@ def _backbone(workspace: Workspace, name: str) -> tuple[EncoderSpec, str]:
     """The backbone and its label. The one that [features] names comes with its weights file and its fine-tuning."""
     features = workspace.settings.features
     if name != features.backbone:
-        other = EncoderSpec(name=name, size=catalog.untuned_backbone(workspace).size)
-        return at_classifier_size(catalog.framed(workspace, other)), name
-    return at_classifier_size(catalog.backbone_of(workspace)), f"{name}, fine-tuned" if features.finetuned else name
+        other = EncoderSpec(name=name, size=untuned_backbone(workspace).size)
+        return at_classifier_size(framed(workspace, other)), name
+    return at_classifier_size(backbone_of(workspace)), f"{name}, fine-tuned" if features.finetuned else name
 
 
 def _probe(bench: Bench) -> dict[str, Any]:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.corpora.flickr import CaptionedPhoto, read_flickr
 from pipelines.errors import DishlensError
-from pipelines.models import catalog
-from pipelines.stages.finetune import at_classifier_size
+from pipelines.features.backbones import backbone_of
+from pipelines.models.finetuning.stage import at_classifier_size
+from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import Sample, flickr_corpus
+from pipelines.studies.flickr import CaptionedPhoto, read_flickr
 from pipelines.studies.pages import Page
 from pipelines.studies.trials import Bench
-from pipelines.workspace import Workspace
 
 CAPTIONS = 5
 MORE_PHOTOS, MORE_CAPTIONS = "more photos", "more captions"
@@ -33,7 +33,7 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
         log.warning("Left out %d photos that lack their file, a split or %d captions.", left_out, CAPTIONS)
     corpus = flickr_corpus(workspace, photos, folder)
     corpus = replace(corpus, train=corpus.train[: len(corpus.train) // CAPTIONS * CAPTIONS])
-    bench = Bench(workspace, corpus, at_classifier_size(catalog.backbone_of(workspace)), folder.resolve().name)
+    bench = Bench(workspace, corpus, at_classifier_size(backbone_of(workspace)), folder.resolve().name)
     draws = {MORE_PHOTOS: one_caption_each, MORE_CAPTIONS: a_fifth_with_all}
     return {
         **corpus.describe(),

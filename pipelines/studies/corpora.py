@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipelines.corpora.flickr import CaptionedPhoto
-from pipelines.corpora.labelled_photos import category_of
+from pipelines.dataset.gate.stage import require_dataset
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of, file_digest
-from pipelines.models import catalog
+from pipelines.models.finetuning.labelled_photos import category_of
 from pipelines.progress import track
-from pipelines.raw import GENERATED_SOURCE
-from pipelines.schemas import read_table
 from pipelines.settings.studies import StudySettings
-from pipelines.stages.gate import require_dataset
-from pipelines.workspace import Workspace
+from pipelines.store.files import digest_of, file_digest
+from pipelines.store.recipes import GENERATED_SOURCE
+from pipelines.store.tables import read_table
+from pipelines.store.workspace import Workspace
+from pipelines.studies.flickr import CaptionedPhoto
 
 T = TypeVar("T")
 
@@ -53,7 +52,7 @@ class Corpus:
 
 
 def study_settings(workspace: Workspace) -> StudySettings:
-    return workspace.settings.studies.at(catalog.preset_of(workspace))
+    return workspace.settings.studies.at(workspace.settings.active_preset)
 
 
 def dataset_corpus(workspace: Workspace) -> Corpus:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.features import tuned_backbones
-from pipelines.models import catalog
-from pipelines.stages.finetune import food101_tuning, take_snapshots
+from pipelines.features.backbones import framed
+from pipelines.models.finetuning.stage import food101_tuning, take_snapshots
+from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus
 from pipelines.studies.pages import Page
 from pipelines.studies.trials import Bench
-from pipelines.workspace import Workspace
 
 
 def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
     snapshots = []
     for snapshot in take_snapshots(workspace, tuning):
         step = snapshot.inputs["step"]
-        backbone = catalog.framed(workspace, tuned_backbones.spec_of(snapshot, tuning.backbone.size))
+        backbone = framed(workspace, tuned_backbones.spec_of(snapshot, tuning.backbone.size))
         bench = Bench(workspace, corpus, backbone, f"Step {step}")
         accuracy = snapshot.summary["scores"]["accuracy"]
         snapshots.append({"key": snapshot.key, "step": step, "accuracy": accuracy, "captioners": bench.captioners()})

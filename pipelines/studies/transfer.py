@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipelines.stages.finetune import food101_tuning, run_tuning, take_snapshots
+from pipelines.models.finetuning.stage import food101_tuning, run_tuning, take_snapshots
+from pipelines.store.workspace import Workspace
 from pipelines.studies.findings import compare
 from pipelines.studies.pages import Page
 from pipelines.studies.plots import class_plot, epoch_plot
-from pipelines.workspace import Workspace
 
 SCRATCH, TRANSFER = "from scratch", "transfer"
 

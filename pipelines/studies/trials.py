@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines import artifacts
-from pipelines.artifacts import Spec
+from pipelines.errors import training_errors
 from pipelines.features.encoding import encode_photos, encoder_key, ensure_encoder
 from pipelines.features.store import FeatureStore
 from pipelines.models import catalog
+from pipelines.models.train import CheckpointFile
 from pipelines.progress import track
-from pipelines.stages.train import CheckpointFile
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Spec
+from pipelines.store.workspace import Workspace
 from pipelines.studies.corpora import Corpus, Sample, study_settings
-from pipelines.workspace import Workspace
 from training.options import EncoderSpec, Options
 
 if TYPE_CHECKING:
@@ -80,13 +81,13 @@ class Bench:
     def _train_and_score(self, corpus: Corpus, seed: int, checkpoint: CheckpointFile) -> dict[str, Any]:
         from training.fitting import fit_model
         from training.metrics.captions import score_captions
-        from training.models.base import Captioner, Run
+        from training.model import Captioner, Run
 
         train, val = self._pairs(corpus.train), self._pairs(corpus.val)
         test = self._pairs([Sample(each.path, each.item, each.captions[:1]) for each in corpus.test])
         run = Run(CAPTIONER, seed, checkpoint, track)
         log.info("%s: training captioner %d on %s captions", self.label, seed, f"{len(train):,}")
-        with catalog.training_errors():
+        with training_errors():
             model, _ = fit_model(catalog.entry_of(CAPTIONER), _options(self.workspace), train, val, run)
             assert isinstance(model, Captioner)
             scores = score_captions(model.caption(test.photos), [each.captions for each in corpus.test])

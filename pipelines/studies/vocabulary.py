@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pipelines import raw
-from pipelines.corpora.flickr import read_flickr
 from pipelines.errors import DishlensError
+from pipelines.store import raw
+from pipelines.store.recipes import GENERATED_SOURCE
+from pipelines.store.workspace import Workspace
 from pipelines.studies.findings import Comparison, compare
+from pipelines.studies.flickr import read_flickr
 from pipelines.studies.pages import Page
 from pipelines.studies.plots import cut_off_plot, word_panels
-from pipelines.workspace import Workspace
 from training.tokens import is_chinese, tokenize
 
 CUT_OFFS = range(1, 21)
@@ -44,7 +45,7 @@ def measure(workspace: Workspace, *folders: Path) -> dict[str, Any]:
     # New words grow rarer as a text grows, so only groups of one size can be compared.
     size = min((len(each) // GROUPS for each in sources.values() if len(each) >= GROUPS * SMALLEST_GROUP), default=0)
     return {
-        "generated": raw.GENERATED_SOURCE in sources,
+        "generated": GENERATED_SOURCE in sources,
         "group_size": size,
         "sources": {
             name: {

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
-from pipelines.artifacts import Artifact
-from pipelines.raw import GENERATED_SOURCE
+from pipelines.store.artifacts import Artifact
+from pipelines.store.recipes import GENERATED_SOURCE
 
 CARD = """---
 pretty_name: Recipes with photos

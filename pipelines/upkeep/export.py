@@ -12,16 +12,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
+from pipelines.dataset.gate.stage import require_dataset
+from pipelines.dataset.schema import RECIPES
 from pipelines.errors import DishlensError, UsageError
-from pipelines.files import digest_of
-from pipelines.photos import decode_photo
 from pipelines.progress import track
-from pipelines.schemas import RECIPES, TEXT, column, iter_rows
-from pipelines.stages.gate import require_dataset
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import digest_of
+from pipelines.store.photos import decode_photo
+from pipelines.store.tables import TEXT, column, iter_rows
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep.card import data_card
-from pipelines.workspace import Workspace
 
 SPLIT_NAMES = {"train": "train", "val": "validation", "test": "test"}
 BYTES_PER_FILE = 500 * 2**20

@@ -5,22 +5,23 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from pipelines import artifacts, flow, raw
-from pipelines.artifacts import Artifact
+from pipelines.dataset.build import build
+from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
-from pipelines.files import read_json, write_json
 from pipelines.models.files import LAYOUT
+from pipelines.models.promote import promote_best
 from pipelines.models.promotions import loads
-from pipelines.schemas import read_table
-from pipelines.splits import recorded_splits
-from pipelines.stages.promote import promote_best
-from pipelines.stages.vocabulary import build_vocabulary
-from pipelines.takedowns import mark, read_takedowns, record_takedown
+from pipelines.store import artifacts, raw
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import read_json, write_json
+from pipelines.store.tables import read_table
+from pipelines.store.takedowns import mark, read_takedowns, record_takedown
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory, purge
 from pipelines.upkeep.inventory import RESULTS, VERSIONS, kind_of
 from pipelines.upkeep.remainder import cut_dataset
 from pipelines.upkeep.subjects import Subject, add_earlier_forms, find_recipes, find_source, spare_reused_photos
-from pipelines.workspace import Workspace
+from pipelines.vocabulary.stage import build_vocabulary
 from training.registry import TASKS
 
 UNFINISHED = "unfinished-takedown.json"
@@ -158,7 +159,7 @@ def _rebuild(workspace: Workspace) -> None:
             return
     try:
         if artifacts.current(workspace, "dataset"):
-            flow.build(workspace)
+            build(workspace)
         else:
             build_vocabulary(workspace)
     except DishlensError as error:

@@ -6,19 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
+from pipelines.dataset.gate.stage import RETRAINING_ROLE, stopped
 from pipelines.errors import DishlensError
 from pipelines.features.encoding import encoder_key
 from pipelines.features.store import items_in
 from pipelines.features.texts import TOWER
 from pipelines.models import catalog
 from pipelines.models.promotions import open_promotions
-from pipelines.schemas import read_table
-from pipelines.stages.gate import RETRAINING_ROLE, stopped
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.tables import read_table
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
 from pipelines.upkeep.inventory import KINDS, RESULTS, VERSIONS, kind_of
-from pipelines.workspace import Workspace
 from training.registry import MODELS, TASKS
 
 ABANDONED_AFTER = 7 * 24 * 3600  # Until then, a rerun may still go on from a checkpoint or a plan.

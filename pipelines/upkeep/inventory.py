@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact
-from pipelines.takedowns import read_takedowns
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.takedowns import read_takedowns
+from pipelines.store.workspace import Workspace
 
 # Each kind rests only on later ones, so outputs that are deleted in this order never leave one without its inputs.
 RESULTS = ("reports", "evaluations", "scores", "validations", "indexes")

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipelines import artifacts, raw
-from pipelines.crawling.forget import forget_recipe
-from pipelines.crawling.tables import was_crawled
 from pipelines.errors import DishlensError
 from pipelines.features.store import FeatureStore
 from pipelines.features.texts import TOWER, text_item
-from pipelines.files import digest_of, replacing
-from pipelines.raw import RawSource
-from pipelines.schemas import TEXT, read_table
+from pipelines.ingest.crawling.forget import forget_recipe
+from pipelines.ingest.crawling.tables import was_crawled
+from pipelines.store import artifacts, raw
+from pipelines.store.files import digest_of, replacing
+from pipelines.store.raw import RawSource
+from pipelines.store.tables import TEXT, read_table
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
 from pipelines.upkeep.subjects import Subject
-from pipelines.workspace import Workspace
 
 
 def purge_raw(workspace: Workspace, subject: Subject) -> None:
@@ -80,7 +80,7 @@ def purge_texts(workspace: Workspace) -> None:
     encoders = artifacts.history(workspace, "encoders")
     if stores := [FeatureStore(workspace, e.key) for e in encoders if e.manifest["settings"].get("kind") == TOWER]:
         from pipelines.models.inputs import dataset_recipes
-        from training.recipe_texts import Part, texts_of
+        from training.retrieval.recipe_texts import Part, texts_of
 
         dataset = artifacts.current(workspace, "dataset")
         parts = [texts_of(dataset_recipes(dataset), part) for part in get_args(Part)] if dataset else []

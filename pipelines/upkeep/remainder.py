@@ -13,14 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipelines import artifacts
-from pipelines.artifacts import Artifact, Spec
-from pipelines.files import digest_of, read_json, write_json
 from pipelines.models.files import VOCABULARY_FILES
-from pipelines.schemas import MENTIONS, ROWS_PER_GROUP, SPLITS, iter_rows, read_table, write_table
-from pipelines.stages.vocabulary import MENTIONS_FILE, REVIEW_FILE
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.files import digest_of, read_json, write_json
+from pipelines.store.recipes import SPLITS
+from pipelines.store.tables import ROWS_PER_GROUP, iter_rows, read_table, write_table
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep.subjects import Subject
-from pipelines.workspace import Workspace
+from pipelines.vocabulary.schema import MENTIONS
+from pipelines.vocabulary.stage import MENTIONS_FILE, REVIEW_FILE
 
 
 def cut_dataset(workspace: Workspace, dataset: Artifact, subject: Subject) -> Artifact:

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipelines import raw
-from pipelines.artifacts import Artifact
-from pipelines.crawling.tables import SAVED, was_crawled
 from pipelines.errors import DishlensError, UsageError
-from pipelines.files import digest_of
-from pipelines.raw import RawRecipe, RawSnapshot, RawSource
-from pipelines.schemas import TEXT, iter_rows, read_table
-from pipelines.takedowns import address_of, mark, read_takedowns, text_mark
+from pipelines.ingest.crawling.tables import SAVED, was_crawled
+from pipelines.store import raw
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import digest_of
+from pipelines.store.raw import RawSnapshot, RawSource
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.tables import TEXT, iter_rows, read_table
+from pipelines.store.takedowns import address_of, mark, read_takedowns, text_mark
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
-from pipelines.workspace import Workspace
 
 
 @dataclass

@@ -12,19 +12,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pipelines import artifacts, raw
-from pipelines.artifacts import MANIFEST, Artifact
-from pipelines.crawling.tables import was_crawled
+from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
-from pipelines.files import digest_of, file_digest, read_json
+from pipelines.ingest.crawling.tables import was_crawled
 from pipelines.progress import track
-from pipelines.raw import RawRecipe, RawSource
-from pipelines.schemas import read_table
-from pipelines.splits import recorded_splits
-from pipelines.takedowns import read_takedowns
+from pipelines.store import artifacts, raw
+from pipelines.store.artifacts import MANIFEST, Artifact
+from pipelines.store.files import digest_of, file_digest, read_json
+from pipelines.store.raw import RawSource
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.tables import read_table
+from pipelines.store.takedowns import read_takedowns
+from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
 from pipelines.upkeep.forget import UNFINISHED
-from pipelines.workspace import Workspace
 
 # What reading a damaged file may raise
 UNREADABLE = (DishlensError, OSError, ValueError, KeyError, TypeError, sqlite3.Error, zlib.error, pa.ArrowException)

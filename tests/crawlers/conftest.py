@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines import raw
+from pipelines.store import raw
 from tests.crawlers.sites import Site
 
 

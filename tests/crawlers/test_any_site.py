@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from pipelines.crawling.reparse import reparse
-from pipelines.crawling.results import CrawlError
 from pipelines.errors import UsageError
-from pipelines.stages.crawl import crawl
+from pipelines.ingest.crawling.reparse import reparse
+from pipelines.ingest.crawling.results import CrawlError
+from pipelines.ingest.crawling.stage import crawl
 from tests.crawlers.sites import Reply, in_turn, recipe_page, redirect, sitemap
 
 

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from pipelines.crawling.results import CrawlError
-from pipelines.stages.crawl import crawl
+from pipelines.ingest.crawling.results import CrawlError
+from pipelines.ingest.crawling.stage import crawl
 from tests.crawlers.sites import Site
 
 

@@ -5,10 +5,10 @@ import sqlite3
 
 import pytest
 
-from pipelines.crawling import layout, tables
-from pipelines.crawling.reparse import reparse
-from pipelines.crawling.results import CrawlError
-from pipelines.stages.crawl import crawl
+from pipelines.ingest.crawling import layout, tables
+from pipelines.ingest.crawling.reparse import reparse
+from pipelines.ingest.crawling.results import CrawlError
+from pipelines.ingest.crawling.stage import crawl
 
 WHOLE = "image_url ingredients title"
 

@@ -6,8 +6,8 @@ import re
 
 from crawlers.records import Kind, Page
 from crawlers.sources import Xiachufang, source_for
-from pipelines.crawling.extract import extract
-from pipelines.crawling.saved import import_saved_pages
+from pipelines.ingest.crawling.extract import extract
+from pipelines.ingest.saved_pages import import_saved_pages
 
 
 def cases(real_data, site, field):

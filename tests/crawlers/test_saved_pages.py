@@ -8,10 +8,10 @@ from warcio.warcwriter import WARCWriter
 
 from crawlers.limits import MAX_BYTES
 from crawlers.records import Kind
-from pipelines.crawling.reparse import reparse
-from pipelines.crawling.saved import holds_saved_pages, import_saved_pages
 from pipelines.errors import DishlensError
-from pipelines.stages.crawl import crawl
+from pipelines.ingest.crawling.reparse import reparse
+from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.saved_pages import holds_saved_pages, import_saved_pages
 from tests.crawlers.mirrors import CAPTCHA, desktop_page, mobile_page, yummly_page
 from tests.crawlers.sites import photo, recipe_page
 

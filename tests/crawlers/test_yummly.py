@@ -6,12 +6,12 @@ import pytest
 
 from crawlers import wayback
 from crawlers.records import Page
-from pipelines import raw
-from pipelines.crawling.forget import forget_recipe
-from pipelines.crawling.reparse import reparse
-from pipelines.crawling.responses import Responses
-from pipelines.crawling.results import CrawlError
-from pipelines.stages.crawl import crawl
+from pipelines.ingest.crawling.forget import forget_recipe
+from pipelines.ingest.crawling.reparse import reparse
+from pipelines.ingest.crawling.responses import Responses
+from pipelines.ingest.crawling.results import CrawlError
+from pipelines.ingest.crawling.stage import crawl
+from pipelines.store import raw
 from tests.crawlers.mirrors import CAPTCHA, MEMENTO, Archive, yummly_page
 from tests.crawlers.sites import Reply, in_turn, recipe_page
 

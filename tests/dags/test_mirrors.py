@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dishlens import airflow
-from pipelines import artifacts
+from pipelines.store import artifacts
 from tests.crawlers.mirrors import Archive, go_cooking, yummly_page
 from tests.crawlers.sites import Site, photo
 

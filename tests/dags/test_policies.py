@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dishlens import airflow
-from pipelines.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 NAMES = ["a b", "a_b", "a.b", "a/b", "A_b", "下厨房", "美食杰", "..", "", "{{ 1 }}", "x" * 300, "x" * 301]
 SETTINGS = """

@@ -12,9 +12,10 @@ from importlib.resources import files
 import pytest
 
 from dishlens import airflow
-from pipelines import artifacts, notices
 from pipelines.errors import GateError
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.workspace import Workspace
+from pipelines.upkeep import notices
 from tests.crawlers.sites import Reply, Site, photo
 from tests.dags.processes import wait_for
 

@@ -3,8 +3,9 @@
 import pytest
 
 from dishlens import airflow
-from pipelines import artifacts, flow
-from pipelines.stages.importing import import_path
+from pipelines import flow
+from pipelines.ingest.importing import import_path
+from pipelines.store import artifacts
 from tests.dags.test_runs import query
 
 SETTINGS = """

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pipelines.curation.word_files import read_decisions
+from pipelines.vocabulary.word_files import read_decisions
 from tests.pantry import RECIPES, add_recipes, statements, stock
 
 

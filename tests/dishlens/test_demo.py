@@ -6,15 +6,16 @@ import pytest
 from dishlens.demo import list_demo_source
 from dishlens.demo.recipes import generate_recipe
 from dishlens.demo.site import RECIPES
-from pipelines import raw
 from pipelines.settings import load_settings
-from pipelines.stages.vocabulary import build_vocabulary, load_review
+from pipelines.store import raw
+from pipelines.store.recipes import RawRecipe
+from pipelines.vocabulary.stage import build_vocabulary, load_review
 
 
 def test_misspelt_names_leave_both_merges_and_work_for_the_curator(workspace):
     with raw.writing(workspace, "site") as source:
         for recipe in map(generate_recipe, range(1, RECIPES + 1)):
-            source.put(raw.RawRecipe("site", str(recipe.number), "", recipe.title, recipe.lines))
+            source.put(RawRecipe("site", str(recipe.number), "", recipe.title, recipe.lines))
     review = load_review(build_vocabulary(workspace).path)
     merged = {alias.name: entry.name for entry in review.entries for alias in entry.aliases if alias.how == "typo"}
     assert merged.items() >= {("mushrom", "mushroom"), ("spinnach", "spinach")}

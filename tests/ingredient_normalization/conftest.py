@@ -1,10 +1,10 @@
 import pytest
 
 from ingredient_normalization.building import build
-from ingredient_normalization.decisions import parse_decisions
-from ingredient_normalization.lexicon import bundled_lexicon
-from ingredient_normalization.matcher import Evidence, Matcher
+from ingredient_normalization.curation.decisions import parse_decisions
+from ingredient_normalization.matching.matcher import Evidence, Matcher
 from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.words.lexicon import bundled_lexicon
 
 
 @pytest.fixture(scope="session")

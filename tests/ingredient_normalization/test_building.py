@@ -3,10 +3,10 @@ import json
 import numpy as np
 
 from ingredient_normalization.building import build
-from ingredient_normalization.decisions import parse_decisions
-from ingredient_normalization.lexicon import bundled_lexicon
-from ingredient_normalization.review import Alias
+from ingredient_normalization.curation.decisions import parse_decisions
+from ingredient_normalization.curation.review import Alias
 from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.words.lexicon import bundled_lexicon
 
 
 def ids_of(built):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingredient_normalization.building import build
-from ingredient_normalization.lexicon import bundled_lexicon
+from ingredient_normalization.words.lexicon import bundled_lexicon
 
 PIECES = (  # noqa: SIM905
     "1 ½ 2-3 400g 2% x2 cup of a and or , ; : ( ) / - . & ® for plus with juice zest chopped fresh dried ground large "

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from dishlens.web.layout import CurrentWorkspace, Slice, render
-from ingredient_normalization.decisions import Action, Decision
-from pipelines.curation import deciding
-from pipelines.curation.journal import Journal
+from ingredient_normalization.curation.decisions import Action, Decision
+from pipelines.vocabulary.curation import deciding
+from pipelines.vocabulary.curation.journal import Journal
 
 router = APIRouter()
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from dishlens.web.layout import CurrentWorkspace, render
-from pipelines import artifacts
-from pipelines.workspace import Workspace
+from pipelines.store import artifacts
+from pipelines.store.workspace import Workspace
 
 # A report carries its styles and images inside it, and runs nothing.
 REPORT_POLICY = (

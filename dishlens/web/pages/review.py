@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from dishlens.web.layout import CurrentWorkspace, render
-from pipelines.curation.view import open_view
-from pipelines.stages.vocabulary import build_vocabulary
+from pipelines.vocabulary.curation.view import open_view
+from pipelines.vocabulary.stage import build_vocabulary
 
 router = APIRouter()
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response, UploadFile
 
 from dishlens.web.layout import CurrentWorkspace, render
 from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
-from pipelines import artifacts
-from pipelines.models import serving
-from pipelines.models.inference import MAP_SIDE
+from pipelines.serving import loaded
+from pipelines.serving.inference import MAP_SIDE
+from pipelines.store import artifacts
 from training.registry import TASKS
 
 router = APIRouter()
@@ -16,7 +16,7 @@ router = APIRouter()
 def page(request: Request, workspace: CurrentWorkspace) -> Response:
     if not any(artifacts.current(workspace, task) for task in TASKS):
         return render(request, "untrained.html")
-    return render(request, "search.html", generated=serving.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
+    return render(request, "search.html", generated=loaded.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
 
 
 @router.post("/api/preview")

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from dishlens.web.layout import CurrentWorkspace, Slice, render
-from pipelines.curation.lookup import UnknownName, find, search
-from pipelines.curation.view import open_view
+from pipelines.vocabulary.curation.lookup import UnknownName, find, search
+from pipelines.vocabulary.curation.view import open_view
 
 router = APIRouter()
 

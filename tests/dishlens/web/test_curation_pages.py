@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from pipelines.curation.word_files import read_decisions
-from pipelines.stages.vocabulary import current_version
+from pipelines.vocabulary.stage import current_version
+from pipelines.vocabulary.word_files import read_decisions
 from tests.pantry import MARKUP, decide, statements, stock
 
 

@@ -16,20 +16,21 @@ from playwright.sync_api import expect
 import dishlens
 from dishlens.web.app import create_app
 from dishlens.web.uploads import MAX_UPLOAD
-from pipelines import artifacts, flow
-from pipelines.raw import GENERATED_SOURCE
-from pipelines.stages.gate import require_dataset
-from pipelines.stages.importing import ImportOptions, import_path
-from pipelines.stages.promote import promote_best
-from pipelines.stages.train import train_model
-from tests.pipelines.models.conftest import COLOURS, built, configure, dataset, write_table  # noqa: F401
+from pipelines import flow
+from pipelines.dataset.gate.stage import require_dataset
+from pipelines.ingest.importing import ImportOptions, import_path
+from pipelines.models.promote import promote_best
+from pipelines.models.train import train_model
+from pipelines.store import artifacts
+from pipelines.store.recipes import GENERATED_SOURCE
+from tests.pipelines.conftest import COLOURS
 from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
 
 MARKUP = '<img src=x onerror="alert(1)"> soup'
 
 
 @pytest.fixture
-def train(workspace, dataset):  # noqa: F811
+def train(workspace, dataset):
     return lambda name: train_model(workspace, require_dataset(workspace).key, name)
 
 
@@ -91,7 +92,7 @@ def test_phone_photos_stand_upright(client, promoted, kind):
     assert post(client, "search", sideways("lemon", kind)).json()["results"][0]["title"].startswith("lemon")
 
 
-def test_new_models_and_datasets_need_no_restart(client, workspace, train, write_table, tmp_path):  # noqa: F811
+def test_new_models_and_datasets_need_no_restart(client, workspace, train, write_table, tmp_path):
     photo = photo_of("tomato")
     assert "No model yet" in client.get("/search").text
     assert "dishlens run" in post(client, "search", photo).json()["error"]

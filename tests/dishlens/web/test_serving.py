@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from dishlens.web.app import create_app
-from pipelines import artifacts
+from pipelines.store import artifacts
 from tests.pantry import statements, stock
 
 IGNORE_SALT = {"decisions": [{"action": "ignore", "name": "salt"}]}

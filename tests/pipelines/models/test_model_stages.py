@@ -5,15 +5,18 @@ import sys
 import pytest
 from parsel import Selector
 
-from pipelines import artifacts, flow
+from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
-from pipelines.files import read_json
-from pipelines.stages import train as train_stage
-from pipelines.stages.evaluate import evaluate
-from pipelines.stages.importing import import_path
-from pipelines.stages.promote import promote_best
-from pipelines.stages.train import chosen_models, find_model, train_model
-from pipelines.workspace import Workspace
+from pipelines.ingest.importing import import_path
+from pipelines.models import train as train_stage
+from pipelines.models.catalog import chosen_models
+from pipelines.models.evaluate import evaluate
+from pipelines.models.lookup import find_model
+from pipelines.models.promote import promote_best
+from pipelines.models.train import train_model
+from pipelines.store import artifacts
+from pipelines.store.files import read_json
+from pipelines.store.workspace import Workspace
 from training.registry import MODELS
 
 ALL_STAGES = """

@@ -10,18 +10,20 @@ import transformers
 from parsel import Selector
 from PIL import Image
 
-from pipelines import artifacts, flow
+from pipelines import flow
 from pipelines.errors import DishlensError
 from pipelines.features import texts as text_features
-from pipelines.files import read_json
 from pipelines.models import catalog
-from pipelines.models.inference import RecipeFinder, TitleWriter
-from pipelines.stages.evaluate import evaluate
-from pipelines.stages.features import extract_features
-from pipelines.stages.train import find_model, train_model
-from pipelines.workspace import Workspace
+from pipelines.models.evaluate import evaluate
+from pipelines.models.feature_plan import extract_features
+from pipelines.models.lookup import find_model
+from pipelines.models.train import train_model
+from pipelines.serving.inference import RecipeFinder, TitleWriter
+from pipelines.store import artifacts
+from pipelines.store.files import read_json
+from pipelines.store.workspace import Workspace
+from training.encoders.towers import PhotoTower, TextTower
 from training.options import EncoderSpec
-from training.towers import PhotoTower, TextTower
 
 SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
 
@@ -85,7 +87,7 @@ def test_both_models_are_trained_scored_and_used(configure, dataset, siglip, wri
     assert {match.id for match in first} == {"dish-5-1", "dish-5-5"}
 
     with monkeypatch.context() as patch:
-        patch.setattr("training.models.head.Head.forward", None)  # The stored index must do.
+        patch.setattr("training.retrieval.head.Head.forward", None)  # The stored index must do.
         assert next(RecipeFinder(workspace, "dual", table).search([photo], 2)) == first
     RecipeFinder(workspace, "dual:no-titles", table)
     table.write_text(table.read_text().replace("spinach soup", "green soup"))

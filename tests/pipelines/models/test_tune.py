@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from pipelines import artifacts, flow
+from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
-from pipelines.models import catalog
-from pipelines.stages import tune
-from pipelines.stages.train import find_model, train_model
+from pipelines.models import catalog, tune
+from pipelines.models.lookup import find_model
+from pipelines.models.train import train_model
+from pipelines.store import artifacts
 from training import search
 from training.registry import MODELS
 

@@ -1,0 +1,1 @@
+"""Read Chinese lines."""

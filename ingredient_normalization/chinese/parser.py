@@ -1,0 +1,111 @@
+"""Find the ingredients in a Chinese line, where no spaces mark the words and the amount may come first or last."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ingredient_normalization.chinese.trimming import Affixes, Amounts, Core
+from ingredient_normalization.reading import Reading
+from ingredient_normalization.words.cleaning import HAN
+from ingredient_normalization.words.lexicon import Foods, Lexicon
+
+OR = r"或者是|或者|或是|或|还是|(?<![a-z])or(?![a-z])|(?<![\d])/|/(?!\d)"
+LISTING = r"[、+&]|以及|还有"
+SEPARATOR = re.compile(rf"({OR})|({LISTING})|[,;:\s–()®]|(?<!\d)[.~-]+(?!\d)")
+AND = re.compile("[和与及加跟配]")
+LONGEST_FOOD = 8
+LONGEST_STRETCH = 60
+LISTED = 3
+
+
+@dataclass
+class Candidate:
+    """A stretch of a line that may be a name. `listed` is true after 、 or +, which promise another food."""
+
+    core: Core
+    listed: bool
+    alternative: bool
+
+
+class ChineseParser:
+    def __init__(self, lexicon: Lexicon, foods: Foods) -> None:
+        self._foods = foods.keys
+        self._amounts = Amounts(lexicon, self._foods)
+        self._affixes = Affixes(lexicon, self._foods)
+        self._run_together = lexicon.entries("zh/seasonings")
+        self._sections = lexicon.sections
+        self._endings = tuple(lexicon.entries("zh/endings"))
+
+    def parse(self, text: str) -> Reading:
+        """Read cleaned text that has no brackets. Where listed foods stand among other words, those are remarks."""
+        candidates = list(self._candidates(text))
+        chosen = self._choose([c for c in candidates if not c.alternative] or candidates)
+        attributes = (word for candidate in candidates for word in candidate.core.attributes)
+        return Reading(tuple(candidate.core.name for candidate in chosen), tuple(attributes))
+
+    def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
+        named = [(self._likeness(c.core.name), c) for c in candidates if c.core.name]
+        best = max((likeness for likeness, _ in named), default=0)
+        first = next((c for likeness, c in named if likeness == best), None)
+        return [c for likeness, c in named if likeness == LISTED or c is first or (c.listed and likeness > 0)]
+
+    def _likeness(self, name: str) -> int:
+        """How much a stretch looks like a food's name, from a listed food down to -1 for stray letters."""
+        if name in self._sections:
+            return 1
+        if name in self._foods:
+            return LISTED
+        if not HAN.search(name):
+            return -1
+        if any(name[start:] in self._foods for start in range(1, len(name) - 1)):
+            return 2
+        return int(name.endswith(self._endings) or name[-1] in self._foods)
+
+    def _candidates(self, text: str) -> Iterator[Candidate]:
+        pieces = SEPARATOR.split(self._amounts.joined(text))
+        texts, ors, listings = pieces[::3], [None, *pieces[1::3]], [None, *pieces[2::3], None]
+        alternative = seen = False
+        for index, piece in enumerate(texts):
+            alternative = alternative or (seen and bool(ors[index]))
+            for stretch in self._amounts.between(piece):
+                for core in self._cores(stretch[:LONGEST_STRETCH]):
+                    yield Candidate(core, bool(listings[index] or listings[index + 1]), alternative)
+                    seen = seen or self._likeness(core.name) > 0
+                    alternative = alternative and not core.name
+
+    def _cores(self, stretch: str) -> list[Core]:
+        core = self._affixes.strip(stretch)
+        if not core.name or core.name in self._foods:
+            return [core]
+        if parts := self._foods_run_together(core.name):
+            return [core._replace(name=""), *parts]
+        return self._foods_joined(core.name) or [core]
+
+    def _foods_joined(self, text: str) -> list[Core]:
+        """The foods of 盐和胡椒粉. 加, 跟 and 配 occur inside names too, so they need a listed food on both sides."""
+        for conjunction in AND.finditer(text, 1, min(len(text) - 1, LONGEST_FOOD)):
+            left = self._affixes.strip(text[: conjunction.start()])
+            if left.name in self._foods:
+                right = self._cores(text[conjunction.end() :])
+                return [left, *right] if conjunction[0] in "和与及" or right[-1].name in self._foods else []
+        return []
+
+    def _foods_run_together(self, text: str) -> list[Core]:
+        """The foods of a list that has no commas, such as 葱姜蒜, by its cut into the fewest foods."""
+        best: dict[int, list[Core]] = {0: []}
+        for end in range(1, len(text) + 1):
+            for start in range(max(0, end - LONGEST_FOOD), end):
+                if start not in best or (end in best and len(best[end]) <= len(best[start]) + 1):
+                    continue
+                if core := self._affixes.cut_food(text[start:end]):
+                    best[end] = [*best[start], core]
+        parts = best.get(len(text), [])
+        return parts if parts and self._is_list([part.name for part in parts]) else []
+
+    def _is_list(self, names: list[str]) -> bool:
+        """草莓酱 and 香菜油 are one food each. Two foods are a list only if both are seasonings."""
+        seasonings = sum(name in self._run_together for name in names)
+        if len(names) >= 3:
+            return seasonings >= 3 or all(len(name) > 1 or name in self._run_together for name in names)
+        is_made_from = names[-1] in self._endings and names[0] not in self._endings
+        return seasonings == 2 and not is_made_from

@@ -1,0 +1,133 @@
+"""Take amounts, remarks and cutting words off Chinese names, without biting into 五花肉, 八角 or 粉丝."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from ingredient_normalization.words.lexicon import Lexicon
+
+NUMERAL = "[零一二两三四五六七八九十百千半几数]"
+DIGITS = r"\d+(?:[./]\d+)*%?"
+LONGEST_WORD = 10
+# Recipes number their ingredients' uses: 砂糖A, 水2.
+LABEL = re.compile(r"^[a-z](?=[^a-z])|(?<=[^a-z])[a-z]$|^[-~./%']+|[-~./%']+$")
+
+
+class Core(NamedTuple):
+    name: str
+    attributes: tuple[str, ...] = ()
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+
+
+class Amounts:
+    def __init__(self, lexicon: Lexicon, foods: Collection[str]) -> None:
+        self._foods = foods
+        latin = _any_of(unit for unit in lexicon.entries("en/units") if unit.isascii())
+        unit = rf"(?:[大小中满平整]{{0,2}}(?:{_any_of(lexicon.entries('zh/units'))})|(?:{latin})s?(?![a-z]{{2}}))"
+        count = rf"(?:{NUMERAL}分之{NUMERAL}|[大小]?半|{NUMERAL}{{1,4}}(?:[至到~-]{NUMERAL}{{1,3}})?|(?<![a-z])n)"
+        self._loose_unit = re.compile(rf"(?<=\d) (?=(?:{latin})s?(?![a-z]))")
+        self._amount = re.compile(
+            rf"x?{DIGITS}(?:[-~至到x]{{1,3}}{DIGITS})*(?:[多来]?{unit})?|{count}[多来]?{unit}|{NUMERAL}分之{NUMERAL}"
+            rf"|{_any_of(lexicon.entries('zh/amounts'))}"
+        )
+
+    def joined(self, text: str) -> str:
+        """`text` without the spaces between numbers and Latin units, as in "1 tsp盐"."""
+        return self._loose_unit.sub("", text)
+
+    def between(self, text: str) -> Iterator[str]:
+        """The stretches of `text` around its amounts."""
+        start = position = 0
+        while match := self._amount.search(text, position):
+            end = self._end_of_amount(text, match.start(), match.end())
+            if end > match.start():
+                yield text[start : match.start()]
+                start = end
+            position = max(end, match.start() + 1)
+        yield text[start:]
+
+    def _end_of_amount(self, text: str, start: int, end: int) -> int:
+        """Where the amount really ends: 三杯鸡 has none, and in 200包菜 or 2大蒜 it is the number alone."""
+        if self._food_spans(text, range(max(0, start - 4), start + 1), end):
+            return start
+        for cut in range(end - 1, start, -1):
+            if text[cut].isascii():
+                break
+            rest = text[end:]
+            is_whole = rest in self._foods and (len(rest) > 1 or not text[start].isdigit())
+            if rest and not is_whole and text[cut:] in self._foods:
+                return cut
+        return end
+
+    def _food_spans(self, text: str, starts: range, end: int) -> bool:
+        ends = range(end, min(len(text), end + 5) + 1)
+        return any(text[start:stop] in self._foods for start in starts for stop in ends)
+
+
+class Affixes:
+    def __init__(self, lexicon: Lexicon, foods: Collection[str]) -> None:
+        self._foods = foods
+        self._cuts = lexicon.entries("zh/forms")
+        self._attributes = self._cuts | lexicon.entries("zh/preparations")
+        either_side = lexicon.entries("zh/notes") | lexicon.entries("zh/preparations") | lexicon.entries("zh/brands")
+        self._before = either_side | lexicon.entries("zh/descriptors") | lexicon.entries("zh/units")
+        self._after = either_side | self._cuts
+        self._any = self._before | self._after
+        self._remarks = tuple(word for word in lexicon.entries("zh/notes") if len(word) > 1)
+
+    def cut_food(self, text: str) -> Core | None:
+        """A listed food, perhaps with one cutting word as in 姜片."""
+        if text in self._foods:
+            return Core(text)
+        return Core(text[:-1], (text[-1],)) if text[-1] in self._cuts and text[:-1] in self._foods else None
+
+    def strip(self, text: str) -> Core:
+        """The longest listed food that has only affixes around it; else `text` without its unmistakable affixes."""
+        if text in self._foods:
+            return Core(text)
+        text = LABEL.sub("", text)
+        starts = _reach(text, self._before)
+        ends = {len(text) - length: words for length, words in _reach(text, self._after, backwards=True).items()}
+        if "的" in text[:-1]:  # What stands before 的 describes what follows.
+            offset = text.rindex("的", 0, len(text) - 1) + 1
+            if (described := self.strip(text[offset:])).name:
+                earlier = (word for word in starts[max(starts)] if word in self._attributes)
+                return Core(described.name, (*earlier, *described.attributes))
+        spans = [(start, end) for start in starts for end in ends if text[start:end] in self._foods]
+        if spans:
+            start, end = max(spans, key=lambda span: (span[1] - span[0], span[0]))
+        elif remarked := self._after_remark(text, ends):
+            start, end = remarked
+            return Core(text[start:end], tuple(word for word in ends[end] if word in self._attributes))
+        elif len(text) in (whole := _reach(text, self._any)):
+            return Core("", tuple(word for word in whole[len(text)] if word in self._attributes and len(word) > 1))
+        else:
+            start = max(s for s, words in starts.items() if not words or (len(words[-1]) > 1 and s < len(text)))
+            end = min(e for e, words in ends.items() if not words or (len(words[-1]) > 1 and e > start))
+        return Core(text[start:end], tuple(word for word in starts[start] + ends[end] if word in self._attributes))
+
+    def _after_remark(self, text: str, ends: Collection[int]) -> tuple[int, int] | None:
+        """Where a listed food follows words that are clearly a remark or a brand: 成团即可玉米油, 雄鹰牌咖喱酱."""
+        for start in range(2, len(text)):
+            before = text[:start]
+            if before.endswith("牌") or any(word in before for word in self._remarks):
+                for end in sorted(ends, reverse=True):
+                    if text[start:end] in self._foods and (end - start > 1 or before.endswith(self._remarks)):
+                        return start, end
+        return None
+
+
+def _reach(text: str, words: Collection[str], *, backwards: bool = False) -> dict[int, tuple[str, ...]]:
+    """Each length of `text`'s start, or end, that consists of `words` alone, with those words."""
+    reached: dict[int, tuple[str, ...]] = {0: ()}
+    size = len(text)
+    for done in range(size):
+        if done in reached:
+            for length in range(done + 1, min(size, done + LONGEST_WORD) + 1):
+                word = text[size - length : size - done] if backwards else text[done:length]
+                if word in words:
+                    reached.setdefault(length, (*reached[done], word))
+    return reached

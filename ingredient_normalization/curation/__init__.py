@@ -1,0 +1,1 @@
+"""The curator's decisions, and the queue of doubtful merges."""

@@ -1,0 +1,1 @@
+"""Read English lines."""

@@ -1,0 +1,218 @@
+"""Find the ingredients in an English line. Languages that have no word lists pass through here too."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ingredient_normalization.english.phrases import Role, Tagger, Token
+from ingredient_normalization.reading import Reading
+from ingredient_normalization.words.lexicon import Foods, Lexicon
+
+SEPARATORS = (Role.COMMA, Role.AND, Role.OR)
+NAMING = (Role.FOOD, Role.WORD)
+WITHIN_AMOUNTS = ("to", "plus", "by")
+INSTEAD_OF_AMOUNTS = ("to taste", "as needed", "as required", "optional", "optionally")
+# In "juice of 2 lemons" the cook buys lemons.
+PART = r"(?:juice|zest|rind|peel|seeds|leaves|stems|kernels|pulp|flesh|segments|fronds|meat|strips?|needles)"
+PART_OF_WHOLE = re.compile(rf"\b({PART})(?: (?:and|&) [a-z ]{{0,30}}?({PART}))?(?: [a-z]+ed| cut)? (?:of|from) ")
+
+
+@dataclass
+class Phrase:
+    """What stands between two commas or conjunctions."""
+
+    after: Role | None = None
+    tokens: list[Token] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    counted: bool = False
+    has_note: bool = False
+    is_note: bool = False
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.words)
+
+
+class EnglishParser:
+    def __init__(self, lexicon: Lexicon, foods: Foods) -> None:
+        self._foods = foods
+        self._tagger = Tagger(lexicon, foods)
+        self._standalone = lexicon.entries("en/standalone")
+
+    def parse(self, text: str) -> Reading:
+        """Read cleaned text that has no brackets."""
+        parts: tuple[str, ...] = ()
+        if (match := PART_OF_WHOLE.search(text)) and not self._names(self._tagger.tag(text[: match.start()])):
+            parts, text = tuple(filter(None, match.groups())), text[match.end() :]
+        tokens = self._tagger.tag(text)
+        preparations = (token.text for token in tokens if token.role in (Role.PREPARATION, Role.FORM))
+        names = self._names(tokens)
+        return Reading(names, (*parts, *(word for word in preparations if word not in names)))
+
+    def _names(self, tokens: list[Token]) -> tuple[str, ...]:
+        series = self._series(self._phrases(tokens))
+        if not series:
+            return ()
+        if any(phrase.after is Role.OR for phrase in series[1:]):
+            # Of alternatives the first counts, as the one that the author would use.
+            return (self._with_shared_words(series[0], series[1:]),)
+        return tuple(
+            self._with_shared_start(series[index - 1], phrase) if index else name
+            for index, phrase in enumerate(series)
+            if (name := self._with_shared_words(phrase, series[index + 1 :]))
+        )
+
+    def _phrases(self, tokens: list[Token]) -> list[Phrase]:
+        phrases = [Phrase()]
+        for token in tokens:
+            if token.role not in SEPARATORS:
+                phrases[-1].tokens.append(token)
+            elif phrases[-1].tokens:
+                phrases.append(Phrase(token.role))
+            elif token.role is not Role.COMMA:
+                phrases[-1].after = token.role  # ", and"
+        for phrase in phrases:
+            self._fill(phrase)
+        for earlier, phrase in pairwise(phrases):
+            if phrase.after is Role.OR and [token.text for token in earlier.tokens[-1:]] == ["fresh"]:
+                phrase.words = phrase.name.removeprefix("dried ").split()  # "fresh or dried figs"
+            elif phrase.after is Role.COMMA and phrase.words == ["ground"] and self._is_sold_ground(earlier, phrase):
+                earlier.words, phrase.words = ["ground", *earlier.words], []  # "beef, ground"
+        return phrases
+
+    def _is_sold_ground(self, food: Phrase, note: Phrase) -> bool:
+        return len(note.tokens) == 1 and bool(food.words) and f"ground {food.name}" in self._foods
+
+    def _fill(self, phrase: Phrase) -> None:
+        """Find a phrase's name: after its amount, and before any note."""
+        kept: list[Token] = []
+        dropped: list[Token] = []
+        for index, token in enumerate(phrase.tokens):
+            following = phrase.tokens[index + 1 : index + 2]
+            if kept and self._ends_name(kept[-1], token, following):
+                phrase.has_note = token.role is not Role.NUMBER
+                break
+            if token.role in NAMING or (kept and self._is_inside_name(kept[-1], token, following)):
+                kept.append(token)
+            elif token.role is Role.NOTE:
+                is_before_number = bool(following) and following[0].role in (Role.NUMBER, Role.LINK, Role.UNIT)
+                phrase.is_note = phrase.is_note or token.text not in WITHIN_AMOUNTS or not is_before_number
+            elif token.role is Role.NUMBER:
+                phrase.counted = True
+            else:
+                dropped.append(token)
+        phrase.words = self._name_words([token.text for token in kept], dropped)
+
+    def _ends_name(self, last: Token, token: Token, following: list[Token]) -> bool:
+        next_role = following[0].role if following else None
+        if token.role is Role.PREPARATION:
+            return last.role is Role.FOOD and next_role is not Role.FOOD
+        if token.role is Role.UNIT:
+            return next_role is Role.NUMBER and token.text not in self._foods
+        if token.role is Role.WORD:  # "onion studded with cloves"
+            return next_role is Role.NOTE and token.text.endswith("ed") and not token.text.endswith(("seed", "weed"))
+        if token.role is Role.NUMBER:  # But not in "sweet 100 tomatoes".
+            return last.role is Role.FOOD or next_role is not Role.FOOD
+        return token.role is Role.NOTE
+
+    def _is_inside_name(self, last: Token, token: Token, following: list[Token]) -> bool:
+        """As in "cream of leek soup", "honey roasted peanuts" and "lamb rack"."""
+        if token.role is Role.LINK:
+            return bool(following) and following[0].role in NAMING
+        if token.role is Role.PREPARATION:
+            return last.role is Role.FOOD
+        if token.role is Role.FORM:
+            return last.role is Role.WORD and token.text in self._foods and not following
+        return token.role is Role.UNIT and (last.role is Role.FOOD or not following)
+
+    def _name_words(self, words: list[str], dropped: list[Token]) -> list[str]:
+        """Take back a dropped word that belongs to the name after all: "6 cloves", "fresh chopped coriander"."""
+        if not words:
+            measures = (token.text for token in reversed(dropped) if token.role is not Role.PREPARATION)
+            return [word for word in measures if word in self._foods][:1]
+        for token in dropped:
+            if token.role is Role.DESCRIPTOR and " ".join([token.text, *words]) in self._foods:
+                return [token.text, *words]
+        return words
+
+    def _series(self, phrases: list[Phrase]) -> list[Phrase]:
+        """The phrases that name foods, up to where the notes start."""
+        series: list[Phrase] = []
+        for index, phrase in enumerate(phrases):
+            if not series:
+                if phrase.words and (any(p.counted for p in phrases[: index + 1]) or not self._is_remark(phrase)):
+                    series.append(phrase)
+            elif series[-1].has_note or phrase.is_note or self._is_part(phrase):
+                break
+            elif not phrase.words:
+                if self._ends_in_food(series[-1]):
+                    break
+            elif phrase.after is not Role.COMMA:
+                series.append(phrase)
+            elif not self._has_food(series[-1]) and self._ends_in_food(phrase) and not self._is_list(phrases[index:]):
+                series[-1].words += phrase.words  # "lean, smoked bacon"
+                series[-1].has_note = phrase.has_note
+            elif self._continues_list(series, phrases[index:]):
+                series.append(phrase)
+            else:
+                break
+        return series
+
+    def _is_remark(self, phrase: Phrase) -> bool:
+        """Such as "for the sauce", where a site has cut a line at its comma; but "to taste salt" names salt."""
+        return phrase.is_note and phrase.tokens[0].text not in INSTEAD_OF_AMOUNTS
+
+    def _is_part(self, phrase: Phrase) -> bool:
+        """As in "2 lemons, and the zest of one"."""
+        text = " ".join(token.text for token in phrase.tokens)
+        return phrase.after is not Role.OR and bool(PART_OF_WHOLE.search(text))
+
+    def _is_list(self, rest: list[Phrase]) -> bool:
+        return len(rest) > 1 and rest[1].after is Role.OR and bool(rest[1].words)
+
+    def _continues_list(self, series: list[Phrase], rest: list[Phrase]) -> bool:
+        """After a comma come more foods in "salt, pepper and mace", and only a note in "1 lemon, juice only"."""
+        for phrase in rest:
+            if not phrase.words or phrase.is_note:
+                break
+            if phrase.after is Role.OR:
+                return True
+            if phrase.has_note:
+                break
+        shares_amount = any(token.text == "each" for token in series[0].tokens) or not series[0].counted
+        return self._ends_in_food(rest[0]) and (rest[0].counted or shares_amount) and len(rest[0].name.split()) <= 3
+
+    def _with_shared_words(self, phrase: Phrase, later: list[Phrase]) -> str:
+        """Complete "chicken" in "chicken or beef stock", and "red" in "red and green peppers"."""
+        if phrase.name in self._standalone:
+            return phrase.name
+        for other in reversed(later):
+            words = other.name.split()
+            if other.counted and self._has_food(phrase):
+                continue
+            for start in range(1, len(words)):
+                if (name := " ".join([phrase.name, *words[start:]])) in self._foods:
+                    return name
+        return phrase.name if self._has_food(phrase) else self._with_borrowed_head(phrase, later)
+
+    def _with_borrowed_head(self, phrase: Phrase, later: list[Phrase]) -> str:
+        """A phrase without a food takes the next food, if that has a word of its own in the same place."""
+        for other in filter(self._ends_in_food, later):
+            if (name := f"{phrase.name} {other.name}") in self._foods:
+                return name
+            first, *rest = other.name.split()
+            if rest or len(other.tokens) > 1:
+                return " ".join([phrase.name, *(rest or [first])])
+        return phrase.name
+
+    def _with_shared_start(self, earlier: Phrase, phrase: Phrase) -> str:
+        """Complete "juice" in "lemon zest and juice"."""
+        start = earlier.name.split()[:-1]
+        name = " ".join([*start, phrase.name])
+        return name if start and name in self._foods else phrase.name
+
+    def _ends_in_food(self, phrase: Phrase) -> bool:
+        return phrase.words[-1] in self._foods or phrase.name in self._foods
+
+    def _has_food(self, phrase: Phrase) -> bool:
+        return self._ends_in_food(phrase) or any(word in self._foods for word in phrase.words)

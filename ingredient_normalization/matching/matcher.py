@@ -1,0 +1,210 @@
+"""From a name as written to its canonical name, without the curator.
+
+A name merges only into a listed food or an entry, never into another alias, so merges do not chain.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from ingredient_normalization.lines import LineParser
+from ingredient_normalization.words.cleaning import is_chinese
+from ingredient_normalization.words.lexicon import Lexicon
+from ingredient_normalization.words.spelling import singulars, spelling_key, words_of
+
+if TYPE_CHECKING:
+    from ingredient_normalization.chinese.typos import Homophones
+    from ingredient_normalization.english.typos import Speller
+    from ingredient_normalization.matching.rewording import Rewordings
+
+MOST_CORPUS_WORDS = 5000
+LONGEST_MATCHED_NAME = 80
+CLEARLY_COMMONER = 5
+
+
+class Match(NamedTuple):
+    """`how` is empty where the name is the canonical one. A match with a `doubt` is for the curator to judge."""
+
+    name: str
+    how: str = ""
+    doubt: str | None = None
+    cost: float = 0
+
+
+@dataclass
+class Evidence:
+    """What a corpus taught: its unlisted entries, its merges as [entry, how], and how many recipes use a word."""
+
+    entries: list[str] = field(default_factory=list)
+    merges: dict[str, list[str]] = field(default_factory=dict)
+    uses: dict[str, int] = field(default_factory=dict)
+
+
+class Matcher:
+    """Its indexes are built when the first unknown name needs them, as most lines never do."""
+
+    def __init__(self, lexicon: Lexicon, evidence: Evidence) -> None:
+        self.lexicon, self.evidence = lexicon, evidence
+        self._entries = {lexicon.key(name): name for name in evidence.entries}
+
+    def match(self, name: str) -> Match:
+        key = self.lexicon.key(name)
+        if known := self._known(name):
+            same_letters = spelling_key(known) == spelling_key(name)
+            return Match(known, "" if known == name else "spelling" if same_letters else "synonym")
+        if key in self.evidence.merges:
+            entry, how = self.evidence.merges[key]
+            return Match(entry, how)
+        own = self.singular(name)
+        sure = next((guess for guess in self.guesses(own) if not guess.doubt), None)
+        return sure or Match(own, "" if own == name else "spelling")
+
+    def singular(self, name: str) -> str:
+        """The singular, if it reads as itself: "wheat thins" must not become "wheat thin", and then "wheat"."""
+        singular = self.lexicon.singular(name)
+        return singular if singular == name or self._parser.parse(singular).names == (singular,) else name
+
+    def guesses(self, name: str) -> Iterator[Match]:
+        """The entries that `name` may stand for, by the surest rule first."""
+        if len(name) > LONGEST_MATCHED_NAME:
+            return
+        for rule in (self._synonyms, self._short_forms, self._reorderings, self._typos):
+            found = [match for match in rule(name) if match.name != name]
+            yield from self._unambiguous(found)
+
+    def add_entry(self, name: str) -> None:
+        self.evidence.entries.append(name)
+        self._entries[self.lexicon.key(name)] = name
+        if "_rewordings" in vars(self):
+            self._rewordings.add(name)
+        if "_homophones" in vars(self) and is_chinese(name):
+            self._homophones.add(name)
+
+    def is_suspect(self, name: str) -> bool:
+        return not is_chinese(name) and any(map(self._speller.is_suspect, words_of(name)))
+
+    def _known(self, name: str) -> str | None:
+        key = self.lexicon.key(name)
+        return self.lexicon.foods.get(key) or self._entries.get(key)
+
+    def _unambiguous(self, found: list[Match]) -> list[Match]:
+        """The cheapest match. If another entry is as cheap, only a clear lead in the corpus decides."""
+        if not found:
+            return []
+        best, *others = sorted(found, key=lambda m: (m.cost, -self._uses(m.name), bool(m.doubt), m.name))
+        rival = next((m for m in others if m.name != best.name and m.cost == best.cost), None)
+        if rival and self._uses(best.name) < CLEARLY_COMMONER * max(1, self._uses(rival.name)):
+            return [best._replace(doubt=f'"{rival.name}" fits as well')]
+        return [best]
+
+    def _uses(self, name: str) -> int:
+        return min((self.evidence.uses.get(word, 0) for word in words_of(name)), default=0)
+
+    def _synonyms(self, name: str) -> list[Match]:
+        return [Match(known, "synonym") for other in self._rewordings.synonyms(name) if (known := self._known(other))]
+
+    def _short_forms(self, name: str) -> list[Match]:
+        return [Match(other, "short form") for other in self._rewordings.short_forms(name)]
+
+    def _reorderings(self, name: str) -> list[Match]:
+        found = self._rewordings.reorderings(name)
+        return [Match(known, "word order", doubt) for other, doubt in found if (known := self._known(other))]
+
+    def _typos(self, name: str) -> Iterator[Match]:
+        return self._chinese_typos(name) if is_chinese(name) else self._english_typos(name)
+
+    def _chinese_typos(self, name: str) -> Iterator[Match]:
+        for meant, doubt in self._homophones.corrections(name):
+            if known := self._known(meant):
+                yield Match(known, "typo", doubt or (None if self._is_usual(meant, name) else f"{meant} is rare too"))
+
+    def _is_usual(self, meant: str, written: str) -> bool:
+        """Almost any two syllables sound like some obscure alias, so a short one must be in use."""
+        if entry := self.lexicon.find(meant):
+            return entry == meant or len(meant) > 2 or self._uses(meant) > 0
+        return self._uses(meant) >= 3 * max(1, self._uses(written))
+
+    def _english_typos(self, name: str) -> Iterator[Match]:
+        """Correct one word, or two, and see whether that gives a known name."""
+        words = words_of(name)
+        suspects = [index for index, word in enumerate(words) if self._speller.is_suspect(word)]
+        if not 1 <= len(suspects) <= 2:
+            return
+        spellings: list[tuple[list[str], float, str | None]] = [(words, 0, None)]
+        for index in suspects:
+            spellings += [
+                ([*spelt[:index], fix.word, *spelt[index + 1 :]], cost + fix.cost, doubt or fix.doubt)
+                for spelt, cost, doubt in spellings
+                for fix in self._speller.corrections(words[index])
+            ]
+        for spelt, cost, doubt in spellings[1:]:
+            names = self._parser.parse(" ".join(spelt)).names  # "choped onion" loses its first word now.
+            if len(names) == 1 and (known := self._known(names[0])):
+                yield Match(known, "typo", doubt, cost)
+
+    @cached_property
+    def _parser(self) -> LineParser:
+        return LineParser(self.lexicon)
+
+    @cached_property
+    def _rewordings(self) -> "Rewordings":
+        from ingredient_normalization.matching.rewording import Rewordings
+
+        index = Rewordings(self.lexicon)
+        for name in self.evidence.entries:
+            index.add(name)
+        return index
+
+    @cached_property
+    def _speller(self) -> "Speller":
+        from ingredient_normalization.english.typos import Speller
+
+        return Speller(self.lexicon.words, self.evidence.uses)
+
+    @cached_property
+    def _homophones(self) -> "Homophones":
+        from ingredient_normalization.chinese.typos import Homophones
+
+        index = Homophones(self.lexicon)
+        for name in filter(is_chinese, self.evidence.entries):
+            index.add(name)
+        return index
+
+
+def learn(lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[str] = ()) -> Matcher:
+    """A matcher for a corpus, given how many recipes use each name.
+
+    Names are taken in a fixed order, and each joins an earlier entry or starts one: first the `established` ones of
+    earlier versions, which so keep their spelling; then those without a suspect word; the commoner first.
+    """
+    matcher = Matcher(lexicon, Evidence(uses=_word_uses(lexicon, recipes)))
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, count in recipes.items():
+        if not lexicon.find(name):
+            spellings[lexicon.key(name)][matcher.singular(name)] += count
+    kept = {lexicon.key(name): name for name in sorted(established, reverse=True)}
+    totals = {kept.get(key) or _commonest(counts): counts.total() for key, counts in spellings.items()}
+    for name in sorted(totals, key=lambda n: (lexicon.key(n) not in kept, matcher.is_suspect(n), -totals[n], n)):
+        match = matcher.match(name)
+        if lexicon.key(match.name) == lexicon.key(name):
+            matcher.add_entry(name)
+        else:
+            matcher.evidence.merges[lexicon.key(name)] = [match.name, match.how]
+    return matcher
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda name: (-counts[name], len(name), name))
+
+
+def _word_uses(lexicon: Lexicon, recipes: Mapping[str, int]) -> dict[str, int]:
+    """A Chinese name counts as one word. A use counts for the word's singular and its name's canonical form too."""
+    uses: Counter[str] = Counter()
+    for name, count in recipes.items():
+        words = {*words_of(name), *words_of(lexicon.find(name) or "")}
+        uses.update(dict.fromkeys(words.union(*(set(singulars(word)) & lexicon.words for word in words)), count))
+    ranked = sorted(uses, key=lambda word: (-uses[word], word))
+    chinese, others = ([word for word in ranked if is_chinese(word) == wanted] for wanted in (True, False))
+    return {word: uses[word] for word in chinese[:MOST_CORPUS_WORDS] + others[:MOST_CORPUS_WORDS]}

@@ -1,0 +1,1 @@
+"""What both languages rest on: word lists, spellings and frequencies."""

@@ -1,0 +1,1 @@
+"""Turn raw recipes into dataset versions, and let only sound ones through."""

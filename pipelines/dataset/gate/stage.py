@@ -1,0 +1,154 @@
+"""Publish a dataset version if it passes the quality gate, or if an operator accepts it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from pipelines.dataset.gate import Check
+from pipelines.dataset.splits import record_splits
+from pipelines.dataset.stage import CANDIDATES
+from pipelines.errors import DishlensError, GateError, UsageError
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import digest_of, flush, now, operator, read_json, state_of_files, write_json
+from pipelines.store.tables import read_table
+from pipelines.store.workspace import Workspace
+
+REVISION = 1
+RETRAINING_ROLE = "retraining"
+
+
+def require_dataset(workspace: Workspace) -> Artifact:
+    dataset = artifacts.current(workspace, "dataset")
+    if dataset is None:
+        raise DishlensError("The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`.")
+    return dataset
+
+
+def hold_dataset(workspace: Workspace) -> Artifact:
+    """The current dataset, for a retraining whose tasks may outlast it. `gc` spares it until the next one begins."""
+    with workspace.in_use():
+        dataset = require_dataset(workspace)
+        artifacts.make_current(workspace, RETRAINING_ROLE, dataset)
+    return dataset
+
+
+def publish(workspace: Workspace, key: str) -> Artifact:
+    """Check a version and make it the current dataset. A failure changes nothing but the stored verdict."""
+    with workspace.lock("dataset"):
+        dataset = artifacts.find(workspace, "datasets", key) or artifacts.get(workspace, CANDIDATES, key)
+        verdict = _judge(workspace, dataset)
+        if failed := failed_checks(verdict):
+            raise GateError(_explain(dataset, failed))
+        if dataset.path.parent.name == CANDIDATES:
+            dataset = _admit(workspace, dataset)
+        artifacts.make_current(workspace, "dataset", dataset)
+    return dataset
+
+
+def accept(workspace: Workspace, key: str | None, reason: str) -> Artifact:
+    """Publish a stopped version, by default the latest, and record who accepted which findings and why."""
+    if not reason.strip():
+        raise UsageError("Say why the version is fine, with --reason.")
+    with workspace.lock("dataset"):
+        verdict = next((v for v in _verdicts(workspace) if v["key"] == key), None) if key else stopped(workspace)
+        if verdict is None or not (failed := failed_checks(verdict)):
+            raise DishlensError(f"The gate has stopped no version{f' {key}' if key else ''}. See `dishlens status`.")
+        if faults := [check.name for check in failed if not check.judgement]:
+            raise GateError(f"The version is damaged ({', '.join(faults)}), and cannot be accepted. Mend the data.")
+        if not any(artifacts.find(workspace, kind, verdict["key"]) for kind in (CANDIDATES, "datasets")):
+            raise DishlensError(f"The version {verdict['key']} is no longer stored. Run `dishlens build`.")
+        findings = {check.name: check.finding for check in failed}
+        acceptance = {"checks": findings, "who": operator(), "when": now(), "reason": reason}
+        write_json(
+            _verdict_path(workspace, verdict["key"]), {**verdict, "accepted": [*verdict["accepted"], acceptance]}
+        )
+    return publish(workspace, verdict["key"])
+
+
+def read_verdict(workspace: Workspace, key: str) -> dict[str, Any] | None:
+    path = _verdict_path(workspace, key)
+    return read_json(path) if path.exists() else None
+
+
+def stopped(workspace: Workspace) -> dict[str, Any] | None:
+    """The latest verdict, if it stopped its version."""
+    latest = max(_verdicts(workspace), key=lambda verdict: verdict["when"], default=None)
+    return latest if latest and failed_checks(latest) else None
+
+
+def failed_checks(verdict: dict[str, Any]) -> list[Check]:
+    """An acceptance covers the findings that the operator read, not those against a later version."""
+    accepted = {each for acceptance in verdict["accepted"] for each in acceptance["checks"].items()}
+    failed = (Check(**check) for check in verdict["checks"] if not check["passed"])
+    return [check for check in failed if not (check.judgement and (check.name, check.finding) in accepted)]
+
+
+def _verdicts(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    return map(read_json, (workspace.root / "verdicts").glob("*.json"))
+
+
+def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:
+    """The stored verdict if it passed the current version and no file has changed since, else a new one."""
+    last = artifacts.current(workspace, "dataset")
+    earlier = read_verdict(workspace, dataset.key)
+    basis = digest_of([REVISION, workspace.settings.gate.model_dump(), state_of_files(_files(workspace, dataset))])
+    if earlier and last == dataset and earlier["basis"] == basis and not failed_checks(earlier):
+        verdict = earlier
+        if not stopped(workspace):
+            return verdict
+    else:
+        checks = [asdict(check) for check in _run_checks(workspace, dataset, last)]
+        accepted = earlier["accepted"] if earlier else []
+        verdict = {"key": dataset.key, "basis": basis, "checks": checks, "accepted": accepted}
+    write_json(_verdict_path(workspace, dataset.key), {**verdict, "when": now()})
+    return verdict
+
+
+def _run_checks(workspace: Workspace, dataset: Artifact, last: Artifact | None) -> list[Check]:
+    from pipelines.dataset.gate.drift import check_against
+    from pipelines.dataset.gate.suite import check_dataset
+
+    checks = check_dataset(workspace.root, dataset, workspace.settings.gate)
+    if last and last != dataset and all(check.passed or check.judgement for check in checks):
+        rules = [artifacts.find(workspace, "vocabularies", each.inputs["vocabulary"]) for each in (last, dataset)]
+        old, new = (rule and rule.manifest["settings"] for rule in rules)
+        # What a takedown left has the vocabulary from before it, so the next one may rightly be very different.
+        same_rules = old == new and "takedown" not in last.inputs
+        checks += check_against(last, dataset, workspace.settings.gate, same_rules)
+    return checks
+
+
+def _files(workspace: Workspace, dataset: Artifact) -> Iterator[str]:
+    yield from (str(dataset.path / name) for name in dataset.manifest["files"])
+    with suppress(OSError, KeyError, DishlensError, pa.ArrowException):  # The checks will say what is wrong.
+        photos = read_table(dataset.path / "recipes.parquet", ["photo"])["photo"].to_pylist()
+        yield from (f"{workspace.root}/{photo}" for photo in photos)
+
+
+def _admit(workspace: Workspace, candidate: Artifact) -> Artifact:
+    rows = read_table(candidate.path / "recipes.parquet", ["id", "split"]).to_pydict()
+    record_splits(workspace, dict(zip(rows["id"], rows["split"], strict=True)))
+    folder = workspace.root / "datasets"
+    folder.mkdir(exist_ok=True)
+    artifacts.discard(workspace, folder / candidate.key)
+    published = Artifact(candidate.path.rename(folder / candidate.key))
+    flush(folder)
+    return published
+
+
+def _explain(dataset: Artifact, failed: list[Check]) -> str:
+    if all(check.judgement for check in failed):
+        advice = f'If the change is right, run `dishlens accept {dataset.key} --reason "WHY"`.'
+    else:
+        advice = "Mend the cause, delete that folder if its own files are damaged, and run `dishlens build` again."
+    findings = "".join(f"\n  - {check.name}: {check.finding}" for check in failed)
+    return f"The quality gate stopped {dataset.path}, and published nothing.{findings}\n{advice}"
+
+
+def _verdict_path(workspace: Workspace, key: str) -> Path:
+    return workspace.root / "verdicts" / f"{key}.json"

@@ -1,0 +1,142 @@
+"""Write a dataset version from the raw recipes and a vocabulary. It stays a candidate until the gate passes it."""
+
+import logging
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipelines.dataset.schema import RECIPES, REJECTS
+from pipelines.dataset.splits import recorded_splits, split_groups
+from pipelines.progress import track
+from pipelines.store import artifacts, raw
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.raw import RawSnapshot
+from pipelines.store.reasons import Reason
+from pipelines.store.recipes import SPLITS, RawRecipe, Reject
+from pipelines.store.tables import write_table
+from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.stage import load_vocabulary
+
+if TYPE_CHECKING:
+    from ingredient_normalization.vocabulary import Vocabulary
+
+CANDIDATES = "candidates"
+
+log = logging.getLogger(__name__)
+
+
+def dataset_spec(workspace: Workspace, snapshot: RawSnapshot, vocabulary_key: str) -> Spec:
+    inputs = {"raw": snapshot.versions(), "vocabulary": vocabulary_key}
+    return Spec("datasets", 1, inputs, workspace.settings.dataset.model_dump())
+
+
+def build_dataset(workspace: Workspace, vocabulary_key: str) -> Artifact:
+    """The published version for the present inputs, else a new candidate."""
+    vocabulary = artifacts.get(workspace, "vocabularies", vocabulary_key)
+    with workspace.lock("dataset"), raw.snapshot(workspace) as snapshot:
+        snapshot.require_recipes()
+        spec = dataset_spec(workspace, snapshot, vocabulary_key)
+        if published := artifacts.find(workspace, spec.kind, spec.key):
+            return published
+        # An earlier candidate was split by the ledger as it then stood, which the key does not cover.
+        artifacts.discard(workspace, workspace.root / CANDIDATES / spec.key)
+
+        def write(folder: Path) -> dict[str, Any]:
+            shutil.copyfile(vocabulary.path / "vocabulary.parquet", folder / "vocabulary.parquet")
+            return _Build(workspace, snapshot, load_vocabulary(vocabulary.path)).write(folder)
+
+        return artifacts.ensure(workspace, spec, write, libraries=("pyarrow", "imagehash"), into=CANDIDATES)
+
+
+def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | None:
+    """Why a recipe cannot be a row of the dataset, with the detail."""
+    if not recipe.photo:
+        return recipe.photo_problem or Reason.NO_PHOTO, recipe.photo_detail
+    if not recipe.title:
+        return Reason.NO_TITLE, None
+    if not names:
+        return Reason.NO_INGREDIENTS, "no line names an ingredient"
+    return None
+
+
+class _Build:
+    """Two passes over the raw recipes, so that only a sketch of each is ever in memory."""
+
+    def __init__(self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: "Vocabulary") -> None:
+        self._workspace = workspace
+        self._snapshot = snapshot
+        self._vocabulary = vocabulary
+        self._rejects = snapshot.rejects()
+        self._names: dict[str, tuple[str, ...]] = {}
+        self._fixed: dict[str, str | None] = {}
+        self._kept: Counter[tuple[str, str]] = Counter()
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        read = self._snapshot.count() + len(self._rejects)
+        groups = self._find_groups(*self._screen())
+        splits = split_groups(list(groups.values()), list(self._fixed.values()), self._workspace.settings.dataset)
+        rows = write_table(folder / "recipes.parquet", self._rows(groups, splits), RECIPES)
+        write_table(folder / "rejects.parquet", map(vars, self._rejects), REJECTS)
+        by_source: Counter[str] = Counter()
+        for (source, _), count in self._kept.items():
+            by_source[source] += count
+        return {
+            "read": read,
+            "recipes": self._snapshot.count(),
+            "rows": rows,
+            "rejected": dict(Counter(str(reject.reason) for reject in self._rejects).most_common()),
+            "sources": dict(by_source),
+            "splits": {split: sum(self._kept[source, split] for source in by_source) for split in SPLITS},
+            "rows_with_copies": sum(size for size in Counter(groups.values()).values() if size > 1),
+            "vocabulary_size": self._vocabulary.size,
+        }
+
+    def _screen(self) -> tuple[list[str], bytearray]:
+        """Reject what cannot be a row. Of the rest, note the names and fixed splits, and give photos and sketches."""
+        from pipelines.dataset.duplicates.recipes import sketch
+
+        recorded = recorded_splits(self._workspace)
+        photos, sketches, overruled = [], bytearray(), 0
+        for recipe in track(self._snapshot.recipes(), "Reading recipes", self._snapshot.count()):
+            names, recipe_id = self._vocabulary.names(recipe.ingredient_lines), recipe.id
+            if shortfall := _shortfall(recipe, names):
+                self._rejects.append(Reject(recipe.source, recipe.origin, *shortfall, recipe_id))
+                continue
+            self._names[recipe_id] = tuple(map(sys.intern, names))
+            self._fixed[recipe_id] = recorded.get(recipe_id, recipe.split)
+            overruled += recipe.split not in (None, self._fixed[recipe_id])
+            photos.append(str(recipe.photo))
+            sketches += sketch(recipe, names)
+        if overruled:
+            log.warning("%d recipes now name another split than they had; they keep the one that they had.", overruled)
+        return photos, sketches
+
+    def _find_groups(self, photos: list[str], sketches: bytearray) -> dict[str, str]:
+        """Each recipe's group, named by the smallest id in it."""
+        import numpy as np
+
+        from pipelines.dataset.duplicates.photos import join_same_photos
+        from pipelines.dataset.duplicates.recipes import join_copies
+
+        if not photos:
+            return {}
+        numbers = join_copies(join_same_photos(self._workspace, np.arange(len(photos)), photos), sketches)
+        number_of = dict(zip(self._names, numbers.tolist(), strict=True))
+        smallest = {number_of[recipe_id]: recipe_id for recipe_id in sorted(number_of, reverse=True)}
+        return {recipe_id: smallest[number] for recipe_id, number in number_of.items()}
+
+    def _rows(self, groups: dict[str, str], splits: dict[str, str]) -> Iterator[dict[str, Any]]:
+        for recipe in track(self._snapshot.recipes(), "Writing the dataset", self._snapshot.count()):
+            if (group := groups.get(recipe_id := recipe.id)) is None:
+                continue
+            split, fixed, names = splits[group], self._fixed[recipe_id], self._names[recipe_id]
+            if fixed not in (None, split):
+                detail = f"it is in {fixed}, but has the photo or the text of a recipe in {split} (group {group})"
+                self._rejects.append(Reject(recipe.source, recipe.origin, Reason.SPLIT_LEAK, detail, recipe_id))
+                continue
+            self._kept[recipe.source, split] += 1
+            derived = {"ingredients": names, "ingredient_vector": self._vocabulary.vector(names)}
+            yield {**vars(recipe), **derived, "id": recipe_id, "group": group, "split": split}

@@ -1,0 +1,19 @@
+"""Refresh a source that dishlens.toml lists, by a crawl or an import."""
+
+from pathlib import Path
+
+from pipelines.ingest.counts import Intake
+from pipelines.store.workspace import Workspace
+
+
+def collect(workspace: Workspace, name: str) -> Intake:
+    source = workspace.settings.sources[name]
+    if source.path is None:
+        from pipelines.ingest.crawling.stage import crawl
+
+        return crawl(workspace, name)
+
+    from pipelines.ingest.importing import ImportOptions, import_path
+
+    options = ImportOptions(name, source.columns, source.encoding, source.allow_outside, replace=True)
+    return import_path(workspace, workspace.root / Path(source.path).expanduser(), options)

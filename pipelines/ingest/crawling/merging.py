@@ -1,0 +1,38 @@
+"""Which of a recipe's copies counts. A poorer one never replaces a fuller one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from crawlers.records import Recipe
+from pipelines.ingest.crawling.tables import SAVED
+
+
+def fullest(recipes: Iterable[Recipe]) -> list[Recipe]:
+    """One copy for each key: the one with most fields, and of those the last."""
+    best: dict[str, Recipe] = {}
+    for recipe in recipes:
+        known = best.get(recipe.key, recipe)
+        best[recipe.key] = max(recipe, known, key=lambda copy: (copy.own, len(copy.fields)))
+    return list(best.values())
+
+
+def merged(copies: list[tuple[str, Recipe]]) -> Recipe:
+    """The best copy. Unless that is from the recipe's canonical page, the others fill its gaps."""
+
+    def rank(copy: tuple[str, Recipe]) -> tuple[int, ...]:
+        page, recipe = copy
+        crawled = not page.startswith(SAVED)
+        return recipe.own, page == recipe.url, len(recipe.fields), crawled, len("".join(recipe.ingredients))
+
+    (page, best), *others = sorted(copies, key=rank, reverse=True)
+    for _, other in others if page != best.url else ():
+        if best.image_url is None:
+            opt_outs = (*best.opt_outs, *other.opt_outs)
+            best = replace(best, image_url=other.image_url, photo_addresses=other.photo_addresses, opt_outs=opt_outs)
+        best = replace(
+            best,
+            title=best.title or other.title,
+            instructions=best.instructions or other.instructions,
+            category=best.category or other.category,
+        )
+    return best

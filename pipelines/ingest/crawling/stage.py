@@ -1,0 +1,32 @@
+"""Crawl a site into the workspace's raw recipes."""
+
+import logging
+from dataclasses import asdict
+from urllib.parse import quote
+
+from crawlers.sources import described
+from crawlers.urls import host_of, site_of
+from pipelines.ingest.crawling.launch import Job, launch
+from pipelines.ingest.crawling.results import CrawlIntake
+from pipelines.ingest.crawling.rules import rules_for
+from pipelines.ingest.crawling.targets import find_target
+from pipelines.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_url: str | None = None) -> CrawlIntake:
+    """Fetch what is new or changed at a source: a name under [sources], a built-in one, or a URL.
+
+    A block, an outage or a changed layout raises CrawlError. What was collected until then is kept.
+    """
+    target = find_target(workspace, source, base_url)
+    if not workspace.settings.crawl.contact:
+        log.warning("Sites cannot tell whom to contact. Set `contact` under [crawl] in dishlens.toml.")
+    start = target.source.mirror or target.source.url
+    rules = rules_for(workspace, [host_of(start)], target.settings.delay)
+    log.info("Crawling %s at %s", target.name, start)
+    job = Job(str(workspace.root), target.name, described(target.source), asdict(rules), limit or target.settings.limit)
+    # The pace is kept within one crawl, so two sources on one site take turns.
+    with workspace.lock(f"site-{quote(site_of(start), safe='')[:200]}"):
+        return launch(job)

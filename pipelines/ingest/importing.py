@@ -1,0 +1,55 @@
+"""Import a table of recipes and its photos, or saved pages, into the raw data."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from pipelines.errors import DishlensError
+from pipelines.ingest.counts import Intake
+from pipelines.ingest.saved_pages import holds_saved_pages, import_saved_pages
+from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
+from pipelines.ingest.tables.intake import ImportOptions, TableImport
+from pipelines.ingest.tables.recipes import table_name
+from pipelines.store import raw
+from pipelines.store.files import digest_of, read_json, state_of_files, write_json
+from pipelines.store.raw import RawSource
+from pipelines.store.workspace import Workspace
+
+__all__ = ["ImportOptions", "import_path"]
+
+REVISION = 1
+
+
+def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> Intake:
+    """Import a table, a folder that holds one, or saved pages. A table goes in whole or not at all."""
+    options = options or ImportOptions()
+    if not path.exists():
+        raise DishlensError(f"There is no file or folder {path}. Check the path.")
+    if holds_saved_pages(path):
+        return import_saved_pages(workspace, path, options.source)
+    table = (find_table(path, options.columns, options.encoding) if path.is_dir() else path).absolute()
+    with raw.writing(workspace, options.source or TABLE_ENDING.sub("", table_name(table))) as source:
+        return _import_table(workspace, source, table, options)
+
+
+def _import_table(workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> Intake:
+    """A receipt of the last import spares reading every photo again while neither files nor source have changed."""
+    path = workspace.root / "cache" / "imports" / f"{digest_of([source.name, table_name(table)])}.json"
+
+    def state(files: list[str]) -> str:
+        basis = [REVISION, str(workspace.root), str(table), asdict(options), source.version()]
+        return digest_of([basis, state_of_files(files)])
+
+    if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):
+        changes = Counter(unchanged=receipt["recipes"])
+        return Intake(source.name, changes, Counter(receipt["rejected"]), Counter(receipt["photo_problems"]))
+    before = state_of_files([str(table)])
+    intake = (job := TableImport(workspace, source, table, options)).run()
+    if job.files_used and state_of_files([str(table)]) == before:
+        counts = {
+            "recipes": intake.changes.total(),
+            "rejected": intake.rejected,
+            "photo_problems": intake.photo_problems,
+        }
+        write_json(path, {"state": state(job.files_used), **counts, "files": job.files_used})
+    return intake

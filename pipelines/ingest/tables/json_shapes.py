@@ -1,0 +1,57 @@
+"""Find the rows in a JSON value, whichever way they are wrapped."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pipelines.ingest.tables.columns import Columns
+from pipelines.ingest.tables.limits import MAX_NESTING
+
+Placed = tuple[str, Any]
+
+
+def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator[Placed]:
+    """The rows in a value: itself, those of {"recipes": [...]} or {"key": {...}}, or those that pandas writes."""
+    if not isinstance(value, dict) or not value or depth > MAX_NESTING:
+        yield place, value
+    elif _is_list_of(dict, value.get("recipes")) and _any_fits(value["recipes"], columns):
+        yield from _items(value, "recipes")  # A list of `ingredients` beside them is an index, and no recipe.
+    elif columns.fit(list(value)):
+        yield from _by_column(value) if _holds_columns(value, columns) else [(place, value)]
+    elif isinstance(value.get("columns"), list) and _is_list_of(list, value.get("data")):
+        for number, line in enumerate(value["data"], start=1):
+            yield f"item {number}", dict(zip(map(str, value["columns"]), line, strict=False))
+    elif lists := [key for key, rows in value.items() if _is_list_of(dict, rows) and _any_fits(rows, columns)]:
+        for key in lists:
+            yield from _items(value, key)
+    elif _any_fits(list(value.values()), columns):
+        yield from ((f"item {key}", row) for key, row in value.items())
+    elif inner := [part for part in value.values() if isinstance(part, dict)]:
+        yield from unwrap(place, max(inner, key=len), columns, depth + 1)
+    else:
+        yield place, value
+
+
+def _items(value: dict[str, Any], key: str) -> Iterator[Placed]:
+    return ((f"{key} item {number}", row) for number, row in enumerate(value[key], start=1))
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
+
+
+def _any_fits(rows: list[Any], columns: Columns) -> bool:
+    return any(isinstance(row, dict) and columns.fit(list(row)) for row in rows[:100])
+
+
+def _holds_columns(value: dict[str, Any], columns: Columns) -> bool:
+    """Whether each field has a value per row. One recipe has lists too, but not in its title or id."""
+    found = columns.find(list(value))
+    parts = list(value.values())
+    same_shape = all(isinstance(part, dict | list) and len(part) == len(parts[0]) for part in parts)
+    return same_shape and bool(found.keys() - set(columns.numbered))
+
+
+def _by_column(value: dict[str, Any]) -> Iterator[Placed]:
+    parts = {name: part if isinstance(part, dict) else dict(enumerate(part)) for name, part in value.items()}
+    for number, key in enumerate(next(iter(parts.values())), start=1):
+        yield f"item {number}", {name: part.get(key) for name, part in parts.items()}

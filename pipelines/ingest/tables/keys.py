@@ -1,0 +1,52 @@
+"""Give each recipe of a table its key: its id, else its canonical URL, else a hash of its content."""
+
+import hashlib
+import re
+from collections.abc import Container
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from w3lib.url import canonicalize_url
+
+from pipelines.store.files import digest_of
+from pipelines.store.reasons import Reason
+from pipelines.store.recipes import RawRecipe, Reject
+
+
+class Keys:
+    """`stored` are the keys of earlier imports, which their recipes keep when the table is put in another order."""
+
+    def __init__(self, stored: Container[str] = ()) -> None:
+        self._stored = stored
+        self._first: dict[str, tuple[str, str]] = {}
+
+    def assign(self, recipe: RawRecipe, photo: str | bytes | None) -> RawRecipe | Reject:
+        words = re.sub(r"\W", "", "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions]))
+        content = digest_of([words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
+        whole = digest_of([content, recipe.split, recipe.url, hash_of_bytes(photo)])
+        for key in [recipe.key] if recipe.key else self._choices(_canonical(recipe.url) or content, whole):
+            keyed = replace(recipe, key=key)
+            if key not in self._first:
+                self._first[key] = (whole, recipe.origin)
+                return keyed
+            first, origin = self._first[key]
+            if first == whole:
+                return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ROW, f"it repeats {origin}", keyed.id)
+        detail = f"{origin} has the id {key[:60]!r} too"
+        return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ID, detail, keyed.id)
+
+    def _choices(self, natural: str, whole: str) -> list[str]:
+        """A page may hold several recipes, and a copy may be listed under two splits: such rows get a longer key."""
+        longer = f"{natural}#{whole}"
+        return [longer] if longer in self._stored else [natural, longer]
+
+
+def hash_of_bytes(photo: object) -> str | None:
+    return hashlib.sha256(photo).hexdigest() if isinstance(photo, bytes) else None
+
+
+def _canonical(url: str | None) -> str | None:
+    try:
+        return canonicalize_url(url) if url and "/" in url else None
+    except ValueError:
+        return url

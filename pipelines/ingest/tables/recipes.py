@@ -1,0 +1,146 @@
+"""Turn a table's rows into raw recipes, each under a key of its own."""
+
+import logging
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from pipelines.errors import DishlensError
+from pipelines.ingest.tables import cells
+from pipelines.ingest.tables.columns import Columns, fold
+from pipelines.ingest.tables.formats import read_rows
+from pipelines.ingest.tables.keys import Keys
+from pipelines.ingest.tables.rows import Row
+from pipelines.store.reasons import Reason
+from pipelines.store.recipes import RawRecipe, Reject
+
+USUAL_NAMES = {
+    "id": "id, recipe id, uid, uuid, key, 编号, 菜谱id, 菜谱编号, 編號",
+    "title": "title, recipe title, recipe name, name, dish name, dish, recipe, "
+    "菜名, 标题, 菜谱名称, 菜谱名, 菜品名称, 名称, 菜谱, 菜品, 食谱名称, 標題, 名稱",
+    "ingredients": "ingredient lines, ingredients, ingredient list, ingredients list, recipe ingredient, "
+    "recipe ingredients, recipe ingredient parts, raw ingredients, ingredients raw, cleaned ingredients, ingredient, "
+    "食材, 用料, 配料, 原料, 材料, 食材清单, 食材列表, 配料表, 原材料",
+    "instructions": "instructions, directions, steps, method, recipe instructions, preparation, instruction, step, "
+    "做法, 步骤, 制作步骤, 制作方法, 烹饪步骤, 步驟, 作法",
+    "photo": "photo, image, image name, image path, image file, image filename, photo path, photo file, photo name, "
+    "picture, img, file name, images, photos, image url, photo url, picture url, img url, img src, image link, "
+    "picture link, thumbnail, 图片, 照片, 图片名称, 图片名, 图片路径, 图片链接, 图片地址, 封面, 成品图, 圖片",
+    "url": "url, recipe url, source url, page url, link, 链接, 网址, 菜谱链接, 連結, 網址",
+    "category": "category, recipe category, course, dish type, 分类, 类别, 菜系, 分類, 類別",
+    "split": "split, partition, subset, 划分, 数据集",
+}
+# Chinese tables often part the ingredients into main ones, side ones and seasonings.
+INGREDIENT_PARTS = ("主料", "主食材", "辅料", "輔料", "配料", "调料", "調料", "调味料", "調味料")
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training", "训练", "训练集"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev", "验证", "验证集"], "val"),
+    **dict.fromkeys(["test", "testing", "测试", "测试集"], "test"),
+}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one row gave. `photo` is the table's word on the photo: a path, a name, a URL or the bytes."""
+
+    result: RawRecipe | Reject
+    original: Any
+    photo: str | bytes | None = None
+
+
+def recipe_columns(chosen: Mapping[str, str] | None = None) -> Columns:
+    return Columns(
+        usual={field: names.split(", ") for field, names in USUAL_NAMES.items()},
+        required="ingredients",
+        advice="Call one `ingredients`, or name it with `--column ingredients=NAME`.",
+        numbered=("ingredients", "instructions"),
+        parts={"ingredients": INGREDIENT_PARTS},
+        chosen=chosen or {},
+    )
+
+
+def table_name(path: Path) -> str:
+    """The folder's and the file's name, such as "epicurious/recipes.csv", which survive a move of the folder."""
+    return cells.text(f"{path.resolve().parent.name}/{path.name}") or ""
+
+
+def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: str | None = None) -> list[RawRecipe]:
+    """A table's recipes, without photos or splits. Rows that give none are reported and left out."""
+    chosen = {"split": "", **(chosen or {})}
+    results = [entry.result for entry in read_entries(path, table_name(path), chosen, encoding)]
+    if rejects := [result for result in results if isinstance(result, Reject)]:
+        log.warning("Left out %d rows; the first is %s (%s).", len(rejects), rejects[0].origin, rejects[0].reason)
+    if len(rejects) == len(results):
+        raise DishlensError(f"{path} holds no recipe with ingredients. Check its rows.")
+    return [result for result in results if isinstance(result, RawRecipe)]
+
+
+def read_entries(
+    path: Path,
+    source: str,
+    chosen: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    stored_keys: Container[str] = (),
+) -> Iterator[Entry]:
+    name = table_name(path)
+    keys = Keys(stored_keys)
+    for row in _gathered(read_rows(path, recipe_columns(chosen), encoding)):
+        origin = cells.text(f"{name} {row.place}") or ""
+        try:
+            photo = _photo(row.cells.get("photo"))
+            result = _recipe(row, source, origin)
+            yield Entry(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
+        except cells.CellError as error:
+            yield Entry(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
+
+
+def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
+    """Join the rows of a table that has one per ingredient, as a database exports them. Its column is singular."""
+
+    def recipe_of(row: Row) -> object:
+        singular = isinstance(row.original, dict) and "ingredient" in map(fold, row.original)
+        named = row.cells.get("id") or row.cells.get("title")
+        return {**row.cells, "ingredients": None} if singular and named else row.place
+
+    for _, group in groupby(rows, recipe_of):
+        first, *others = parts = list(group)
+        if others:
+            lines = [row.cells.get("ingredients") for row in parts]
+            first = Row(first.place, {**first.cells, "ingredients": lines}, [row.original for row in parts])
+        yield first
+
+
+def _recipe(row: Row, source: str, origin: str) -> RawRecipe | Reject:
+    if row.problem:
+        raise cells.CellError(row.problem)
+    lines = cells.ingredient_lines(row.cells.get("ingredients"))
+    if not lines:
+        return Reject(source, origin, Reason.NO_INGREDIENTS)
+    split = cells.optional_text(row.cells.get("split"))
+    if split and fold(split) not in SPLIT_NAMES:
+        return Reject(source, origin, Reason.UNKNOWN_SPLIT, f"{split[:40]!r} is not train, val or test")
+    return RawRecipe(
+        source=source,
+        key=cells.text(row.cells.get("id")) or "",
+        origin=origin,
+        title=" ".join((cells.text(row.cells.get("title")) or "").split()) or None,
+        ingredient_lines=lines,
+        instructions=cells.steps(row.cells.get("instructions")),
+        url=cells.optional_text(row.cells.get("url")),
+        category=cells.optional_text(row.cells.get("category")),
+        split=SPLIT_NAMES[fold(split)] if split else None,
+    )
+
+
+def _photo(value: Any) -> str | bytes | None:
+    """The first of several photos. An object is one of schema.org's, or an image of Hugging Face `datasets`."""
+    value = cells.unquote(value)
+    if isinstance(value, list):
+        return next(filter(None, map(_photo, value)), None)
+    if isinstance(value, dict):
+        return _photo([value.get(key) for key in ("bytes", "path", "url", "src")])
+    return value if isinstance(value, bytes) else cells.optional_text(value)

@@ -1,0 +1,99 @@
+"""Turn a table's lines or objects into rows."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from pipelines.errors import DishlensError
+from pipelines.ingest.tables.cells import SeveralCells
+from pipelines.ingest.tables.columns import LONGEST_NAME, Columns
+from pipelines.ingest.tables.limits import MAX_COLUMNS, past_limits
+
+HEADER_WITHIN_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    """`cells` are by field and `original` by the table's own names. A row with a `problem` could not be read."""
+
+    place: str
+    cells: dict[str, Any]
+    original: Any
+    problem: str | None = None
+
+
+def _as_header(line: Sequence[Any]) -> list[str]:
+    return ["" if cell is None else str(cell)[:LONGEST_NAME] for cell in line[:MAX_COLUMNS]]
+
+
+def _filled(line: Sequence[Any]) -> list[int]:
+    return [at for at, cell in enumerate(line[:MAX_COLUMNS]) if cell is not None and str(cell).strip()]
+
+
+def _fit(line: Sequence[Any], columns: Columns) -> tuple[int, int]:
+    """How much a line looks like the header: by the fields that it names, then by its number of names."""
+    return columns.fit(_as_header(line)), len(_filled(line))
+
+
+def best_fit(lines: Iterable[Sequence[Any]], columns: Columns) -> tuple[int, int]:
+    """The fit of the likeliest header among the first lines."""
+    return max((_fit(line, columns) for line in islice(lines, HEADER_WITHIN_ROWS)), default=(0, 0))
+
+
+def rows_of_grid(path: Path, lines: Iterable[Sequence[Any]], columns: Columns, sheet: str = "") -> Iterator[Row]:
+    """The rows below the header of a sheet or a CSV file, numbered as a spreadsheet shows them."""
+    numbered = ((number, line) for number, line in enumerate(lines, start=1) if _filled(line))
+    head = list(islice(numbered, HEADER_WITHIN_ROWS))
+    if not head:
+        raise DishlensError(f"{path} is empty. Check that it was saved whole.")
+    start = max(range(len(head)), key=lambda at: _fit(head[at][1], columns))
+    header = _as_header(head[start][1])
+    del header[_filled(header)[-1] + 1 :]
+    columns.require_present(path, header)
+    columns.require_unambiguous(path, header)
+    found = columns.find(header)
+    names = [name if header.count(name) == 1 else f"{name}#{at + 1}" for at, name in enumerate(header)]
+    for number, line in chain(head[start + 1 :], numbered):
+        values = [*line, *[None] * (len(header) - len(line))]
+        if _as_header(values[: len(header)]) == header:  # Files that were joined repeat their header.
+            continue
+        place = f"{sheet}row {number}"
+        if not sheet and _filled(values[len(header) :]):  # In a sheet that is a note in the margin.
+            yield Row(place, {}, values, f"it has more than the header's {len(header)} cells; quote its separators")
+        else:
+            yield _row(place, values, found, dict(zip(names, values, strict=False)))
+
+
+def rows_of_objects(path: Path, objects: Iterable[tuple[str, Any] | Row], columns: Columns) -> Iterator[Row]:
+    """The rows for objects that come with their places. Each may have other keys. Ready rows pass through."""
+    seen: dict[str, None] = {}
+
+    @lru_cache(maxsize=256)
+    def find(header: tuple[str, ...]) -> dict[str, list[int]]:
+        columns.require_unambiguous(path, header)
+        seen.update(dict.fromkeys(header))
+        return columns.find(header)
+
+    for item in objects:
+        if isinstance(item, Row):
+            yield item
+        elif isinstance(item[1], dict):
+            yield _row(item[0], list(item[1].values()), find(tuple(item[1])), item[1])
+        else:
+            yield Row(item[0], {}, None, "it is not an object with named fields")
+    if not seen:
+        raise DishlensError(f"{path} holds no rows with named fields. Check that it was saved whole.")
+    columns.require_present(path, list(seen))
+
+
+def _row(place: str, values: Sequence[Any], found: Mapping[str, list[int]], original: Any) -> Row:
+    if problem := past_limits(values):
+        return Row(place, {}, None, problem)
+    cells = {
+        wanted: values[positions[0]] if len(positions) == 1 else SeveralCells(values[at] for at in positions)
+        for wanted, positions in found.items()
+    }
+    return Row(place, cells, original)

@@ -1,0 +1,135 @@
+"""Train one model on one dataset version."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pipelines.errors import DishlensError, training_errors
+from pipelines.features.encoding import encoder_key
+from pipelines.models import catalog
+from pipelines.models.files import save_model
+from pipelines.models.warm_start import find_start
+from pipelines.progress import track
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.files import replacing
+from pipelines.store.workspace import Workspace
+from training.options import EncoderSpec, LoopOptions, Options
+
+if TYPE_CHECKING:
+    from training.data import Pairs
+    from training.model import Model
+
+
+FEWEST_PAIRS = 2
+MOST_VALIDATION_PAIRS = 1000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a trained model. A search or a study varies it with `dataclasses.replace`."""
+
+    dataset_key: str
+    name: str
+    options: Options
+    encoders: tuple[EncoderSpec, ...]
+    seed: int
+    warm: bool = False
+
+    @property
+    def spec(self) -> Spec:
+        inputs = {"dataset": self.dataset_key, "model": self.name, "encoders": list(map(encoder_key, self.encoders))}
+        if self.warm:  # Not which model it starts from, as that changes once this one exists.
+            inputs["start"] = "warm"
+        return Spec("models", catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
+
+
+@dataclass(frozen=True)
+class CheckpointFile:
+    path: Path
+
+    @classmethod
+    def of(cls, workspace: Workspace, key: str) -> Self:
+        return cls(workspace.root / "checkpoints" / f"{key}.pt")
+
+    def load(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.exists() else None
+
+    def save(self, state: bytes) -> None:
+        with replacing(self.path) as aside:
+            aside.write_bytes(state)
+
+
+def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:
+    """The job that the workspace's settings describe."""
+    options = catalog.options_of(workspace, name)
+    warm = workspace.settings.train.warm_start and isinstance(options, LoopOptions)
+    return Job(dataset_key, name, options, catalog.encoders_of(workspace, options), workspace.settings.seed, warm)
+
+
+def train_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
+    return run_job(workspace, job_of(workspace, dataset_key, name))
+
+
+def run_job(workspace: Workspace, job: Job) -> Artifact:
+    """The job's model, trained unless it exists. A killed run goes on from its last epoch."""
+    checkpoint = CheckpointFile.of(workspace, job.spec.key)
+    artifact = artifacts.ensure(
+        workspace, job.spec, lambda folder: _train(workspace, job, checkpoint, folder), libraries=("torch", "numpy")
+    )
+    checkpoint.path.unlink(missing_ok=True)
+    return artifact
+
+
+def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: Path) -> dict[str, Any]:
+    from training.fitting import fit_model
+    from training.model import Run
+
+    dataset, entry = artifacts.get(workspace, "datasets", job.dataset_key), catalog.entry_of(job.name)
+    train, val = splits_of(workspace, dataset, job)
+    start = find_start(workspace, job.spec, dataset) if job.warm else None
+    log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
+    with training_errors():
+        model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
+        validation = model.validate(val) if len(val) else {}
+    save_model(folder, model, artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"]))
+    return {
+        "name": job.name,
+        "task": entry.task,
+        "pairs": {"train": len(train), "val": len(val)},
+        "criterion": model.criterion,
+        "validation": validation,
+        "perplexity": _perplexities(model, {"train": train.sample(MOST_VALIDATION_PAIRS), "val": val}),
+        "curve": curve,
+        "started_from": start and start.used,
+        "encoders": [spec.model_dump() for spec in job.encoders],
+        "vocabulary": dataset.inputs["vocabulary"],
+    }
+
+
+def splits_of(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
+    from pipelines.models.inputs import dataset_recipes, split_of, with_photos
+
+    recipes = dataset_recipes(dataset)
+    train, val = split_of(recipes, "train"), split_of(recipes, "val").sample(MOST_VALIDATION_PAIRS)
+    if len(train) < FEWEST_PAIRS:
+        raise DishlensError(
+            f"Training needs at least {FEWEST_PAIRS} recipes with photos in the train split, and the dataset has "
+            f"{len(train)}. Import or crawl more."
+        )
+    if not recipes.size and catalog.entry_of(job.name).reads_vectors:
+        raise DishlensError(f"{job.name} reads ingredient vectors, and the vocabulary is empty. Import more recipes.")
+    pairs = with_photos(workspace, train, job.encoders, job.options.most_pairs())
+    return pairs, with_photos(workspace, val, job.encoders)
+
+
+def _perplexities(model: "Model", splits: dict[str, "Pairs"]) -> dict[str, float]:
+    from training.model import Captioner
+
+    if not isinstance(model, Captioner):
+        return {}
+    found = {name: model.perplexity(pairs) for name, pairs in splits.items() if len(pairs)}
+    return {name: value for name, value in found.items() if value is not None}

@@ -1,0 +1,100 @@
+"""Search a model's settings: plan random draws, try each, and choose the best on validation data."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pipelines.errors import DishlensError, UsageError, training_errors
+from pipelines.models import catalog
+from pipelines.models.train import CheckpointFile, Job, splits_of
+from pipelines.progress import track
+from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.workspace import Workspace
+from training.errors import CollapseError
+from training.options import LoopOptions
+from training.search import draw_settings
+
+Trial = Mapping[str, Any]  # {"model": its name, "settings": those drawn}, small enough to pass between tasks
+
+log = logging.getLogger(__name__)
+
+
+def models_to_tune(workspace: Workspace, names: Iterable[str]) -> list[str]:
+    """Those of the models that the settings want searched before they are trained."""
+    return [name for name in names if name in workspace.settings.tune.models]
+
+
+def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
+    """The untuned settings, so that a search never ends worse than none, and then each distinct draw.
+
+    What the user has set stays, and so do the sizes that a preset takes from the paper.
+    """
+    settings, options = workspace.settings, catalog.options_with(workspace, name, {})
+    published = catalog.entry_of(name).published(workspace.settings.active_preset)
+    fixed = {*settings.train.overrides(name), *(published.keys() - LoopOptions.model_fields.keys())}
+    drawn = [draw_settings(options, fixed, settings.seed, number) for number in range(settings.tune.draws)]
+    if not drawn[0]:
+        raise UsageError(f"{name} has no setting to search that dishlens.toml leaves free. Train it as it is.")
+    distinct = {tuple(each.items()): each for each in ({}, *drawn)}
+    return [{"model": name, "settings": each} for each in distinct.values()]
+
+
+def run_trial(workspace: Workspace, dataset_key: str, trial: Trial) -> Artifact:
+    """A trial's validation score, unless it is stored. The weights are not kept. A killed trial resumes."""
+    options = catalog.options_with(workspace, trial["model"], trial["settings"])
+    job = Job(dataset_key, trial["model"], options, catalog.encoders_of(workspace, options), workspace.settings.seed)
+    spec = replace(job.spec, kind="draws")
+    checkpoint = CheckpointFile.of(workspace, spec.key)
+    result = artifacts.ensure(workspace, spec, lambda _: _try(workspace, job, checkpoint), libraries=("torch", "numpy"))
+    checkpoint.path.unlink(missing_ok=True)
+    return result
+
+
+def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
+    """The search's record, after running any trial that is missing. From now on the model has the winner's settings."""
+    trials, results = plan_trials(workspace, name), []
+    for number, trial in enumerate(trials, start=1):
+        results.append(run_trial(workspace, dataset_key, trial))
+        log.info("%s, trial %d of %d: %s", name, number, len(trials), _describe(results[-1].summary))
+    tried = [{"settings": trial["settings"], **result.summary} for trial, result in zip(trials, results, strict=True)]
+    finished = [each for each in tried if each["merit"] is not None]
+    if not finished:
+        raise DishlensError(f"Every trial of {name} failed. The first said: {tried[0]['failure']}")
+    summary = {"name": name, "winner": max(finished, key=lambda each: each["merit"]), "trials": tried}
+    inputs = {"dataset": dataset_key, "draws": [result.key for result in results]}
+    spec = Spec("searches", 1, inputs, catalog.search_basis(workspace, name), workspace.settings.seed)
+    search = artifacts.ensure(workspace, spec, lambda _: summary)
+    artifacts.make_current(workspace, f"search-{name}", search)
+    return search
+
+
+def choose_winners(workspace: Workspace, dataset_key: str, names: Iterable[str]) -> None:
+    for name in models_to_tune(workspace, names):
+        choose_winner(workspace, dataset_key, name)
+
+
+def _describe(result: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {value:.4g}" for name, value in result["validation"].items()) or "collapsed"
+
+
+def _try(workspace: Workspace, job: Job, checkpoint: CheckpointFile) -> dict[str, Any]:
+    from training.fitting import fit_model
+    from training.loop import FEWEST_VALIDATION_PAIRS
+    from training.model import Run
+
+    train, val = splits_of(workspace, artifacts.get(workspace, "datasets", job.dataset_key), job)
+    if len(val) < FEWEST_VALIDATION_PAIRS:
+        raise DishlensError(
+            f"A search needs at least {FEWEST_VALIDATION_PAIRS} validation pairs to choose by, and the dataset has "
+            f"{len(val)}. Import or crawl more recipes, or train {job.name} as it is."
+        )
+    run = Run(job.name, job.seed, checkpoint, track)
+    with training_errors():
+        try:
+            model, _ = fit_model(catalog.entry_of(job.name), job.options, train, val, run)
+        except CollapseError as error:  # Some draws are bound to be bad; that is a result.
+            return {"merit": None, "validation": {}, "failure": str(error)}
+        merit, validation = model.monitor(val)
+    return {"merit": merit, "validation": validation}

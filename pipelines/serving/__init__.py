@@ -1,0 +1,1 @@
+"""Answer questions with trained models."""

@@ -1,1 +1,0 @@
-"""One module per stage. The command line and the DAGs call the same functions."""

@@ -1,0 +1,51 @@
+"""A recipe in its source's words, and a row that gave none."""
+
+from dataclasses import dataclass, field
+
+from pipelines.store.files import digest_of
+
+SPLITS = ("train", "val", "test")
+# The demo's source. Figures that rest on it are labelled as generated wherever they show.
+GENERATED_SOURCE = "generated-demo"
+# What format 1 hashes. Stored digests rest on this list, so it never changes.
+VERSION_1_FIELDS = frozenset(
+    "source key origin title ingredient_lines instructions url category split photo photo_problem photo_detail".split()  # noqa: SIM905
+)
+EMPTY: tuple[object, ...] = (None, [], {})
+
+
+@dataclass(frozen=True)
+class RawRecipe:
+    """A recipe in its source's words. `photo` is a stored photo; without one, `photo_problem` may say why."""
+
+    source: str
+    key: str
+    origin: str
+    title: str | None
+    ingredient_lines: list[str]
+    instructions: list[str] = field(default_factory=list)
+    url: str | None = None
+    category: str | None = None
+    split: str | None = None
+    photo: str | None = None
+    photo_problem: str | None = None
+    photo_detail: str | None = None
+
+    @property
+    def id(self) -> str:
+        return digest_of([self.source, self.key])
+
+    @property
+    def digest(self) -> str:
+        """A later field counts only where it has a value, so a recipe that was stored without it keeps its digest."""
+        hashed = {name: value for name, value in vars(self).items() if name in VERSION_1_FIELDS or value not in EMPTY}
+        return digest_of({**hashed, "origin": ""})
+
+
+@dataclass(frozen=True)
+class Reject:
+    source: str
+    origin: str
+    reason: str
+    detail: str | None = None
+    id: str | None = None

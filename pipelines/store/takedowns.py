@@ -1,0 +1,70 @@
+"""What has been taken down, remembered by hashes alone, so that it is never stored again."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.store.artifacts import Artifact
+from pipelines.store.files import digest_of, read_json, write_json
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.workspace import Workspace
+
+REASON = "taken_down"  # How an import counts such a row. It is not stored, even as a reject.
+
+
+def mark(kind: str, value: str) -> str:
+    """`kind` is recipe (its id), text, address, source, request (as it was typed), or learner (a model or backbone)."""
+    return digest_of([kind, value])
+
+
+def text_mark(recipe: RawRecipe) -> str:
+    """The same for a recipe under any id or source, whatever its case, spaces and punctuation."""
+    text = "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions])
+    return mark("text", re.sub(r"\W", "", text).casefold())
+
+
+def address_of(url: str) -> str:
+    """A URL without what does not change the page: the scheme, `www.`, tracking parameters and a last slash."""
+    from crawlers.urls import path_of, site_of, web_url, without_tracking
+
+    page, _, fragment = url.strip().partition("#")
+    if full := web_url(page if "://" in page else f"http://{page}"):
+        page = site_of(full) + path_of(without_tracking(full))
+    return page.rstrip("/") + (fragment and f"#{fragment}")
+
+
+@dataclass(frozen=True)
+class Takedowns:
+    marks: frozenset[str]
+
+    def has(self, kind: str, value: str) -> bool:
+        return mark(kind, value) in self.marks
+
+    def cover(self, recipe: RawRecipe) -> bool:
+        """Whether a recipe was taken down, under its id or another."""
+        return bool(self.marks) and (
+            self.has("recipe", recipe.id)
+            or text_mark(recipe) in self.marks
+            or bool(recipe.url and self.has("address", address_of(recipe.url)))
+        )
+
+    def taint(self, model: Artifact) -> bool:
+        """Whether the model, or its fine-tuned backbone, learned from something that was taken down since."""
+        backbones = (spec["weights"] for spec in model.summary["encoders"] if spec.get("weights"))
+        return any(self.has("learner", key) for key in (model.key, *backbones))
+
+
+def read_takedowns(workspace: Workspace) -> Takedowns:
+    parts = map(read_json, _folder(workspace).glob("*.json"))
+    return Takedowns(frozenset(each for part in parts for each in part["marks"]))
+
+
+def record_takedown(workspace: Workspace, marks: Iterable[str]) -> None:
+    """A file for each takedown. It is JSON, as every crawl reads it, and needs pyarrow for nothing else."""
+    ordered = sorted(set(marks))
+    write_json(_folder(workspace) / f"{digest_of(ordered)}.json", {"marks": ordered})
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.root / "ledgers" / "takedowns"

@@ -1,0 +1,85 @@
+"""The one folder that holds all state."""
+
+import fcntl
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pipelines.errors import DishlensError
+from pipelines.settings import Settings, load_settings
+from pipelines.store.files import read_json, write_json
+
+ENVIRONMENT_VARIABLE = "DISHLENS_WORKSPACE"
+
+log = logging.getLogger(__name__)
+
+
+def locate(folder: Path | None = None) -> Path:
+    """The workspace's folder: the given one, else $DISHLENS_WORKSPACE, else ./workspace."""
+    return Path(folder or os.environ.get(ENVIRONMENT_VARIABLE) or "workspace").expanduser().resolve()
+
+
+class Workspace:
+    """A workspace, created on first use. Paths stored in it are relative, so it can be moved."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.root = locate(folder)
+        self._is_alone = False
+        marker = self.root / "workspace.json"
+        if marker.exists():
+            read_json(marker)
+        elif self.root.is_file():
+            raise DishlensError(f"The workspace {self.root} is a file. Name a folder with --workspace.")
+        else:
+            write_json(marker, {})
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.root)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Hold the named lock, waiting for any other holder. A killed holder frees it. It is not re-entrant."""
+        with self.in_use():
+            lock = FileLock(self.root / "locks" / f"{name}.lock")
+            try:
+                lock.acquire(timeout=1)
+            except Timeout:
+                log.info("Waiting for another run that works on %s", name)
+                lock.acquire()
+            try:
+                yield
+            finally:
+                lock.release()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep `gc` and `forget` from deleting anything meanwhile. Any number may hold this, and every lock does."""
+        with nullcontext() if self._is_alone else self._sharing(fcntl.LOCK_SH, "`gc` or `forget`"):
+            yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait until no job uses the workspace, and make new ones wait."""
+        with self._sharing(fcntl.LOCK_EX, "the running jobs"):
+            self._is_alone = True
+            try:
+                yield
+            finally:
+                self._is_alone = False
+
+    @contextmanager
+    def _sharing(self, mode: int, others: str) -> Iterator[None]:
+        (self.root / "locks").mkdir(exist_ok=True)
+        with (self.root / "locks" / "workspace.lock").open("a+") as file:
+            try:
+                fcntl.flock(file, mode | fcntl.LOCK_NB)
+            except BlockingIOError:
+                log.info("Waiting for %s to finish", others)
+                fcntl.flock(file, mode)
+            yield

@@ -1,8 +1,0 @@
-"""The one reader of users' tables: `read_rows` for any table, `read_recipes` for a table of recipes."""
-
-from pipelines.tables.columns import Columns
-from pipelines.tables.formats import read_rows
-from pipelines.tables.recipes import read_recipes
-from pipelines.tables.rows import Row
-
-__all__ = ["Columns", "Row", "read_recipes", "read_rows"]

@@ -1,0 +1,84 @@
+"""What a workspace holds, and which of it is out of date. Nothing here changes it, or loads a heavy library."""
+
+from typing import Any
+
+from pipelines.dataset.gate import stage as gate
+from pipelines.dataset.stage import CANDIDATES, dataset_spec
+from pipelines.errors import DishlensError
+from pipelines.models.catalog import chosen_models
+from pipelines.models.evaluate import has_scored
+from pipelines.models.lookup import find_model
+from pipelines.store import artifacts, raw
+from pipelines.store.artifacts import Artifact
+from pipelines.store.workspace import Workspace
+from pipelines.upkeep import notices
+from pipelines.vocabulary.stage import vocabulary_spec
+from training.registry import TASKS
+
+
+def workspace_status(workspace: Workspace) -> dict[str, Any]:
+    vocabulary, dataset, report = (artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "report"))
+    with raw.snapshot(workspace) as snapshot:
+        sources = {source.name: count for source in snapshot.sources if (count := source.count())}
+        try:
+            out_of_date, mistake = _out_of_date(workspace, snapshot) if snapshot.count() else [], None
+        except DishlensError as error:  # Such as in a curator's file. The rest is then needed all the more.
+            out_of_date, mistake = [], str(error)
+    verdict = gate.stopped(workspace)
+    return {
+        "workspace": workspace.root,
+        "sources": {**dict.fromkeys(workspace.settings.sources, 0), **sources},
+        "vocabulary": vocabulary and _version(vocabulary, "size", "coverage"),
+        "dataset": dataset and _version(dataset, "rows", "splits"),
+        "versions": [version.key for version in artifacts.history(workspace, "datasets")],
+        "models": [_version(model, "name", "validation") for model in _models_of(workspace, dataset)],
+        "promoted": {task: _version(model, "name") for task in TASKS if (model := artifacts.current(workspace, task))},
+        "report": report and report.path / "report.html",
+        "out_of_date": out_of_date,
+        "mistake": mistake,
+        "stopped": verdict and {"version": verdict["key"], "checks": list(map(vars, gate.failed_checks(verdict)))},
+        "failures": notices.failures(workspace),
+    }
+
+
+def awaits_curation_run(workspace: Workspace, announced_key: str | None) -> bool:
+    """Whether decisions or word lists have changed since the last version that started a retraining, or was stopped."""
+    verdict = gate.stopped(workspace)
+    keys = [key for key in (verdict and verdict["key"], announced_key) if key]
+    found = (artifacts.find(workspace, kind, key) for key in keys for kind in ("datasets", CANDIDATES))
+    last = next(filter(None, found), None) or artifacts.current(workspace, "dataset")
+    if last is None:
+        return False
+    built = artifacts.find(workspace, "vocabularies", last.inputs["vocabulary"])
+    with raw.snapshot(workspace) as snapshot:
+        wanted = vocabulary_spec(workspace, snapshot).inputs
+    return built is None or any(built.inputs.get(name) != wanted[name] for name in wanted.keys() - {"raw"})
+
+
+def _version(artifact: Artifact, *fields: str) -> dict[str, Any]:
+    return {"version": artifact.key, "path": artifact.path, **{field: artifact.summary[field] for field in fields}}
+
+
+def _models_of(workspace: Workspace, dataset: Artifact | None) -> list[Artifact]:
+    """The latest model of each name that was trained on the dataset."""
+    models = artifacts.history(workspace, "models")
+    return list({m.summary["name"]: m for m in models if dataset and m.inputs["dataset"] == dataset.key}.values())
+
+
+def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
+    """What `run` would redo."""
+    vocabulary_key = vocabulary_spec(workspace, snapshot).key
+    dataset_key = dataset_spec(workspace, snapshot, vocabulary_key).key
+    models = {name: find_model(workspace, dataset_key, name) for name in chosen_models(workspace)}
+    now = {role: artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "evaluation", "report")}
+    keys = {role: artifact and artifact.key for role, artifact in now.items()}
+    evaluation, trained = now["evaluation"], [model.key for model in models.values() if model]
+    scored = evaluation and all(models.values()) and has_scored(workspace, evaluation, dataset_key, trained)
+    fresh = {
+        "vocabulary": keys["vocabulary"] == vocabulary_key,
+        "dataset": keys["dataset"] == dataset_key,
+        **models,
+        "evaluation": scored,
+        "report": scored and now["report"] and now["report"].inputs["evaluation"] == keys["evaluation"],
+    }
+    return [name for name, is_fresh in fresh.items() if not is_fresh]

@@ -1,0 +1,1 @@
+"""Build the ingredient vocabulary, and curate it."""

@@ -1,0 +1,100 @@
+"""Add lines to the decisions file. Writers take turns, and each checks the whole file before it changes it."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from ingredient_normalization.curation.decisions import FORMS, Decision, parse_decisions, read_history
+from ingredient_normalization.errors import FileMistake
+from pipelines.errors import DishlensError
+from pipelines.store.files import FORMAT_VERSION, replacing
+from pipelines.store.workspace import Workspace
+from pipelines.text import read_text
+from pipelines.vocabulary.word_files import decisions_path, explaining_mistakes
+
+HEADER = f"# Decisions on the dishlens vocabulary (format {FORMAT_VERSION}), one a line:\n# {FORMS}.\n"
+ADVICE_FOR_EDITORS = " Undo one of them."
+
+
+class Refusal(DishlensError):
+    """Why new decisions cannot be taken. Each problem comes with its place, such as "row 7", if it has one."""
+
+    SHOWN = 10
+
+    def __init__(self, problems: Sequence[tuple[str, str]]) -> None:
+        lines = [f"{place}: {problem}" if place else problem for place, problem in problems[: self.SHOWN]]
+        if len(problems) > self.SHOWN:
+            lines.append(f"And {len(problems) - self.SHOWN:,} more.")
+        super().__init__((" " if len(lines) == 1 else "\n").join([*lines, "Nothing was changed."]))
+
+
+class Journal:
+    """The decisions file as it stood when it was read."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._path = decisions_path(workspace)
+        text = read_text(self._path) if self._path.exists() else HEADER
+        self._text = text if text.endswith("\n") or not text else f"{text}\n"
+
+    def standing(self) -> list[Decision]:
+        """The decisions that are not undone, oldest first. They are not checked, so that an undo can end a conflict."""
+        standing: list[Decision] = []
+        with explaining_mistakes(self._workspace):
+            for decision in read_history(self._text):
+                if decision.undo:
+                    standing = [earlier for earlier in standing if not decision.decides_the_same_as(earlier)]
+                else:
+                    standing.append(decision)
+        return standing
+
+    def append(
+        self, new: Sequence[Decision], check: Callable[[list[Decision]], object], places: Sequence[str] = ()
+    ) -> list[Decision]:
+        """Add all of `new` or none, and return them with their times and lines.
+
+        `check` gets the decisions that would then be in force, and may raise FileMistake.
+        """
+        if not new:
+            return []
+        now, first = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), self._text.count("\n") + 1
+        added = [replace(decision, when=now, line=line) for line, decision in enumerate(new, start=first)]
+        text = self._text + "".join(f"{decision}\n" for decision in added)
+        with explaining_mistakes(self._workspace):
+            try:
+                check(parse_decisions(text))
+            except FileMistake as mistake:
+                if mistake.line < first:
+                    raise
+                raise self._refusal(mistake, first, dict(enumerate(places, start=first))) from mistake
+        self._write(text)
+        return added
+
+    def _refusal(self, mistake: FileMistake, first: int, places: dict[int, str]) -> Refusal:
+        """The new lines never reach the file, so the message must not send anyone to look for them there."""
+
+        def whereabouts(match: re.Match[str]) -> str:
+            line = int(match[1])
+            return f"` on line {line} of {self._path.name}" if line < first else f"` in {places.get(line) or 'it too'}"
+
+        problem = re.sub(r"` on line (\d+)", whereabouts, mistake.problem.removesuffix(ADVICE_FOR_EDITORS))
+        advice = " To decide otherwise, undo that first." if self._path.name in problem else ""
+        return Refusal([(places.get(mistake.line, ""), problem + advice)])
+
+    def _write(self, text: str) -> None:
+        """The file may be a link into a git checkout, so the link, the line ends and the permissions stay."""
+        path = self._path.resolve()
+        with replacing(path) as aside:
+            newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
+            aside.write_text(text, encoding="utf-8", newline=newline)
+            if path.exists():
+                shutil.copymode(path, aside)
+
+
+@contextmanager
+def writing(workspace: Workspace) -> Iterator[Journal]:
+    with workspace.lock("decisions"):
+        yield Journal(workspace)

@@ -1,0 +1,98 @@
+"""A built version of the vocabulary, loaded part by part as it is needed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+
+from ingredient_normalization.curation.review import Entry, Review
+from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.words.spelling import spelling_key
+from pipelines.store import artifacts, raw
+from pipelines.store.artifacts import Artifact
+from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.stage import MENTIONS_FILE, ROLE, build_vocabulary, load_review, load_vocabulary
+
+log = logging.getLogger(__name__)
+
+
+class Version:
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return load_vocabulary(self.artifact.path)
+
+    @cached_property
+    def review(self) -> Review:
+        return load_review(self.artifact.path)
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.review.entries}
+
+    @cached_property
+    def owners(self) -> dict[str, str]:
+        """The entry of each name that recipes write. An ignored name has an empty one."""
+        aliases = {alias.name: entry.name for entry in self.review.entries for alias in entry.aliases}
+        return {name: aliases.get(name, name if name in self.entries else "") for name in self.mentions.names}
+
+    @cached_property
+    def mentions(self) -> "Mentions":
+        return Mentions(self.artifact)
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        return self.grouped_by(self.owners.__getitem__)
+
+    @cached_property
+    def spelling_keys(self) -> set[str]:
+        return set(map(spelling_key, {*self.entries, *self.owners}))
+
+    def grouped_by(self, entry_of: Callable[[str], str]) -> dict[str, list[str]]:
+        """The names that recipes write, by their entry, and without the ignored ones."""
+        members = defaultdict(list)
+        for name in self.owners:
+            members[entry_of(name)].append(name)
+        return {entry: names for entry, names in members.items() if entry}
+
+
+class Mentions:
+    """Which recipes have each name as written. Counts cannot simply be added, as a recipe may have two aliases."""
+
+    def __init__(self, artifact: Artifact) -> None:
+        from pipelines.store.tables import read_table
+
+        self._table = read_table(artifact.path / MENTIONS_FILE)
+        self.names = {name: row for row, name in enumerate(self._table["name"].to_pylist())}
+
+    def recipes(self, names: Iterable[str]) -> set[int]:
+        return {place for name in names for place in self._table["recipes"][self.names[name]].as_py()}
+
+    def examples(self, names: Iterable[str]) -> list[str]:
+        return [line for name in names for line in self._table["examples"][self.names[name]].as_py()]
+
+
+@lru_cache(maxsize=2)
+def load_version(artifact: Artifact) -> Version:
+    """Versions never change, so a server loads each of them once."""
+    return Version(artifact)
+
+
+def version_to_curate(workspace: Workspace) -> Version:
+    """The current version, built now if there is none yet."""
+    artifact = artifacts.current(workspace, ROLE)
+    if artifact is None:
+        log.info("There is no vocabulary yet, so it is built first.")
+        artifact = build_vocabulary(workspace)
+    return load_version(artifact)
+
+
+def up_to_date(workspace: Workspace, version: Version) -> Version:
+    """`version`, or a new one if the raw recipes have changed since it was built."""
+    with raw.snapshot(workspace) as snapshot:
+        if snapshot.versions() == version.artifact.inputs["raw"] or not snapshot.count():
+            return version
+    log.info("The recipes have changed, so the vocabulary is built first.")
+    return load_version(build_vocabulary(workspace))

@@ -1,0 +1,1 @@
+"""Models that write a title for a photo. `training.registry` names them."""

@@ -1,0 +1,1 @@
+"""Frozen networks that turn photos and texts into features."""

@@ -1,1 +1,0 @@
-"""One file per family of models. `training.registry` names them."""

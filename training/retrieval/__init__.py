@@ -1,0 +1,1 @@
+"""Models that rank recipes for a photo. `training.registry` names them."""

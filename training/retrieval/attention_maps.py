@@ -1,0 +1,34 @@
+"""Draw where an attention layer looked."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from training.encoders.cropping import seen_box
+from training.errors import TrainingError
+from training.options import EncoderSpec
+
+DIMMED = 0.2  # The brightness of what gets no attention
+
+
+def draw_attention(photo: Image.Image, p: np.ndarray, backbone: EncoderSpec) -> Image.Image:
+    """The photo, with each region as bright as its share of the strongest one's attention.
+
+    `p` is enlarged by bicubic interpolation to the part that the backbone saw. The rest is dark and grey.
+    """
+    side = math.isqrt(len(p))
+    if side * side != len(p):
+        raise TrainingError(f"The {len(p)} regions of {backbone.name} are not a square grid, so they cannot be drawn.")
+    left, top, right, bottom = seen_box(photo, backbone)
+    box = math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
+    seen = photo.crop(box)
+    grid = Image.fromarray((255 * p / p.max()).round().astype(np.uint8).reshape(side, side))
+    light = grid.resize(seen.size, Image.Resampling.BICUBIC)
+    drawn = _dimmed(photo.convert("L").convert("RGB"))
+    drawn.paste(Image.composite(seen, _dimmed(seen), light), box)
+    return drawn
+
+
+def _dimmed(photo: Image.Image) -> Image.Image:
+    return ImageEnhance.Brightness(photo).enhance(DIMMED)
