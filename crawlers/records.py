@@ -6,8 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 
 from parsel import Selector
+from w3lib.encoding import html_to_unicode
 
-from crawlers.charsets import decoded
 from crawlers.urls import web_url
 
 NO_INGREDIENTS = "the recipe has no ingredients"
@@ -81,7 +81,7 @@ class Page:
 
     @cached_property
     def text(self) -> str:
-        return decoded(self.body, self.headers.get("content-type"))
+        return html_to_unicode(self.headers.get("content-type"), self.body, url=self.url)[1]
 
     @cached_property
     def html(self) -> Selector:

@@ -17,7 +17,7 @@ from pipelines.store.workspace import Workspace
 
 __all__ = ["ImportOptions", "import_path"]
 
-REVISION = 1
+REVISION = 2
 
 
 def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> Intake:

@@ -59,8 +59,23 @@ def test_markup_gives_back_what_was_put_in(title, lines, wrapper):
 @given(WORDS, WORDS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gb18030"]))
 def test_go_cooking_gives_back_what_was_put_in(title, name, encoding):
     page = desktop_page(1).replace("第1道菜", html.escape(title)).replace(">面粉<", f">{html.escape(name)}<")
-    [recipe] = read(page.replace("<head>", '<head><meta charset="gb2312">').encode(encoding), Xiachufang())
+    declared = "" if encoding == "utf-8" else '<meta charset="gb2312">'  # A byte order mark outranks it.
+    [recipe] = read(page.replace("<head>", f"<head>{declared}").encode(encoding), Xiachufang())
     assert (recipe.title, recipe.ingredients) == (title, [f"1克 {name}", "盐"])
+
+
+@pytest.mark.parametrize("content_type", ["text/html", "text/html; charset={}"])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("windows-1250", "Żurek z białą kiełbasą: 2 ząbki czosnku, 1 łyżka majeranku, śmietana"),
+        ("windows-1254", "Yoğurtlu Ispanak: 500 g ıspanak, 1 soğan, 2 kaşık zeytinyağı"),
+        ("euc-kr", "김치찌개: 김치 300g, 돼지고기 200g, 두부 1모"),
+    ],
+)
+def test_a_page_in_a_code_page_is_read_with_or_without_a_declaration(encoding, text, content_type):
+    page = Page(URL, f"<p>{text}</p>".encode(encoding), {"content-type": content_type.format(encoding)})
+    assert page.html.css("p::text").get() == text
 
 
 @given(

@@ -1,4 +1,4 @@
-"""CSV with any usual separator. A strict survey settles the dialect and the limits, and then pandas reads it."""
+"""CSV with any usual separator. A strict first pass settles the dialect and the limits."""
 
 import csv
 import re
@@ -14,7 +14,6 @@ from pipelines.ingest.tables.rows import HEADER_WITHIN_ROWS, Row, best_fit, rows
 from pipelines.ingest.tables.streams import TextFile
 
 SEPARATORS = ",\t;|"
-ROWS_PER_CHUNK = 2_000
 QUOTED_WORDS = re.compile(r'"[^"]+"[^"].*')  # As in: "Drunken" chops
 
 Quoting = Literal[0, 3]
@@ -32,7 +31,9 @@ def read_delimited(file: TextFile, columns: Columns) -> Iterator[Row]:
         widths = _survey(file, separator, quoting)
         if len(widths) > 1 or _quotes_cells(file, separator):
             raise
-    return rows_of_grid(file.path, _read(file, separator, quoting, max(widths, default=1)), columns)
+    lines = csv.reader(file.lines(), delimiter=separator, quoting=quoting, skipinitialspace=True)
+    width = max(widths, default=1)
+    return rows_of_grid(file.path, (line + [""] * (width - len(line)) for line in lines), columns)
 
 
 def _suitability(file: TextFile, separator: str, columns: Columns) -> tuple[int, ...]:
@@ -77,23 +78,3 @@ def _trimmed(file: TextFile, separator: str) -> Iterator[str]:
     """The lines without spaces after a closing quote, which do no harm but fail a strict reader."""
     padding = re.compile(rf'" +(?=[{separator}\n]|$)')
     return (padding.sub('"', line) for line in file.lines())
-
-
-def _read(file: TextFile, separator: str, quoting: Quoting, width: int) -> Iterator[list[str]]:
-    import pandas as pd
-
-    with file.open() as text:
-        for chunk in pd.read_csv(
-            text,
-            sep=separator,
-            quoting=quoting,
-            skipinitialspace=True,
-            header=None,
-            names=range(width),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            chunksize=ROWS_PER_CHUNK,
-        ):
-            yield from chunk.to_numpy().tolist()

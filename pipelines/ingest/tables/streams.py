@@ -1,7 +1,6 @@
 """Open a table's file as a stream, unpacking it if it is gzipped."""
 
 import gzip
-import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import IO, cast
 
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.limits import MAX_ROW_CHARACTERS, max_unpacked
-from pipelines.text import decoding, detect_encoding
+from pipelines.text import detect_encoding, open_text
 
 BLOCK = 2**20
 
@@ -37,16 +36,12 @@ class TextFile:
             if isinstance(stream, gzip.GzipFile):
                 require_unpacked_size(self.path, stream.seek(max_unpacked(self.path.stat().st_size) + 1))
                 stream.rewind()
-            blocks = iter(lambda: stream.read(BLOCK) + stream.readline(BLOCK), b"")
-            return self._encoding or detect_encoding(blocks, str(self.path))
+            return self._encoding or detect_encoding(stream, str(self.path))
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
         """The text after any byte order mark, with `\\n` at each line's end."""
-        with self._bytes() as stream, decoding(str(self.path), self.encoding):
-            text = io.TextIOWrapper(stream, self.encoding)
-            if text.read(1) != "\ufeff":
-                text.seek(0)
+        with self._bytes() as stream, open_text(stream, str(self.path), self.encoding) as text:
             yield text
 
     def lines(self) -> Iterator[str]:

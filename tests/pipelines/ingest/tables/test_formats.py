@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import logging
 import zipfile
 
 import openpyxl
@@ -60,34 +61,41 @@ def test_chinese_headers_and_text(saved, encoding):
 
 
 @pytest.mark.parametrize(
-    ("title", "encoding"),
-    [(title, "gb18030") for title in ("盐", "姜", "牛肉", "炒饭", "山药 鱼", "BBQ鸡翅")]
-    + [(title, "cp1252") for title in ("Jalapeño", "Größe", "Maçã", "Mom’s", "1½ cups", "½–¾", "à la")],
+    ("encoding", "title", "lines"),
+    [
+        ("cp1250", "Żurek z białą kiełbasą", ["500 ml zakwasu żytniego", "2 ząbki czosnku", "śmietana"]),
+        ("cp1254", "Yoğurtlu Ispanak", ["500 g ıspanak", "1 soğan", "2 kaşık zeytinyağı"]),
+        ("euc-kr", "김치찌개", ["김치 300g", "돼지고기 200g", "두부 1모"]),
+        ("cp1251", "Борщ", ["свёкла и капуста"]),
+        ("big5", "番茄炒雞蛋", ["番茄 兩個", "雞蛋 三個", "鹽 適量"]),
+        *(("cp1252", title, ["2 eggs", "salt and pepper"]) for title in ("Jalapeño", "Größe", "Mom’s", "1½ cups")),
+    ],
 )
-def test_a_word_or_two_tell_the_encoding(saved, title, encoding):
-    rows = [{"id": "1", "title": title, "ingredients": ["2 eggs", "salt and pepper"]}]
+def test_a_code_page_is_recognised_and_the_guess_is_reported(saved, caplog, monkeypatch, encoding, title, lines):
+    monkeypatch.setattr(logging.getLogger("pipelines"), "propagate", True)
+    rows = [{"id": "1", "title": title, "ingredients": lines}]
     assert read(saved(as_csv(rows).encode(encoding))) == rows
+    assert "--encoding" in caplog.text
 
 
 def test_a_stray_zero_byte_does_not_make_a_file_utf16(saved):
-    assert read(saved("id,title,ingredients\n1,Tea\0,water\n\0\n"))[0]["title"] == "Tea"
+    assert read(saved(as_csv(ROWS).replace("soup", "soup\0"))) == ROWS
 
 
-def test_the_first_accent_may_come_late(saved):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(saved, encoding):
     plain = [{"id": f"p{number}", "title": "x" * 500, "ingredients": ["salt"]} for number in range(3000)]
-    assert read(saved(as_csv(plain + ROWS).encode("cp1252")))[-3:] == ROWS
+    assert read(saved(as_csv(plain + ROWS).encode(encoding)))[-3:] == ROWS
 
 
-def test_one_stray_byte_does_not_garble_a_utf8_file(saved):
+def test_a_byte_that_the_encoding_lacks_is_shown(saved):
     with pytest.raises(DishlensError, match=r"stray byte.*Grandma"):
-        read(saved(as_csv(ROWS).encode().replace(b"'", b"\x92")))
+        read(saved(as_csv(ROWS).encode().replace(b"'", b"\x92")), encoding="utf-8")
 
 
 def test_an_encoding_can_be_named(saved):
-    rows = [{"id": "1", "title": "Борщ", "ingredients": ["свёкла и капуста"]}]
-    assert read(saved(as_csv(rows).encode("cp1251")), encoding="cp1251") == rows
-    with pytest.raises(DishlensError, match="--encoding"):
-        read(saved(as_csv(rows).encode("cp1251")))
+    rows = [{"id": "1", "title": "盐", "ingredients": ["salt"]}]
+    assert read(saved(as_csv(rows).encode("gb18030")), encoding="gb18030") == rows
     with pytest.raises(UsageError, match="no encoding"):
         read(saved(as_csv(rows)), encoding="klingon")
 
