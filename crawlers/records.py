@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from parsel import Selector
 from w3lib.encoding import html_to_unicode
@@ -111,6 +112,7 @@ class Recipe:
     photo_addresses: tuple[str, ...] = ()  # Where to look for the photo, if not just at `image_url`
     opt_outs: tuple[str, ...] = ()  # The page's robots directives
     borrowed: tuple[str, ...] = ()  # Fields that the site's usual layout lacked, so that they came from a fallback
+    details: Mapping[str, Any] = field(default_factory=dict)  # Further fields of the raw recipe, by their names
 
     @property
     def fields(self) -> frozenset[str]:

@@ -9,7 +9,7 @@ from pipelines.ingest.counts import Intake
 from pipelines.ingest.saved_pages import holds_saved_pages, import_saved_pages
 from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
 from pipelines.ingest.tables.intake import ImportOptions, TableImport
-from pipelines.ingest.tables.recipes import table_name
+from pipelines.ingest.tables.recipes import USUAL_NAMES, table_name
 from pipelines.store import raw
 from pipelines.store.files import digest_of, read_json, state_of_files, write_json
 from pipelines.store.raw import RawSource
@@ -37,7 +37,7 @@ def _import_table(workspace: Workspace, source: RawSource, table: Path, options:
     path = workspace.root / "cache" / "imports" / f"{digest_of([source.name, table_name(table)])}.json"
 
     def state(files: list[str]) -> str:
-        basis = [REVISION, str(workspace.root), str(table), asdict(options), source.version()]
+        basis = [REVISION, USUAL_NAMES, str(workspace.root), str(table), asdict(options), source.version()]
         return digest_of([basis, state_of_files(files)])
 
     if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):

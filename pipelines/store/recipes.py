@@ -16,7 +16,10 @@ EMPTY: tuple[object, ...] = (None, [], {})
 
 @dataclass(frozen=True)
 class RawRecipe:
-    """A recipe in its source's words. `photo` is a stored photo; without one, `photo_problem` may say why."""
+    """A recipe in its source's words. `photo` is a stored photo; without one, `photo_problem` may say why.
+
+    A new field needs an empty default, which recipes that were stored without it get. Readers fill it by its name.
+    """
 
     source: str
     key: str

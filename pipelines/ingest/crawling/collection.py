@@ -7,20 +7,20 @@ from crawlers.sources import Source
 from pipelines.ingest.crawling.copies import Copies
 from pipelines.ingest.crawling.forget import remember
 from pipelines.ingest.crawling.frontier import Frontier
+from pipelines.ingest.crawling.merging import as_raw
 from pipelines.ingest.crawling.responses import Responses
 from pipelines.ingest.crawling.results import CrawlIntake
 from pipelines.ingest.crawling.rules import rules_for
-from pipelines.ingest.crawling.tables import exists, prepare
+from pipelines.ingest.crawling.tables import TABLES, exists
 from pipelines.store.photos import PhotoError, store_photo
 from pipelines.store.raw import RawSource
 from pipelines.store.reasons import Reason
-from pipelines.store.recipes import RawRecipe
 from pipelines.store.workspace import Workspace
 
 
 class Collection:
     def __init__(self, workspace: Workspace, raw: RawSource, *, archived: bool = False) -> None:
-        prepare(raw.connection)
+        raw.connection.executescript(TABLES)
         self.workspace = workspace
         self.raw = raw
         self.db = raw.connection
@@ -34,16 +34,12 @@ class Collection:
         self, url: str, page: Page, reading: Reading, reader: Source, fetched: float | None = None
     ) -> None:
         """Keep a response, unless it holds a recipe that was taken down."""
-        for recipe in filter(self._was_taken_down, reading.recipes):
-            remember(self.db, recipe.key)
+        for recipe in reading.recipes:
+            if self.raw.refuses(as_raw(recipe, self.raw.name, url)):  # Perhaps under another source or key
+                remember(self.db, recipe.key)
         self.note_sightings(url, reading.recipes)
         if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in reading.recipes)))):
             self.responses.keep(url, Kind.INDEX if reading.is_index else Kind.PAGE, page, reader, fetched)
-
-    def _was_taken_down(self, recipe: Recipe) -> bool:
-        """Under another source or key, which this source's own list cannot know."""
-        words = recipe.title, recipe.ingredients, recipe.instructions
-        return self.raw.refuses(RawRecipe(self.raw.name, recipe.key, "", *words, recipe.url))
 
     def note_sightings(self, url: str, recipes: list[Recipe]) -> None:
         rows = [(r.key, url, r.image_url or "", r.own) for r in recipes if not self.copies.is_forgotten(r.key)]

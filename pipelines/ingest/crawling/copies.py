@@ -3,15 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from crawlers.records import Kind, Link, Outcome, Recipe
 from pipelines.ingest.crawling.frontier import Frontier, Urgency
-from pipelines.ingest.crawling.merging import fullest, merged
+from pipelines.ingest.crawling.merging import as_raw, fullest, merged
 from pipelines.ingest.crawling.tables import exists
 from pipelines.store.files import digest_of
 from pipelines.store.raw import RawSource
 from pipelines.store.reasons import Reason
-from pipelines.store.recipes import RawRecipe
 
 # Variants of a dish rightly share a photo now and then. This many different titles do not.
 PLACEHOLDER_TITLES = 5
@@ -87,21 +87,8 @@ class Copies:
         recipe = merged(copies)
         photo = self._photo(recipe)
         stored, (problem, detail) = (photo, (None, None)) if isinstance(photo, str) else (None, photo or (None, None))
-        self._raw.put(
-            RawRecipe(
-                source=self._raw.name,
-                key=key,
-                origin=recipe.url or copies[0][0],
-                title=recipe.title,
-                ingredient_lines=recipe.ingredients,
-                instructions=recipe.instructions,
-                url=recipe.url,
-                category=recipe.category,
-                photo=stored,
-                photo_problem=problem,
-                photo_detail=detail,
-            )
-        )
+        raw = as_raw(recipe, self._raw.name, recipe.url or copies[0][0])
+        self._raw.put(replace(raw, photo=stored, photo_problem=problem, photo_detail=detail))
 
     def _photo(self, recipe: Recipe) -> PhotoOrProblem | None:
         if recipe.image_url is None:

@@ -29,4 +29,4 @@ def extract(path: Path, url: str) -> list[dict[str, Any]]:
         problem = reading.problem or "it has no schema.org Recipe markup"
         raise DishlensError(f"Found no recipe in {path}: {problem}. Check that it is a recipe's page, and --url.")
     shown = ("url", "title", "ingredients", "instructions", "image_url", "category")
-    return [{name: getattr(recipe, name) for name in shown} for recipe in reading.recipes]
+    return [{**{name: getattr(recipe, name) for name in shown}, **recipe.details} for recipe in reading.recipes]

@@ -1,10 +1,11 @@
 """Which of a recipe's copies counts. A poorer one never replaces a fuller one."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from crawlers.records import Recipe
 from pipelines.ingest.crawling.tables import SAVED
+from pipelines.store.recipes import EMPTY, RawRecipe
 
 
 def fullest(recipes: Iterable[Recipe]) -> list[Recipe]:
@@ -29,10 +30,13 @@ def merged(copies: list[tuple[str, Recipe]]) -> Recipe:
         if best.image_url is None:
             opt_outs = (*best.opt_outs, *other.opt_outs)
             best = replace(best, image_url=other.image_url, photo_addresses=other.photo_addresses, opt_outs=opt_outs)
-        best = replace(
-            best,
-            title=best.title or other.title,
-            instructions=best.instructions or other.instructions,
-            category=best.category or other.category,
-        )
+        gaps = {name: getattr(other, name) for name in ("title", "instructions", "category") if not getattr(best, name)}
+        details = {name: value for copy in (other, best) for name, value in copy.details.items() if value not in EMPTY}
+        best = replace(best, **gaps, details=details)
     return best
+
+
+def as_raw(recipe: Recipe, source: str, origin: str) -> RawRecipe:
+    """Without a photo. Fields pass by name."""
+    shared = {field.name: getattr(recipe, field.name) for field in fields(RawRecipe) if hasattr(recipe, field.name)}
+    return RawRecipe(source=source, origin=origin, ingredient_lines=recipe.ingredients, **shared, **recipe.details)

@@ -39,10 +39,6 @@ CREATE TABLE IF NOT EXISTS forgotten_by_crawls (digest TEXT PRIMARY KEY);
 """
 
 
-def prepare(connection: sqlite3.Connection) -> None:
-    connection.executescript(TABLES)
-
-
 def was_crawled(connection: sqlite3.Connection) -> bool:
     return exists(connection, "sqlite_master WHERE name = 'responses'")
 

@@ -64,6 +64,10 @@ def optional_text(value: Any) -> str | None:
     return None if written is None or written.casefold() in EMPTY_MARKS else written
 
 
+def one_line(value: Any) -> str | None:
+    return " ".join((text(value) or "").split()) or None
+
+
 def ingredient_lines(value: Any) -> list[str]:
     return _items(value, split_ingredients)
 

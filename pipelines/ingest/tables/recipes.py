@@ -1,7 +1,7 @@
 """Turn a table's rows into raw recipes, each under a key of its own."""
 
 import logging
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -32,6 +32,10 @@ USUAL_NAMES = {
     "category": "category, recipe category, course, dish type, 分类, 类别, 菜系, 分類, 類別",
     "split": "split, partition, subset, 划分, 数据集",
 }
+# These say which row it is, or need code of their own. Any other fills the raw recipe's field of the same name.
+SPECIAL_FIELDS = ("id", "ingredients", "photo", "split")
+# How to read the fields that are more than optional text
+PARSERS: dict[str, Callable[[Any], Any]] = {"title": cells.one_line, "instructions": cells.steps}
 # Chinese tables often part the ingredients into main ones, side ones and seasonings.
 INGREDIENT_PARTS = ("主料", "主食材", "辅料", "輔料", "配料", "调料", "調料", "调味料", "調味料")
 SPLIT_NAMES = {
@@ -117,23 +121,18 @@ def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
 def _recipe(row: Row, source: str, origin: str) -> RawRecipe | Reject:
     if row.problem:
         raise cells.CellError(row.problem)
-    lines = cells.ingredient_lines(row.cells.get("ingredients"))
+    given = {name: row.cells.get(name) for name in USUAL_NAMES}
+    lines = cells.ingredient_lines(given["ingredients"])
     if not lines:
         return Reject(source, origin, Reason.NO_INGREDIENTS)
-    split = cells.optional_text(row.cells.get("split"))
+    split = cells.optional_text(given["split"])
     if split and fold(split) not in SPLIT_NAMES:
         return Reject(source, origin, Reason.UNKNOWN_SPLIT, f"{split[:40]!r} is not train, val or test")
-    return RawRecipe(
-        source=source,
-        key=cells.text(row.cells.get("id")) or "",
-        origin=origin,
-        title=" ".join((cells.text(row.cells.get("title")) or "").split()) or None,
-        ingredient_lines=lines,
-        instructions=cells.steps(row.cells.get("instructions")),
-        url=cells.optional_text(row.cells.get("url")),
-        category=cells.optional_text(row.cells.get("category")),
-        split=SPLIT_NAMES[fold(split)] if split else None,
-    )
+    by_name = {
+        name: PARSERS.get(name, cells.optional_text)(cell) for name, cell in given.items() if name not in SPECIAL_FIELDS
+    }
+    key = cells.text(given["id"]) or ""
+    return RawRecipe(source, key, origin, ingredient_lines=lines, split=split and SPLIT_NAMES[fold(split)], **by_name)
 
 
 def _photo(value: Any) -> str | bytes | None:
