@@ -17,7 +17,7 @@ KEPT = 10
 Result = dict[str, Any]
 
 
-def assess(
+def evaluate_model(
     name: str, model: Model, split: Pairs, queries: int, seed: int, gallery: int | None = None
 ) -> dict[str, Result]:
     """A result for the model and for each variant. `split` is in random order, so its first pairs are a fair sample.
@@ -28,16 +28,16 @@ def assess(
     results, test = {}, split[:gallery]
     for label, each in {name: model, **{f"{name}:{key}": value for key, value in model.variants().items()}}.items():
         if isinstance(each, Retriever):
-            results[label] = _assess_retriever(each, split, test, queries, seed)
+            results[label] = _evaluate_retriever(each, split, test, queries, seed)
         elif isinstance(each, Captioner):
-            results[label] = _assess_titles(each.caption(test.photos), test)
+            results[label] = _evaluate_titles(each.caption(test.photos), test)
     if isinstance(model, Captioner) and test.photos.arrays and len(test) > 1:
         *others, last = results[name]["titles"]  # Every recipe gets the title that was written for another's photo.
-        results[f"{name}:shuffled"] = {**_assess_titles([last, *others], test), "examples": {}}
+        results[f"{name}:shuffled"] = {**_evaluate_titles([last, *others], test), "examples": {}}
     return results
 
 
-def _assess_retriever(model: Retriever, split: Pairs, test: Pairs, queries: int, seed: int) -> Result:
+def _evaluate_retriever(model: Retriever, split: Pairs, test: Pairs, queries: int, seed: int) -> Result:
     index = model.build_index(split.recipes)
     scores = model.search(test.photos[:queries], index[: len(test)])
     ranks, ids = true_ranks(scores), test.recipes.column("id")
@@ -61,7 +61,7 @@ def _assess_retriever(model: Retriever, split: Pairs, test: Pairs, queries: int,
     return {"metrics": metrics, "examples": examples, "ranks": ranks.tolist(), "top": top.tolist()}
 
 
-def _assess_titles(titles: list[str], test: Pairs) -> Result:
+def _evaluate_titles(titles: list[str], test: Pairs) -> Result:
     metrics = score_captions(titles, [[title] for title in test.recipes.column("title")])
     examples = dict(zip(test.recipes[:EXAMPLES].column("id"), titles, strict=False))
     return {"metrics": {"photos": len(titles), **metrics}, "examples": examples, "titles": titles}

@@ -25,7 +25,7 @@ class Standardize(nn.Module):
 
     def fit(self, photos: Photos) -> None:
         batches = photos.sample(SAMPLE).batches(64)
-        features = torch.cat([self._tamed(self.read(batch)).flatten(0, -2) for batch in batches])
+        features = torch.cat([self._signed_root(self.read(batch)).flatten(0, -2) for batch in batches])
         variance, self.mean = torch.var_mean(features, dim=0, correction=0)
         self.scale = variance.mean().sqrt().clamp(min=1e-3)
 
@@ -36,20 +36,20 @@ class Standardize(nn.Module):
         return photos.read(self.array, self.mean.device)
 
     def rescale(self, features: Tensor) -> Tensor:
-        return (self._tamed(features) - self.mean).div_(self.scale)
+        return (self._signed_root(features) - self.mean).div_(self.scale)
 
-    def _tamed(self, x: Tensor) -> Tensor:
+    def _signed_root(self, x: Tensor) -> Tensor:
         return x.abs().clamp_(min=1e-12).rsqrt_().mul_(x) if self.root else x
 
 
-def rivals(count: int, negatives: int, device: torch.device) -> Tensor:
+def in_batch_negatives(count: int, negatives: int, device: torch.device) -> Tensor:
     """(count, 1 + negatives): each pair's own place in a shuffled batch, then those of its wrong recipes."""
     offsets = torch.arange(min(negatives + 1, count), device=device)
     return (torch.arange(count, device=device)[:, None] + offsets) % count
 
 
 def margin_loss(scores: Tensor, margin: float) -> Tensor:
-    """The mean of max(0, margin + wrong − true), for scores in the order of `rivals`."""
+    """The mean of max(0, margin + wrong − true), for scores in the order of `in_batch_negatives`."""
     return (margin + scores[:, 1:] - scores[:, :1]).relu().mean()
 
 

@@ -26,10 +26,10 @@ MAX_GRADIENT_NORM = 5.0
 log = logging.getLogger(__name__)
 
 
-class Pace(NamedTuple):
-    """Factors on a parameter's learning rate and on its weight decay."""
+class Multipliers(NamedTuple):
+    """Factors on a parameter group's learning rate and on its weight decay."""
 
-    rate: float = 1.0
+    lr: float = 1.0
     decay: float = 1.0
 
 
@@ -45,26 +45,29 @@ class Network(Model):
     def prepare(self, train: Pairs) -> None:
         """Set whatever is computed from the training data before the first step."""
 
-    def pace(self, name: str) -> Pace:
+    def multipliers(self, name: str) -> Multipliers:
         """How the named parameter's training differs from the rest's."""
-        return Pace()
+        return Multipliers()
 
     def fit(self, train: Pairs, val: Pairs, run: Run) -> Curve:
         self.prepare(train)
-        return Loop(self, train, val, run).finish()
+        return Trainer(self, train, val, run).fit()
 
 
-class Loop:
+class Trainer:
     def __init__(self, model: Network, train: Pairs, val: Pairs, run: Run) -> None:
         self.model, self.train, self.val, self.run = model, train, val, run
         self.options = model.options
         batch_size = min(self.options.batch_size, max(SMALLEST_BATCH, len(train) // FEWEST_BATCHES))
         self.batches = max(1, min(math.ceil(len(train) / batch_size), len(train) // 2))
-        self.optimizer = _optimizer(model, self.options)
+        self.groups: dict[Multipliers, list[Tensor]] = defaultdict(list)
+        for name, parameter in model.named_parameters():
+            self.groups[model.multipliers(name)].append(parameter)
+        self.optimizer = _optimizer(self.groups, self.options)
         self.curve: Curve = []
         self.best: dict[str, Any] = {"epoch": 0, "merit": -math.inf, "weights": {}}
 
-    def finish(self) -> Curve:
+    def fit(self) -> Curve:
         """Train from the checkpoint, if any, to the end, and leave the model with its best epoch's weights."""
         is_warm = self.run.start is not None and self.run.start(self.model)
         self._resume()
@@ -103,8 +106,8 @@ class Loop:
         self.optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), MAX_GRADIENT_NORM)
-        for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate * group.get("pace", 1)
+        for group, multipliers in zip(self.optimizer.param_groups, self.groups, strict=True):
+            group["lr"] = learning_rate * multipliers.lr
         self.optimizer.step()
         return loss.item()
 
@@ -156,14 +159,8 @@ class Loop:
         log.info("%s resumes after epoch %d", self.run.name, len(self.curve))
 
 
-def _optimizer(model: Network, options: LoopOptions) -> torch.optim.Optimizer:
-    paced = defaultdict(list)
-    for name, parameter in model.named_parameters():
-        paced[model.pace(name)].append(parameter)
-    groups: list[dict[str, Any]] = [
-        {"params": parameters, "pace": pace.rate, "weight_decay": options.weight_decay * pace.decay}
-        for pace, parameters in paced.items()
-    ]
+def _optimizer(parameters: dict[Multipliers, list[Tensor]], options: LoopOptions) -> torch.optim.Optimizer:
+    groups = [{"params": each, "weight_decay": options.weight_decay * key.decay} for key, each in parameters.items()]
     match options.optimizer:
         case "adamw":
             return torch.optim.AdamW(groups, options.learning_rate, fused=True)

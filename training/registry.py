@@ -21,7 +21,7 @@ SIZES = ("dimensions", "attention_size", "layers", "hidden_size")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelEntry:
     """A model: its class in its task's folder, and its defaults. Raise `revision` when its code changes it."""
 
     task: Task
@@ -60,7 +60,7 @@ DEVISE: dict[str, Any] = {
 
 # Within a task the strongest come last. That order decides where validation data cannot.
 MODELS = {
-    "san": Entry(
+    "san": ModelEntry(
         "retrieval",
         "san:San",
         o.SanOptions(
@@ -77,11 +77,11 @@ MODELS = {
         ),
         revision=3,
     ),
-    "pls": Entry("retrieval", "linear:Pls", o.PlsOptions(), revision=2),
-    "devise++": Entry("retrieval", "devise:Devise", o.CroppedDeviseOptions(**DEVISE), revision=2),
-    "devise": Entry("retrieval", "devise:Devise", o.RankingOptions(**DEVISE), revision=2),
-    "cca": Entry("retrieval", "linear:Cca", o.CcaOptions(), revision=2),
-    "san-cosine": Entry(
+    "pls": ModelEntry("retrieval", "linear:Pls", o.PlsOptions(), revision=2),
+    "devise++": ModelEntry("retrieval", "devise:Devise", o.CroppedDeviseOptions(**DEVISE), revision=2),
+    "devise": ModelEntry("retrieval", "devise:Devise", o.RankingOptions(**DEVISE), revision=2),
+    "cca": ModelEntry("retrieval", "linear:Cca", o.CcaOptions(), revision=2),
+    "san-cosine": ModelEntry(
         "retrieval",
         "san:SanCosine",
         o.SanCosineOptions(
@@ -89,19 +89,19 @@ MODELS = {
         ),
         revision=3,
     ),
-    "dual": Entry("retrieval", "dual:Dual", TowerOptions()),
-    "common-3": Entry("captions", "baselines:CommonWords", o.BlindOptions()),
-    "common-trigram": Entry("captions", "baselines:CommonTrigram", o.BlindOptions()),
-    "common-bigram": Entry("captions", "baselines:CommonBigram", o.BlindOptions()),
-    "mrnn": Entry("captions", "decoders:Mrnn", o.DecoderOptions()),
-    "nic": Entry(
+    "dual": ModelEntry("retrieval", "dual:Dual", TowerOptions()),
+    "common-3": ModelEntry("captions", "baselines:CommonWords", o.BlindOptions()),
+    "common-trigram": ModelEntry("captions", "baselines:CommonTrigram", o.BlindOptions()),
+    "common-bigram": ModelEntry("captions", "baselines:CommonBigram", o.BlindOptions()),
+    "mrnn": ModelEntry("captions", "decoders:Mrnn", o.DecoderOptions()),
+    "nic": ModelEntry(
         "captions",
         "decoders:Nic",
         o.DecoderOptions(learning_rate=0.01, weight_decay=0.3, dropout=0.3, batch_size=128),
         revision=2,
     ),
-    "nearest": Entry("captions", "baselines:Nearest", o.Options()),
-    "titler": Entry("captions", "titler:Titler", TowerOptions()),
+    "nearest": ModelEntry("captions", "baselines:Nearest", o.Options()),
+    "titler": ModelEntry("captions", "titler:Titler", TowerOptions()),
 }
 
 ENCODERS = {

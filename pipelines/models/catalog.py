@@ -11,13 +11,13 @@ from pipelines.store import artifacts
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options
-from training.registry import MODELS, Entry
+from training.registry import MODELS, ModelEntry
 from training.tower_options import TowerOptions
 
 BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU
 
 
-def entry_of(name: str) -> Entry:
+def entry_of(name: str) -> ModelEntry:
     if name not in MODELS:
         raise UsageError(f"Unknown model: {describe_unknown(name)}.")
     return MODELS[name]

@@ -78,7 +78,7 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
         from pipelines.errors import training_errors
         from pipelines.models.files import encoders_of, load_model
         from pipelines.models.inputs import recipes_for, split_of, with_photos
-        from training.evaluation import assess
+        from training.evaluation import evaluate_model
 
         model = artifacts.get(workspace, "models", model_key)
         name = model.summary["name"]
@@ -90,7 +90,7 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
             log.info("Evaluating %s on %s pairs", name, f"{len(gallery):,}")
             pairs = with_photos(workspace, test, encoders_of(model))
             with training_errors():
-                results = assess(name, load_model(model), pairs, seed=seed, **sizes)
+                results = evaluate_model(name, load_model(model), pairs, seed=seed, **sizes)
             if perplexity := model.summary["perplexity"]:
                 results[name]["metrics"]["perplexity"] = perplexity
         write_json(folder / SCORES, {"gallery": gallery.column("id"), "results": results})

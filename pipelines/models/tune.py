@@ -14,7 +14,7 @@ from pipelines.store.artifacts import Artifact, Spec
 from pipelines.store.workspace import Workspace
 from training.errors import CollapseError
 from training.options import LoopOptions
-from training.search import draw_settings
+from training.random_search import draw_settings
 
 Trial = Mapping[str, Any]  # {"model": its name, "settings": those drawn}, small enough to pass between tasks
 

@@ -9,7 +9,7 @@ from sklearn.cross_decomposition import CCA, PLSSVD
 
 from training.captioning.decoders import RARE, common_words
 from training.errors import CollapseError
-from training.evaluation import assess
+from training.evaluation import evaluate_model
 from training.model import Run
 from training.retrieval.devise import Devise
 
@@ -47,7 +47,7 @@ def test_retrievers_learn(make_pairs, make_model, name):
     rate = {"learning_rate": 0.08} if name == "san" else {}  # On so few pairs, san takes an eighth of its rate.
     model = make_model(name, train, **rate)
     model.fit(train, make_pairs(30, seed=1), Run(name))
-    metrics = assess(name, model, make_pairs(60, seed=2), 50, seed=0)[name]["metrics"]
+    metrics = evaluate_model(name, model, make_pairs(60, seed=2), 50, seed=0)[name]["metrics"]
     assert (metrics["queries"], metrics["gallery"]) == (50, 60)
     assert metrics["mrr"] > 3 * metrics["chance"]["mrr"]
 
@@ -57,7 +57,7 @@ def test_captioners_learn_from_the_photo(make_pairs, make_model, name):
     train = make_pairs(400)
     model = make_model(name, train)
     model.fit(train, make_pairs(30, seed=1), Run(name))
-    results = assess(name, model, make_pairs(40, seed=2), 40, seed=0)
+    results = evaluate_model(name, model, make_pairs(40, seed=2), 40, seed=0)
     assert results[name]["metrics"]["cider_d"] > 2 * results[f"{name}:shuffled"]["metrics"]["cider_d"]
 
 
@@ -67,7 +67,7 @@ def test_tiny_data_is_not_a_collapse(make_pairs, make_model, name, count, held_o
     train = make_pairs(count)
     model = make_model(name, train)
     model.fit(train, make_pairs(1, seed=1)[:held_out], Run(name))
-    answer = assess(name, model, make_pairs(1, seed=2), 10, seed=0)[name]["examples"]["r0"]
+    answer = evaluate_model(name, model, make_pairs(1, seed=2), 10, seed=0)[name]["examples"]["r0"]
     assert np.isfinite(answer["top"][0]["score"]) if name in RETRIEVERS else answer.strip()
 
 
@@ -160,4 +160,4 @@ def test_training_and_search_give_a_title_the_same_probability(make_pairs, make_
             log_p, state = model.step(torch.tensor([word]), state)
             assert log_p[0, RARE] == -np.inf
             total -= log_p[0, following].item()
-    assert model.surprises(pairs).sum().item() == pytest.approx(total, rel=1e-5)
+    assert model.token_losses(pairs).sum().item() == pytest.approx(total, rel=1e-5)

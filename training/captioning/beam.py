@@ -16,12 +16,12 @@ def beam_search(step: Step, state: Tensor, width: int, max_words: int, length_pe
     """The best sequence of 1 to `max_words` words for each row of `state`, without its END.
 
     `step(words, state)` gives the next word's log-probabilities and the next state, a row for each row, in new tensors.
-    A sequence's merit is its log-probability, END included, divided by its length to the power `length_penalty`.
+    A sequence's score is its log-probability, END included, divided by its length to the power `length_penalty`.
     """
     count, device = len(state), state.device
     best = torch.full((count, max_words), END, device=device)
-    best_merit = torch.full((count,), -math.inf, device=device)
-    open_rows = torch.arange(count, device=device)  # The A inputs whose best may still improve
+    best_score = torch.full((count,), -math.inf, device=device)
+    active = torch.arange(count, device=device)  # The A inputs whose best may still improve
     words = torch.full((count, 1, 1), END, device=device)  # (A, beams, 1 + length)
     totals = torch.zeros(count, 1, device=device)  # (A, beams)
 
@@ -29,26 +29,26 @@ def beam_search(step: Step, state: Tensor, width: int, max_words: int, length_pe
         log_p, state = step(words[..., -1].flatten(), state)
         log_p = log_p.unflatten(0, totals.shape).add_(totals[..., None])  # (A, beams, vocabulary)
         if length:
-            merit, beam = (log_p[..., END] / (length + 1) ** length_penalty).max(dim=1)
-            better = merit > best_merit[open_rows]
-            best_merit[open_rows[better]] = merit[better]
-            best[open_rows[better], :length] = words[better, beam[better], 1:]
+            score, beam = (log_p[..., END] / (length + 1) ** length_penalty).max(dim=1)
+            better = score > best_score[active]
+            best_score[active[better]] = score[better]
+            best[active[better], :length] = words[better, beam[better], 1:]
         log_p[..., END] = -math.inf
-        totals, choice = _largest(log_p.flatten(1), min(width, log_p[0].numel()))
+        totals, choice = _topk(log_p.flatten(1), min(width, log_p[0].numel()))
 
-        # A log-probability only falls, so this bounds the merit of anything that is still to come.
-        hopeful = (totals[:, 0] / (max_words + 1) ** length_penalty > best_merit[open_rows]).nonzero()
-        if not len(hopeful):
+        # A log-probability only falls, so this bounds the score of anything that is still to come.
+        improvable = (totals[:, 0] / (max_words + 1) ** length_penalty > best_score[active]).nonzero()
+        if not len(improvable):
             break
-        kept = hopeful[:, 0]
+        kept = improvable[:, 0]
         parent, word = choice[kept] // log_p.shape[2], choice[kept] % log_p.shape[2]
-        words = torch.cat([words[hopeful, parent], word[..., None]], dim=2)
-        state = state.unflatten(0, log_p.shape[:2])[hopeful, parent].flatten(0, 1)
-        open_rows, totals = open_rows[kept], totals[kept]
+        words = torch.cat([words[improvable, parent], word[..., None]], dim=2)
+        state = state.unflatten(0, log_p.shape[:2])[improvable, parent].flatten(0, 1)
+        active, totals = active[kept], totals[kept]
     return [[word for word in row if word != END] for row in best.tolist()]
 
 
-def _largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def _topk(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` of each row. They lie in the chunks with the largest maxima, and a maximum is far quicker to find."""
     chunks = values.shape[1] // CHUNK
     if chunks < 4 * count:

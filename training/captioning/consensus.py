@@ -1,6 +1,6 @@
 """Choose the title that agrees best with the others that the model might write.
 
-The likeliest title stakes everything on one dish. The one that shares most telling words with the model's own samples
+The likeliest title stakes everything on one dish. The one that shares most rare words with the model's own samples
 is, on average, closer to the truth.
 """
 
@@ -33,7 +33,7 @@ def sample_titles(step: Step, state: Tensor, count: int, max_words: int) -> Tens
     return titles.unflatten(0, (rows, count))
 
 
-def most_agreed(proposal: list[int], samples: Tensor, weights: Tensor) -> list[int]:
+def consensus_title(proposal: list[int], samples: Tensor, weights: Tensor) -> list[int]:
     """Of `proposal` and the samples, the title whose weighted words have the greatest cosine with the samples'."""
     titles = torch.cat([torch.full_like(samples[:1], END), samples])
     titles[0, : len(proposal)] = torch.tensor(proposal)

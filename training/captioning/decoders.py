@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
 
 from training.captioning.beam import END, beam_search
-from training.captioning.consensus import most_agreed, sample_titles
+from training.captioning.consensus import consensus_title, sample_titles
 from training.data import Pairs, Photos
 from training.devices import linear, low_precision
 from training.errors import TrainingError
 from training.layers import Standardize
-from training.loop import Network, Pace
+from training.loop import Multipliers, Network
 from training.model import Captioner, Layout
 from training.options import DecoderOptions
 from training.retrieval.attention import tanh
@@ -81,12 +81,12 @@ class Decoder(Network, Captioner):
     def start(self, photos: Photos) -> Tensor:
         return self.first_state(self.photo(self.dropout(self.features(photos))))
 
-    def after(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def advance_by_ids(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """`advance`, for the words (B) that a search tries."""
         return self.advance(self.embedding(words), state)
 
     def step(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        hidden, state = self.after(words, state)
+        hidden, state = self.advance_by_ids(words, state)
         log_p = linear(hidden, self.output.weight, self.output.bias).log_softmax(dim=-1)
         log_p[:, RARE] = -math.inf
         return log_p, state
@@ -97,12 +97,12 @@ class Decoder(Network, Captioner):
         if options.samples:
             samples = torch.cat([sample_titles(self.step, few, options.samples, max_words) for few in state.split(8)])
             weights = torch.tensor([0.0] * FIRST_WORD + self.layout["rarities"], device=self.device) ** RARITY_POWER
-            found = [most_agreed(best, others, weights) for best, others in zip(found, samples, strict=True)]
+            found = [consensus_title(best, others, weights) for best, others in zip(found, samples, strict=True)]
         return [detokenize([self.layout["words"][number - FIRST_WORD] for number in title]) for title in found]
 
-    def surprises(self, batch: Pairs) -> Tensor:
+    def token_losses(self, batch: Pairs) -> Tensor:
         """−log p of every word and every END of the true titles."""
-        titles = [self._numbered(title) for title in batch.recipes.column("title")]
+        titles = [self._teacher_forcing_pairs(title) for title in batch.recipes.column("title")]
         packed = pack_sequence(titles, enforce_sorted=False)  # By position; long titles first
         previous, following = packed.data.to(self.device).T
         state = self.start(batch.photos)[packed.sorted_indices]
@@ -112,18 +112,18 @@ class Decoder(Network, Captioner):
             outputs.append(hidden)
         return nn.functional.cross_entropy(self.output(self.dropout(torch.cat(outputs))), following, reduction="none")
 
-    def _numbered(self, title: str) -> Tensor:
+    def _teacher_forcing_pairs(self, title: str) -> Tensor:
         """Each word beside the one that follows it."""
         numbers = [self.numbers.get(word, RARE) for word in tokenize(title)[:LONGEST_TITLE]]
         return torch.tensor([END, *numbers, END]).unfold(0, 2, 1)
 
     def loss(self, batch: Pairs) -> Tensor:
         with low_precision(self.device):
-            return self.surprises(batch).mean()
+            return self.token_losses(batch).mean()
 
     @torch.no_grad()
     def perplexity(self, pairs: Pairs) -> float:
-        return torch.cat([self.surprises(batch) for batch in pairs.batches(256)]).mean().exp().item()
+        return torch.cat([self.token_losses(batch) for batch in pairs.batches(256)]).mean().exp().item()
 
     def monitor(self, val: Pairs) -> tuple[float, dict[str, float]]:
         perplexity = self.perplexity(val)
@@ -137,9 +137,11 @@ class Nic(Decoder):
         super().__init__(options, layout)
         self.cell = nn.LSTMCell(options.hidden_size, options.hidden_size)
 
-    def pace(self, name: str) -> Pace:
+    def multipliers(self, name: str) -> Multipliers:
         """At the words' rate the photo's map would grow until it saturates the gates. RMSprop stays as published."""
-        return Pace(0.15, 60) if name.startswith("photo.") and self.options.optimizer == "adamw" else Pace()
+        return (
+            Multipliers(0.15, 60) if name.startswith("photo.") and self.options.optimizer == "adamw" else Multipliers()
+        )
 
     def first_state(self, photo: Tensor) -> Tensor:
         return torch.stack(self.cell(photo), dim=1)
@@ -148,7 +150,7 @@ class Nic(Decoder):
         hidden, memory = self.cell(word, state.unbind(dim=1))
         return hidden, torch.stack([hidden, memory], dim=1)
 
-    def after(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def advance_by_ids(self, words: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """The cell's equations, with each distinct word's share computed once: many beams end in the same word."""
         cell, (distinct, places) = self.cell, words.unique(return_inverse=True)
         gates = linear(state[:, 0].contiguous(), cell.weight_hh, cell.bias_hh)

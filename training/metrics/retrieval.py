@@ -22,9 +22,9 @@ def score_ranks(ranks: np.ndarray, gallery: int, seed: int = 0) -> dict[str, Any
     return {
         "queries": len(ranks),
         "gallery": gallery,
-        **_figures(ranks, float),
-        "intervals": _figures(resampled, lambda values: np.percentile(values, [2.5, 97.5]).tolist()),
-        "chance": _figures(np.arange(1, gallery + 1), float),
+        **_rank_metrics(ranks, float),
+        "intervals": _rank_metrics(resampled, lambda values: np.percentile(values, [2.5, 97.5]).tolist()),
+        "chance": _rank_metrics(np.arange(1, gallery + 1), float),
     }
 
 
@@ -41,13 +41,13 @@ def score_bags(ranks_in: Callable[[np.ndarray], np.ndarray], pairs: int, seed: i
             results[str(size)] = {
                 "bags": bags,
                 "queries": ranks.shape[1],
-                **_figures(ranks, lambda values: float(values.mean())),
-                "chance": _figures(np.arange(1, size + 1), float),
+                **_rank_metrics(ranks, lambda values: float(values.mean())),
+                "chance": _rank_metrics(np.arange(1, size + 1), float),
             }
     return results
 
 
-def _figures(ranks: np.ndarray, summarise: Any) -> dict[str, Any]:
+def _rank_metrics(ranks: np.ndarray, summarise: Any) -> dict[str, Any]:
     return {
         "mrr": summarise(np.mean(1 / ranks, axis=-1)),
         "median_rank": summarise(np.median(ranks, axis=-1)),

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from training.data import Pairs, Photos, Recipes
-from training.layers import Standardize, margin_loss, rivals
+from training.layers import Standardize, in_batch_negatives, margin_loss
 from training.loop import Network
 from training.model import Layout
 from training.options import RankingOptions
@@ -33,5 +33,5 @@ class Devise(Network, VectorRetriever):
     def loss(self, batch: Pairs) -> Tensor:
         scores = self.score(batch.photos, self.index(batch.recipes))
         return margin_loss(
-            scores.gather(1, rivals(len(batch), self.options.negatives, self.device)), self.options.margin
+            scores.gather(1, in_batch_negatives(len(batch), self.options.negatives, self.device)), self.options.margin
         )

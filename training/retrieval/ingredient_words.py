@@ -32,16 +32,19 @@ class VectorRetriever(Retriever):
     @classmethod
     def plan(cls, options: VectorOptions, train: Pairs) -> Layout:
         uses: Counter[str] = Counter()
-        for name, count in zip(train.recipes.names, _uses(train.recipes), strict=False):
+        for name, count in zip(train.recipes.names, _ingredient_counts(train.recipes), strict=False):
             uses.update(dict.fromkeys(tokenize(name), count))
-        return {**super().plan(options, train), "words": common(uses, len(train)) if options.share_words else []}
+        return {
+            **super().plan(options, train),
+            "words": frequent_words(uses, len(train)) if options.share_words else [],
+        }
 
 
-def common(uses: Counter[str], recipes: int) -> list[str]:
+def frequent_words(uses: Counter[str], recipes: int) -> list[str]:
     return sorted(word for word, count in uses.items() if count >= _cut_off(FEWEST_WORD_USES, recipes))
 
 
-def numbered(texts: Iterable[str], numbers: Mapping[str, int], most: int) -> np.ndarray:
+def word_ids(texts: Iterable[str], numbers: Mapping[str, int], most: int) -> np.ndarray:
     """(texts, most): each text's last distinct words that have a number, and then NO_WORD."""
     rows = [[numbers[word] for word in dict.fromkeys(tokenize(text)) if word in numbers][-most:] for text in texts]
     return np.array([row + [NO_WORD] * (most - len(row)) for row in rows], dtype=np.int64).reshape(-1, most)
@@ -52,7 +55,9 @@ def terms_of(recipes: Recipes, words: Sequence[str]) -> tuple[np.ndarray, np.nda
     if not (words and recipes.names):
         return np.ones(recipes.size, bool), np.full((recipes.size, MOST_WORDS), NO_WORD)
     numbers = {word: number for number, word in enumerate(words, start=1)}
-    return _uses(recipes) >= _cut_off(FEWEST_NAME_USES, len(recipes)), numbered(recipes.names, numbers, MOST_WORDS)
+    return _ingredient_counts(recipes) >= _cut_off(FEWEST_NAME_USES, len(recipes)), word_ids(
+        recipes.names, numbers, MOST_WORDS
+    )
 
 
 def term_matrix(recipes: Recipes, words: Sequence[str]) -> sparse.csr_array:
@@ -63,7 +68,7 @@ def term_matrix(recipes: Recipes, words: Sequence[str]) -> sparse.csr_array:
     return sparse.hstack([sparse.eye_array(len(own), format="csr")[:, own], spelt], format="csr")
 
 
-def _uses(recipes: Recipes) -> np.ndarray:
+def _ingredient_counts(recipes: Recipes) -> np.ndarray:
     return np.sum([batch.bits().sum(axis=0) for batch in recipes.batches(2048)], axis=0)
 
 
@@ -101,7 +106,7 @@ class IngredientMap(nn.Linear):
 
 
 def word_vectors(words: Sequence[str], size: int) -> nn.EmbeddingBag:
-    """Sums the vectors of each row of `numbered`. They start near zero, as a rare word's would stay noise."""
+    """Sums the vectors of each row of `word_ids`. They start near zero, as a rare word's would stay noise."""
     vectors = nn.EmbeddingBag(1 + len(words), size, mode="sum", padding_idx=NO_WORD)
     nn.init.normal_(vectors.weight, std=1e-3)
     return vectors

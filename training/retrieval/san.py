@@ -25,13 +25,13 @@ from torch.nn.functional import mse_loss, normalize
 
 from training.data import Pairs, Photos, Recipes
 from training.devices import low_precision
-from training.layers import Standardize, contrastive_loss, margin_loss, rivals
-from training.loop import Network, Pace
+from training.layers import Standardize, contrastive_loss, in_batch_negatives, margin_loss
+from training.loop import Multipliers, Network
 from training.model import Layout
 from training.options import AttentionOptions, CcaOptions, SanCosineOptions, SanOptions
 from training.retrieval import san_search
 from training.retrieval.attention import AttentionLayer, tanh
-from training.retrieval.guides import Titles, cca_scores, title_words
+from training.retrieval.auxiliary_targets import TitleEncoder, cca_scores, title_words
 from training.retrieval.ingredient_words import IngredientMap, VectorRetriever
 
 FULL_RATE_PAIRS = 6000
@@ -114,22 +114,22 @@ class San(StackedAttention):
     def __init__(self, options: SanOptions, layout: Layout) -> None:
         super().__init__(options, layout)
         self.w_s = nn.Linear(options.dimensions, 1)
-        self._pace = Pace()
+        self._multipliers = Multipliers()
 
     def prepare(self, train: Pairs) -> None:
         """On few pairs, AdamW's full rate saturates the score's tanh before the attention has learnt anything."""
         super().prepare(train)
         if self.options.optimizer == "adamw":
-            self._pace = Pace(rate=min(1, max(1 / 8, len(train) / FULL_RATE_PAIRS)))
+            self._multipliers = Multipliers(lr=min(1, max(1 / 8, len(train) / FULL_RATE_PAIRS)))
 
-    def pace(self, name: str) -> Pace:
-        return self._pace
+    def multipliers(self, name: str) -> Multipliers:
+        return self._multipliers
 
     def similarity(self, v: Tensor, u_0: Tensor, p: Tensor) -> Tensor:
         return torch.tanh(p @ (v @ self.w_s.weight.T) + self.w_s(u_0)).squeeze(-1)
 
     def loss(self, batch: Pairs) -> Tensor:
-        u_0 = self.index(batch.recipes)[rivals(len(batch), self.options.negatives, self.device)]
+        u_0 = self.index(batch.recipes)[in_batch_negatives(len(batch), self.options.negatives, self.device)]
         return margin_loss(self(self.regions(batch.photos), u_0), self.options.margin)
 
 
@@ -140,7 +140,7 @@ class SanCosine(StackedAttention):
 
     def __init__(self, options: SanCosineOptions, layout: Layout) -> None:
         super().__init__(options, layout)
-        self.titles = Titles(layout.get("words", []), options.dimensions)
+        self.titles = TitleEncoder(layout.get("words", []), options.dimensions)
         with torch.no_grad():
             for weights in self.W_I.parameters():
                 weights.mul_(REGION_SCALE / 3)
@@ -150,10 +150,10 @@ class SanCosine(StackedAttention):
         layout = super().plan(options, train)
         return {**layout, "words": sorted({*layout["words"], *title_words(train)})}
 
-    def pace(self, name: str) -> Pace:
-        """Small regions keep tanh from flattening the telling ones. Attention then needs large weights to be sharp."""
-        paces = {"W_I": Pace(REGION_SCALE, 1 / REGION_SCALE), "layers": Pace(1 / REGION_SCALE, 0.003)}
-        return paces.get(name.partition(".")[0], Pace())
+    def multipliers(self, name: str) -> Multipliers:
+        """Small regions keep tanh from flattening the informative ones. Attention then needs large weights to be sharp."""
+        groups = {"W_I": Multipliers(REGION_SCALE, 1 / REGION_SCALE), "layers": Multipliers(1 / REGION_SCALE, 0.003)}
+        return groups.get(name.partition(".")[0], Multipliers())
 
     def prepare(self, train: Pairs) -> None:
         super().prepare(train)

@@ -24,7 +24,7 @@ from training.encoders.finetuning.schedule import Schedule
 from training.options import EncoderSpec
 
 if TYPE_CHECKING:
-    from training.encoders.finetuning.tuner import Tuner
+    from training.encoders.finetuning.tuner import FineTuner
 
 CLASSIFIER_SIZE = 224  # Both papers classify at this size. Only SAN's grid is taken from larger photos.
 
@@ -104,8 +104,8 @@ def _tuning(workspace: Workspace, material: Material) -> Tuning:
     return Tuning(material, at_classifier_size(untuned_backbone(workspace)), schedule)
 
 
-def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile) -> "Tuner":
-    from training.encoders.finetuning.tuner import Tuner
+def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile) -> "FineTuner":
+    from training.encoders.finetuning.tuner import FineTuner
     from training.model import Run
 
     material = tuning.material
@@ -113,10 +113,10 @@ def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile
     name = f"{tuning.backbone.name} {'on' if start else 'from scratch on'} {material.name}"
     log.info("Training %s: %s photos, %d steps", name, f"{len(material.train):,}", tuning.schedule.steps)
     run = Run(name, tuning.schedule.seed, checkpoint, track)
-    return Tuner(tuning.backbone, start, material.train, material.held_out, tuning.schedule, run)
+    return FineTuner(tuning.backbone, start, material.train, material.held_out, tuning.schedule, run)
 
 
-def _export(tuner: "Tuner", material: Material, folder: Path) -> dict[str, Any]:
+def _export(tuner: "FineTuner", material: Material, folder: Path) -> dict[str, Any]:
     tuner.export(folder)
     outputs = {"categories": material.train.category_names, "ingredients": material.train.ingredient_names}
     write_json(folder / "labels.json", outputs)

@@ -18,7 +18,7 @@ from pipelines.store import artifacts
 from pipelines.store.files import read_json
 from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
-from training.encoders.finetuning.tuner import Tuner
+from training.encoders.finetuning.tuner import FineTuner
 
 USE = 'finetuned = "recipes"\n'
 
@@ -81,7 +81,7 @@ def test_a_killed_run_resumes_to_the_same_weights(small, food101, monkeypatch):
     whole = finetune(workspace, food101)
     expected, curve = weights_of(whole), whole.summary["curve"]
     shutil.rmtree(workspace.root / "backbones")
-    step, seen = Tuner._step, []
+    step, seen = FineTuner._step, []
 
     def dying(self, number, batch):
         seen.append(number)
@@ -89,7 +89,7 @@ def test_a_killed_run_resumes_to_the_same_weights(small, food101, monkeypatch):
             raise KeyboardInterrupt
         return step(self, number, batch)
 
-    monkeypatch.setattr(Tuner, "_step", dying)
+    monkeypatch.setattr(FineTuner, "_step", dying)
     monkeypatch.setattr("training.encoders.finetuning.tuner.SECONDS_BETWEEN_CHECKPOINTS", -1)
     with pytest.raises(KeyboardInterrupt):
         finetune(workspace, food101)

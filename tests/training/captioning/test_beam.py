@@ -3,8 +3,8 @@ from itertools import product
 import pytest
 import torch
 
-from training.captioning.beam import END, _largest, beam_search
-from training.captioning.consensus import TEMPERATURE, most_agreed, sample_titles
+from training.captioning.beam import END, _topk, beam_search
+from training.captioning.consensus import TEMPERATURE, consensus_title, sample_titles
 
 WORDS, LONGEST = 4, 4
 
@@ -66,8 +66,8 @@ def test_samples_follow_the_model_whatever_the_batch():
 
 def test_the_title_that_shares_most_with_the_samples_wins():
     samples = torch.tensor([[1, 3, END], [2, 4, END], [1, 2, END], [1, 5, END], [END, END, END]])
-    assert most_agreed([6], samples, torch.ones(7)) == [1, 2]
-    assert most_agreed([6], samples[-1:], torch.ones(7)) == [6]
+    assert consensus_title([6], samples, torch.ones(7)) == [1, 2]
+    assert consensus_title([6], samples[-1:], torch.ones(7)) == [6]
 
 
 @pytest.mark.parametrize("columns", [30, 64 * 80, 64 * 80 + 63])
@@ -75,11 +75,11 @@ def test_the_largest_by_chunks_are_the_largest(columns):
     values = torch.randn(6, columns, generator=torch.Generator().manual_seed(0))
     values[0, -20:] += 9
     values[1, :20] += 9
-    torch.testing.assert_close(_largest(values, 20), tuple(values.topk(20)))
+    torch.testing.assert_close(_topk(values, 20), tuple(values.topk(20)))
 
 
 @torch.no_grad()
 def test_nic_searches_with_the_cell_that_it_trained(make_pairs, make_model):
     model = make_model("nic", make_pairs(40))
     words, state = torch.tensor([3, 2, 3, END]), torch.randn(4, 2, 32)
-    torch.testing.assert_close(model.after(words, state), model.advance(model.embedding(words), state))
+    torch.testing.assert_close(model.advance_by_ids(words, state), model.advance(model.embedding(words), state))

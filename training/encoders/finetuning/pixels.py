@@ -15,7 +15,7 @@ SMALLEST_CROP = 0.4  # As a share of the photo's area. A smaller one would often
 MOST_STRETCH = 4 / 3
 
 
-def whole(photo: Image.Image, size: int) -> np.ndarray:
+def resized(photo: Image.Image, size: int) -> np.ndarray:
     return np.asarray(photo.resize((size, size), Image.Resampling.BICUBIC))
 
 
@@ -28,7 +28,7 @@ def augmented(photo: Image.Image, size: int, random: np.random.Generator) -> np.
     return pixels[:, ::-1] if random.random() < 0.5 else pixels
 
 
-def loaded(batches: Iterable[Iterable[T]], load: Callable[[T], np.ndarray]) -> Iterator[np.ndarray]:
+def prefetched(batches: Iterable[Iterable[T]], load: Callable[[T], np.ndarray]) -> Iterator[np.ndarray]:
     """Each batch as (B, size, size, 3) bytes. Threads decode the next while the network works on this one."""
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         ahead = None

@@ -23,12 +23,12 @@ from training.options import EncoderSpec
 
 SECONDS_BETWEEN_CHECKPOINTS = 120
 WEIGHT_DECAY = 0.05
-HEAD_SPEED = 3  # The heads start from nothing, so they learn this much faster than the trunk.
+HEAD_LR_MULTIPLIER = 3  # The heads start from nothing, so they learn this much faster than the trunk.
 
 log = logging.getLogger(__name__)
 
 
-class Tuner:
+class FineTuner:
     """Trains `backbone` from the weights in the folder `start`, or from scratch. `held_out` is only ever scored."""
 
     def __init__(
@@ -45,8 +45,7 @@ class Tuner:
         self.frozen = freeze(trunk, schedule.frozen)
         self.model = heads.Classifier(trunk, _pooled_width(trunk, backbone.size), train)
         self.model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        groups = [{"params": trunk.parameters(), "speed": 1}]
-        groups.append({"params": self.model.heads.parameters(), "speed": HEAD_SPEED})
+        groups = [{"params": trunk.parameters()}, {"params": self.model.heads.parameters()}]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
         self.losses: list[float] = []  # One for each step so far
         self.curve: list[dict[str, Any]] = []
@@ -60,7 +59,7 @@ class Tuner:
             epoch = done // per_epoch + 1
             self._train(range(done, min(stop, epoch * per_epoch)), f"{self.run.name}, epoch {epoch}")
             if len(self.losses) == epoch * per_epoch:
-                self._note(epoch)
+                self._log_epoch(epoch)
             self._save()
 
     def scores(self) -> dict[str, Any]:
@@ -85,7 +84,7 @@ class Tuner:
         self.model.train()
         for layer in self.frozen:
             layer.training = False  # Its batch statistics stay too. `eval()` would reach into its sublayers.
-        batches = pixels.loaded(([(step, row) for row in self.schedule.rows(step)] for step in steps), load)
+        batches = pixels.prefetched(([(step, row) for row in self.schedule.rows(step)] for step in steps), load)
         saved = time.monotonic()
         for step, batch in zip(self.run.track(steps, description), batches, strict=True):
             self.losses.append(self._step(step, batch))
@@ -101,8 +100,8 @@ class Tuner:
                 f"{self.run.name} collapsed: its loss is not finite. Lower finetune.learning_rate in dishlens.toml, "
                 f"which is {self.schedule.learning_rate:g}."
             )
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["speed"] * self.schedule.rate(step)
+        for group, multiplier in zip(self.optimizer.param_groups, (1, HEAD_LR_MULTIPLIER), strict=True):
+            group["lr"] = multiplier * self.schedule.rate(step)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -120,10 +119,10 @@ class Tuner:
         self.model.eval()
         rows, size, step = range(len(self.held_out)), self.scoring_size, self.schedule.batch_size
         batches = (rows[start : start + step] for start in rows[::step])
-        for batch in pixels.loaded(batches, lambda row: pixels.whole(self.held_out.read(row, size), size)):
+        for batch in pixels.prefetched(batches, lambda row: pixels.resized(self.held_out.read(row, size), size)):
             yield self._forward(batch)
 
-    def _note(self, epoch: int) -> None:
+    def _log_epoch(self, epoch: int) -> None:
         figures = {"loss": float(np.mean(self.losses[-self.schedule.steps_per_epoch :]))}
         figures |= {name: value for name, value in self.scores().items() if isinstance(value, float)}
         self.curve.append({"epoch": epoch, **figures})

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 from training.encoders.finetuning import heads, probe
 from training.encoders.finetuning.labels import UNLABELLED, Labels, average_precision, score_heads
 from training.encoders.finetuning.schedule import Schedule
-from training.encoders.finetuning.tuner import Tuner
+from training.encoders.finetuning.tuner import FineTuner
 from training.model import Run
 from training.options import EncoderSpec
 
@@ -65,7 +65,7 @@ def test_the_probe_agrees_with_scikit_learn(monkeypatch):
 @pytest.mark.parametrize(("name", "size"), [("alexnet", 64), ("test_vit", 96)])
 def test_other_kinds_of_network_are_tuned_too(name, size):
     data = labels([0, 1, 0, 1], [[1, 0], [0, 1], [1, 1], [0, 1]])
-    tuner = Tuner(EncoderSpec(name=name, size=size), None, data, data, schedule(4, epochs=1), Run(name))
+    tuner = FineTuner(EncoderSpec(name=name, size=size), None, data, data, schedule(4, epochs=1), Run(name))
     layers = list(tuner.model.trunk.parameters())
     first, last = layers[0].clone(), layers[-1].clone()
     tuner.advance(1)

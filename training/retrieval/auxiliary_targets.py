@@ -1,4 +1,4 @@
-"""What steers `san-cosine` while it trains, besides the pairs. Neither is used to score."""
+"""The targets of the auxiliary losses of `san-cosine`: titles, and the scores of CCA. Neither is used to score."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from training.data import Pairs
 from training.model import Run
 from training.options import CcaOptions
-from training.retrieval.ingredient_words import common, numbered, word_vectors
+from training.retrieval.ingredient_words import frequent_words, word_ids, word_vectors
 from training.retrieval.linear import Cca
 from training.tokens import tokenize
 
@@ -18,10 +18,10 @@ MOST_TITLE_WORDS = 16
 
 def title_words(train: Pairs) -> list[str]:
     titles = train.recipes.column("title")
-    return common(Counter(word for title in titles for word in set(tokenize(title))), len(train))
+    return frequent_words(Counter(word for title in titles for word in set(tokenize(title))), len(train))
 
 
-class Titles(nn.Module):
+class TitleEncoder(nn.Module):
     """A unit vector for each title. A title says what kind of dish it is, which ingredients leave to guesswork."""
 
     def __init__(self, words: list[str], size: int) -> None:
@@ -30,7 +30,7 @@ class Titles(nn.Module):
         self.vectors = word_vectors(words, size)
 
     def forward(self, batch: Pairs) -> Tensor:
-        rows = torch.from_numpy(numbered(batch.recipes.column("title"), self.numbers, MOST_TITLE_WORDS))
+        rows = torch.from_numpy(word_ids(batch.recipes.column("title"), self.numbers, MOST_TITLE_WORDS))
         return nn.functional.normalize(self.vectors(rows.to(self.vectors.weight.device)))
 
 
