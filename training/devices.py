@@ -17,7 +17,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """In hardware. Emulated, it is slower than 32 bits."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def has_onednn(device: torch.device) -> bool:

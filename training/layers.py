@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from training.data import Photos
 
 SAMPLE = 1024
+ROWS_AT_ONCE = 512
 
 
 class Standardize(nn.Module):
@@ -57,3 +58,9 @@ def contrastive_loss(logits: Tensor) -> Tensor:
     """Each photo must pick its recipe from the batch, and each recipe its photo."""
     truth = torch.arange(len(logits), device=logits.device)
     return (nn.functional.cross_entropy(logits, truth) + nn.functional.cross_entropy(logits.T, truth)) / 2
+
+
+def inner_products(queries: Tensor, index: Tensor) -> Tensor:
+    """(queries, rows) in 32 bits, for an index in half precision. Its rows are widened into one buffer in the cache."""
+    buffer = queries.new_empty(ROWS_AT_ONCE, index.shape[1])
+    return torch.cat([queries @ buffer[: len(rows)].copy_(rows).T for rows in index.split(ROWS_AT_ONCE)], dim=1)

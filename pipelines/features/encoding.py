@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from pipelines.errors import training_errors
 from pipelines.features.backbones import weights_of
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Artifact, Spec
-from pipelines.store.photos import PhotoError, PhotoFile, photo_bytes, read_photo
+from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 from training.registry import encoder_class
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from training.encoders.base import Encoder
 
 BATCHES_AHEAD = 2
-DECODING_DEVICES = ("cuda",)
 
 
 def encoder_key(spec: EncoderSpec) -> str:
@@ -58,41 +56,16 @@ def open_encoder(artifact: Artifact) -> "Encoder":
 def encode_photos(artifact: Artifact, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
     """The photos' features, batch by batch. Threads decode the next photos while the network works."""
     encoder = open_encoder(artifact)
-    load = _load_for_device if encoder.device.type in DECODING_DEVICES else _prepare
     size = encoder.batch_size
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, training_errors():
         waiting: deque[list[Future[Any]]] = deque()
         for start in range(0, len(paths), size):
-            waiting.append([pool.submit(load, encoder, path) for path in paths[start : start + size]])
+            waiting.append([pool.submit(_prepare, encoder, path) for path in paths[start : start + size]])
             if len(waiting) > BATCHES_AHEAD:
-                yield _encode(encoder, waiting.popleft())
+                yield encoder.encode([photo.result() for photo in waiting.popleft()])
         for batch in waiting:
-            yield _encode(encoder, batch)
+            yield encoder.encode([photo.result() for photo in batch])
 
 
 def _prepare(encoder: "Encoder", file: PhotoFile) -> "Tensor":
     return encoder.prepare(read_photo(file, at_least=encoder.spec.size))
-
-
-def _load_for_device(encoder: "Encoder", file: PhotoFile) -> "Tensor | bytes":
-    """The file's content if the device can decode it, else the prepared photo."""
-    from training.encoders.device_decoding import suits_device
-
-    with suppress(PhotoError):  # `_prepare` raises it again, with the file's name.
-        data = file if isinstance(file, bytes) else photo_bytes(file)
-        if suits_device(data, encoder.spec, encoder.resample):
-            return data
-    return _prepare(encoder, file)
-
-
-def _encode(encoder: "Encoder", batch: list[Future[Any]]) -> dict[str, np.ndarray]:
-    from training.encoders.device_decoding import decode_on
-
-    inputs = [photo.result() for photo in batch]
-    if jpegs := [each for each in inputs if isinstance(each, bytes)]:
-        try:
-            decoded = iter(decode_on(encoder.device, jpegs, encoder.spec, encoder.resample))
-        except (RuntimeError, ImportError):  # An unusual JPEG, too little memory, or a torchvision without decoders
-            decoded = (_prepare(encoder, data) for data in jpegs)
-        inputs = [next(decoded) if isinstance(each, bytes) else each for each in inputs]
-    return encoder.encode(inputs)

@@ -137,7 +137,7 @@ class Backbone(Encoder):
 
     def prepare(self, photo: Image.Image) -> Tensor:
         box = seen_box(photo, self.spec)
-        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample, box)))
+        return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, Image.Resampling.BICUBIC, box)))
 
     def forward(self, batch: Tensor) -> dict[str, Tensor]:
         lines = batch.flatten(2).float().sub_(self.mean).div_(self.std)

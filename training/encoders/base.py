@@ -19,8 +19,6 @@ log = logging.getLogger(__name__)
 class Encoder(ABC):
     """Turns photos into named arrays. `fetch` fills a folder once; from then on the encoder is opened from it."""
 
-    resample: int = Image.Resampling.BICUBIC  # The filter with which `prepare` scales the photo's `seen_box`
-
     def __init__(self, spec: EncoderSpec, folder: Path) -> None:
         self.spec = spec
         self.device = best_device()

@@ -6,9 +6,9 @@ from typing import Any
 from torch import Tensor
 
 from training.data import Pairs, Photos, Recipes
+from training.layers import inner_products
 from training.model import Curve, Layout, Model, Retriever, Run
 from training.retrieval.head import Head
-from training.retrieval.products import inner_products
 from training.tower_options import TowerOptions
 
 

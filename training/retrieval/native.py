@@ -1,4 +1,4 @@
-"""Small C files, compiled on first use and kept in the user's cache folder. Callers do without them if need be."""
+"""Compile a C file on first use, and keep it in the user's cache folder. Callers do without it if need be."""
 
 import ctypes
 import hashlib
@@ -8,7 +8,6 @@ import platform
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,14 +17,10 @@ import torch
 
 FLAGS = ["-O3", "-shared", "-fPIC"]
 # Named, not -march=native, as machines that share a home folder share the cache.
-INSTRUCTIONS = {"AVX512": ["-mavx512f", "-mfma", "-mf16c"], "AVX2": ["-mavx2", "-mfma", "-mf16c"]}
+INSTRUCTIONS = {"AVX512": ["-mavx512f", "-mfma"], "AVX2": ["-mavx2", "-mfma"]}
 THREADING = ("-fopenmp", "-fopenmp-simd")  # The second, for compilers without OpenMP's library, gives one thread.
 
 log = logging.getLogger(__name__)
-
-
-def has_avx2() -> bool:
-    return torch.backends.cpu.get_cpu_capability() in INSTRUCTIONS
 
 
 @cache
@@ -40,12 +35,6 @@ def load_library(source: Path) -> ctypes.CDLL | None:
         return _load_or_build(source, flags, Path(folder) / name)
     log.info("No C compiler could build %s, so this takes longer. Install gcc or clang to speed it up.", source.name)
     return None
-
-
-def call(function: Callable[..., object], arrays: Sequence[torch.Tensor], sizes: Sequence[int]) -> None:
-    """Every kernel takes its packed arrays, then their sizes, then the number of threads."""
-    pointers = (ctypes.c_void_p(array.data_ptr()) for array in arrays)
-    function(*pointers, *map(ctypes.c_ssize_t, sizes), torch.get_num_threads())
 
 
 def _load_or_build(source: Path, flags: list[str], library: Path) -> ctypes.CDLL:

@@ -151,7 +151,7 @@ class SanCosine(StackedAttention):
         return {**layout, "words": sorted({*layout["words"], *title_words(train)})}
 
     def multipliers(self, name: str) -> Multipliers:
-        """Small regions keep tanh from flattening the informative ones. Attention then needs large weights to be sharp."""
+        """Small regions keep tanh from flattening the useful ones. Attention then needs large weights to be sharp."""
         groups = {"W_I": Multipliers(REGION_SCALE, 1 / REGION_SCALE), "layers": Multipliers(1 / REGION_SCALE, 0.003)}
         return groups.get(name.partition(".")[0], Multipliers())
 

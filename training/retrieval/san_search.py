@@ -18,7 +18,7 @@ from torch.nn.functional import pad
 
 from training.devices import linear
 from training.retrieval.attention import AttentionLayer, attention_logits
-from training.retrieval.native import call, load_library
+from training.retrieval.native import load_library
 
 KERNEL = Path(__file__).with_name("attention.c")
 FEWEST_TERMS = 2**26  # Fewer take the plain path less time than compiling would.
@@ -95,4 +95,6 @@ def _in_fours(x: Tensor) -> Tensor:
 
 
 def _sum_fractions(out: Tensor, a: Tensor, b: Tensor, w: Tensor) -> None:
-    call(cast(ctypes.CDLL, load_library(KERNEL)).sum_fractions, (out, a, b, w), (len(b), *a.shape))
+    pointers = (ctypes.c_void_p(array.data_ptr()) for array in (out, a, b, w))
+    sizes = map(ctypes.c_ssize_t, (len(b), *a.shape))
+    cast(ctypes.CDLL, load_library(KERNEL)).sum_fractions(*pointers, *sizes, torch.get_num_threads())

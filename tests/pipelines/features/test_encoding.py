@@ -1,15 +1,13 @@
-"""What a GPU's feature extraction does, as far as a CPU can stand in for one."""
+"""Encoding photo files, also when memory runs out."""
 
 import numpy as np
 import pytest
 import torch
-from PIL import Image
 
 from pipelines.errors import DishlensError
 from pipelines.features import encoding
 from pipelines.features.backbones import backbone_of
 from pipelines.serving.inference import best_rows
-from training.encoders import device_decoding
 
 
 @pytest.fixture
@@ -57,40 +55,9 @@ def test_no_memory_for_one_photo_is_explained(artifact, photos, monkeypatch):
         pooled(artifact, photos)
 
 
-@pytest.mark.parametrize("resample", device_decoding.FILTERS)
-@pytest.mark.parametrize(("size", "framing"), [((101, 70), "centre"), ((40, 51), "centre"), ((120, 90), "whole")])
-def test_the_device_scales_a_photo_as_the_processor_does(artifact, tmp_path, monkeypatch, size, framing, resample):
-    encoder = encoding.open_encoder(artifact)
-    monkeypatch.setattr(encoder, "spec", encoder.spec.model_copy(update={"framing": framing}))
-    monkeypatch.setattr(encoder, "resample", resample)
-    path = tmp_path / "noise.jpg"
-    Image.fromarray(np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)).save(path)
-    (found,) = device_decoding.decode_on(torch.device("cpu"), [path.read_bytes()], encoder.spec, resample)
-    # Noise overshoots, and what is clipped depends on which way is scaled first.
-    assert ((found.int() - encoder.prepare(Image.open(path))).abs() <= 1).float().mean() > 0.99
-
-
-@pytest.mark.parametrize("fails", [False, True])
-def test_only_ordinary_jpegs_go_to_the_device(artifact, photos, picture, monkeypatch, fails):
-    exif = Image.Exif()
-    exif[274] = 6
-    picture(1).save(photos[1], exif=exif)
-    picture(2).save(photos[2], "PNG")
-    picture(3).convert("CMYK").save(photos[3])
-    expected, decode_on, sent = pooled(artifact, photos[:5]), device_decoding.decode_on, []
-
-    def watched(device, files, *rest):
-        sent.extend(files)
-        if fails:
-            raise RuntimeError("nvjpeg failed")
-        return decode_on(device, files, *rest)
-
-    monkeypatch.setattr(device_decoding, "decode_on", watched)
-    monkeypatch.setattr(encoding, "DECODING_DEVICES", ("cpu", "cuda"))
-    assert pooled(artifact, photos[:5]) == pytest.approx(expected, abs=0.02 * expected.max())
-    assert sent == [photos[0].read_bytes(), photos[4].read_bytes()]
-    photos[0].write_bytes(photos[0].read_bytes()[:-200])
-    with pytest.raises(DishlensError, match=r"0\.jpg: the photo is damaged"):
+def test_a_damaged_photo_is_named(artifact, photos):
+    photos[9].write_bytes(photos[9].read_bytes()[:-200])
+    with pytest.raises(DishlensError, match=r"9\.jpg: the photo is damaged"):
         pooled(artifact, photos)
 
 

@@ -27,6 +27,7 @@ def test_a_fused_network_has_no_batch_norm_and_the_same_features(monkeypatch, na
     trunk = uneven_trunk(name)
     fast = fusion.fused(trunk, "last_map", CPU)
     assert not [module for module in fast.modules() if isinstance(module, torch.nn.BatchNorm2d)]
+    assert any(isinstance(module, fusion.PackedConv) for module in fast.modules()) == fusion.has_onednn(CPU)
     for count in (3, 1):
         pixels = torch.randn(count, 64, 64, 3).permute(0, 3, 1, 2)
         with torch.no_grad():
