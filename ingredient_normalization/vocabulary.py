@@ -8,7 +8,7 @@ from typing import Any
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.lines import LONGEST_LINE, LineParser
-from ingredient_normalization.matching.matcher import Evidence, Match, Matcher
+from ingredient_normalization.matching.matcher import Evidence, Matcher
 from ingredient_normalization.reading import Reading
 from ingredient_normalization.words.lexicon import Lexicon
 
@@ -27,7 +27,7 @@ class Vocabulary:
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
         self.size = len(bits)
         self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
-        self._resolve = lru_cache(maxsize=REMEMBERED)(self.overrides.resolve)
+        self.resolve = lru_cache(maxsize=REMEMBERED)(self.overrides.resolve)  # For a cleaned name, which is not parsed
         self._read = lru_cache(maxsize=REMEMBERED)(self._read_anew)
 
     def read(self, line: str) -> Reading:
@@ -40,10 +40,6 @@ class Vocabulary:
     def names(self, lines: Iterable[str]) -> list[str]:
         """A recipe's distinct names, in order of appearance."""
         return list(dict.fromkeys(name for line in lines for name in self.read(line).names))
-
-    def resolve(self, name: str) -> Match:
-        """The entry of one cleaned name, which is not parsed, and how it leads there. Empty if it is ignored."""
-        return self._resolve(name)
 
     def vector(self, names: Iterable[str]) -> bytes:
         """The names' bits, in the order of `numpy.packbits`. Names without a bit are left out."""
@@ -74,5 +70,5 @@ class Vocabulary:
 
     def _read_anew(self, line: str) -> Reading:
         reading = Reading((line,)) if line in self._entries else self._parser.parse(line)
-        entries = (self._resolve(name).name for name in reading.names)
+        entries = (self.resolve(name).name for name in reading.names)
         return reading._replace(names=tuple(dict.fromkeys(filter(None, entries))))

@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 from crawlers.records import Page
+from crawlers.urls import web_url
 
 CHALLENGE_PATH = re.compile(r"captcha|humancheck|/cdn-cgi/challenge|/challenge/?$", re.IGNORECASE)
 CHALLENGE_TITLE = re.compile(
@@ -28,7 +29,8 @@ def is_challenge(page: Page) -> bool:
     if page.status == TEAPOT or any(name in page.headers for name in CHALLENGE_HEADERS):
         return True
     if 300 <= page.status < 400:
-        return bool(CHALLENGE_PATH.search(_path(page.headers.get("location", ""))))
+        target = web_url(page.headers.get("location", ""), page.url)
+        return bool(target and CHALLENGE_PATH.search(urlsplit(target).path))
     if len(page.body) > LARGEST_CHALLENGE or not page.body.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<"):
         return False
     if b"recipeIngredient" in page.body:  # A recipe may be called anything, and have a captcha under its comments.
@@ -37,13 +39,6 @@ def is_challenge(page: Page) -> bool:
     return bool(title and CHALLENGE_TITLE.search(title[1].strip())) or any(
         script in page.body for script in CHALLENGE_SCRIPTS
     )
-
-
-def _path(location: str) -> str:
-    try:
-        return urlsplit(location).path
-    except ValueError:
-        return ""
 
 
 def retry_after(page: Page) -> float | None:

@@ -21,10 +21,6 @@ def source_for(url: str, mirror: str | None = None) -> Source:
     return named(mirror=mirror) if named else Site(url, mirror)
 
 
-def rebuilt(name: str, url: str, mirror: str | None) -> Source:
-    """The source that `described` stood for."""
+def from_spec(name: str, url: str, mirror: str | None) -> Source:
+    """The reverse of `Source.to_spec`."""
     return NAMED.get(name, Site)(url, mirror)
-
-
-def described(source: Source) -> tuple[str, str, str | None]:
-    return source.name, source.url, source.mirror

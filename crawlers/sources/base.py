@@ -29,6 +29,9 @@ class Source(ABC):
         self.url = url or self.start_url
         self.mirror = mirror.rstrip("/") if mirror else None
 
+    def to_spec(self) -> tuple[str, str, str | None]:
+        return self.name, self.url, self.mirror
+
     @abstractmethod
     def recipes(self, page: Page) -> list[Recipe]:
         """The recipes on a page, its own first."""

@@ -8,7 +8,7 @@ import typer
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_json, print_result
 
 if TYPE_CHECKING:
-    from pipelines.ingest.crawling.results import CrawlIntake
+    from pipelines.ingest.counts import CrawlIntake
 
 commands = typer.Typer()
 
@@ -22,7 +22,7 @@ def crawl(
     as_json: JsonOption = False,
 ) -> None:
     """Collect a site's recipes and photos. A rerun fetches only what is new or changed."""
-    from pipelines.ingest.crawling.results import CrawlError
+    from pipelines.ingest.counts import CrawlError
     from pipelines.ingest.crawling.stage import crawl as run
 
     try:

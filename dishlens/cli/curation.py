@@ -168,9 +168,9 @@ def diff(
 
 
 def _curator(who: str | None) -> str:
-    from pipelines.vocabulary.curation.deciding import login_name
+    from pipelines.store.files import operator
 
-    return who or login_name()
+    return who or operator()
 
 
 def _decide(

@@ -2,10 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-
-from pypinyin import lazy_pinyin
 
 from ingredient_normalization.words.frequency import zipf
 from ingredient_normalization.words.lexicon import Lexicon
@@ -18,6 +16,8 @@ SLURRED = re.compile(r"(?<=^[zcs])h|(?<=[ie]n)g$")
 @lru_cache(maxsize=50_000)
 def sounds(name: str) -> list[str]:
     """Each character's syllable, without its tone. Two syllables tell too little to allow for slurring."""
+    from pypinyin import lazy_pinyin  # Slow to load
+
     syllables = lazy_pinyin(name)
     if len(syllables) != len(name):  # Latin letters come back in runs, and sound like nothing else.
         return list(name)
@@ -27,12 +27,12 @@ def sounds(name: str) -> list[str]:
 class Homophones:
     """Names filed under each way of blanking one character, so that a look-up meets only its near neighbours."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, unlisted: Iterable[str]) -> None:
         self._lexicon = lexicon
         self._meaningful = lexicon.entries("zh/modifiers")
         self._endings = lexicon.entries("zh/endings")
         self._by_blank: dict[str, list[str]] = defaultdict(list)
-        for name in lexicon.spellings("zh"):
+        for name in (*lexicon.spellings("zh"), *unlisted):
             self.add(name)
 
     def add(self, name: str) -> None:

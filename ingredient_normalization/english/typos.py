@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-import simplemma
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -71,6 +70,8 @@ class Speller:
 
     def _doubt(self, word: str, meant: str, cost: float) -> str | None:
         """Why the correction is not safe, if it is not."""
+        import simplemma  # Slow to load
+
         uses, meant_uses = self._corpus.get(word, 0), self._corpus.get(meant, 0)
         if zipf_abroad(word) >= COMMON_ABROAD:
             return f'"{word}" is a word of another language'

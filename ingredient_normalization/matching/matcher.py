@@ -7,17 +7,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from ingredient_normalization.chinese.typos import Homophones
+from ingredient_normalization.english.typos import Speller
 from ingredient_normalization.lines import LineParser
+from ingredient_normalization.matching.rewording import Rewordings
 from ingredient_normalization.words.cleaning import is_chinese
 from ingredient_normalization.words.lexicon import Lexicon
 from ingredient_normalization.words.spelling import singulars, spelling_key, words_of
-
-if TYPE_CHECKING:
-    from ingredient_normalization.chinese.typos import Homophones
-    from ingredient_normalization.english.typos import Speller
-    from ingredient_normalization.matching.rewording import Rewordings
 
 MOST_CORPUS_WORDS = 5000
 LONGEST_MATCHED_NAME = 80
@@ -149,28 +147,16 @@ class Matcher:
         return LineParser(self.lexicon)
 
     @cached_property
-    def _rewordings(self) -> "Rewordings":
-        from ingredient_normalization.matching.rewording import Rewordings
-
-        index = Rewordings(self.lexicon)
-        for name in self.evidence.entries:
-            index.add(name)
-        return index
+    def _rewordings(self) -> Rewordings:
+        return Rewordings(self.lexicon, self.evidence.entries)
 
     @cached_property
-    def _speller(self) -> "Speller":
-        from ingredient_normalization.english.typos import Speller
-
+    def _speller(self) -> Speller:
         return Speller(self.lexicon.words, self.evidence.uses)
 
     @cached_property
-    def _homophones(self) -> "Homophones":
-        from ingredient_normalization.chinese.typos import Homophones
-
-        index = Homophones(self.lexicon)
-        for name in filter(is_chinese, self.evidence.entries):
-            index.add(name)
-        return index
+    def _homophones(self) -> Homophones:
+        return Homophones(self.lexicon, filter(is_chinese, self.evidence.entries))
 
 
 def learn(lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[str] = ()) -> Matcher:

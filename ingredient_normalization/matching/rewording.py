@@ -1,7 +1,7 @@
 """Names that say the same in other words: "rocket pesto", "stock of veal", "gouda cheese", 西红柿汁."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -18,13 +18,13 @@ USUAL_ENDING = 3
 class Rewordings:
     """Known names by their wording, once synonyms inside them are replaced, and by their words in any order."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, unlisted: Iterable[str]) -> None:
         self._lexicon = lexicon
         self._parts = lexicon.foods | {lexicon.key(alias): name for alias, name in lexicon.variants.items()}
         self._modifiers = lexicon.entries("en/modifiers")
         self._by_wording: dict[str, set[str]] = {}
         self._by_words: dict[tuple[str, ...], set[str]] = {}
-        for name in lexicon.spellings("en") + lexicon.spellings("zh"):
+        for name in (*lexicon.spellings("en"), *lexicon.spellings("zh"), *unlisted):
             self.add(name)
 
     def add(self, name: str) -> None:

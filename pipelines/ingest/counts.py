@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from pipelines.errors import DishlensError
+
 
 @dataclass
 class Intake:
@@ -22,3 +24,42 @@ class Intake:
             "rejected": dict(self.rejected),
             "photo_problems": dict(self.photo_problems),
         }
+
+
+@dataclass
+class CrawlIntake(Intake):
+    """Beside the recipes read: how many the site has deleted, and for each kind of URL how its visits ended."""
+
+    removed: int = 0
+    outcomes: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**super().as_json(), "removed": self.removed, "outcomes": self.outcomes}
+
+    @classmethod
+    def from_json(cls, counts: dict[str, Any]) -> "CrawlIntake":
+        changes = +Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
+        problems = Counter(counts["rejected"]), Counter(counts["photo_problems"])
+        return cls(counts["source"], changes, *problems, counts["removed"], counts["outcomes"])
+
+
+class CrawlError(DishlensError):
+    """The crawl failed. What it did collect is kept, and counted in `intake`."""
+
+    def __init__(self, message: str, intake: CrawlIntake) -> None:
+        super().__init__(message)
+        self.intake = intake
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.intake)  # Task runners pickle errors.
+
+
+def total(intakes: list[CrawlIntake]) -> CrawlIntake:
+    """The recipe counts of several sources as one."""
+    whole = CrawlIntake(", ".join(intake.source for intake in intakes))
+    for intake in intakes:
+        whole.changes += intake.changes
+        whole.rejected += intake.rejected
+        whole.photo_problems += intake.photo_problems
+        whole.removed += intake.removed
+    return whole

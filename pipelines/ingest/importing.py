@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import Intake
-from pipelines.ingest.saved_pages import holds_saved_pages, import_saved_pages
+from pipelines.ingest.saved_pages import holds_saved_pages
 from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
 from pipelines.ingest.tables.intake import ImportOptions, TableImport
 from pipelines.ingest.tables.recipes import USUAL_NAMES, table_name
@@ -26,7 +26,9 @@ def import_path(workspace: Workspace, path: Path, options: ImportOptions | None 
     if not path.exists():
         raise DishlensError(f"There is no file or folder {path}. Check the path.")
     if holds_saved_pages(path):
-        return import_saved_pages(workspace, path, options.source)
+        from pipelines.ingest.saved_pages.intake import import_pages
+
+        return import_pages(workspace, path, options.source)
     table = (find_table(path, options.columns, options.encoding) if path.is_dir() else path).absolute()
     with raw.writing(workspace, options.source or TABLE_ENDING.sub("", table_name(table))) as source:
         return _import_table(workspace, source, table, options)
@@ -45,11 +47,8 @@ def _import_table(workspace: Workspace, source: RawSource, table: Path, options:
         return Intake(source.name, changes, Counter(receipt["rejected"]), Counter(receipt["photo_problems"]))
     before = state_of_files([str(table)])
     intake = (job := TableImport(workspace, source, table, options)).run()
-    if job.files_used and state_of_files([str(table)]) == before:
-        counts = {
-            "recipes": intake.changes.total(),
-            "rejected": intake.rejected,
-            "photo_problems": intake.photo_problems,
-        }
-        write_json(path, {"state": state(job.files_used), **counts, "files": job.files_used})
+    if job.is_repeatable and state_of_files([str(table)]) == before:
+        problems = {"rejected": intake.rejected, "photo_problems": intake.photo_problems}
+        files = job.files_used
+        write_json(path, {"state": state(files), "recipes": intake.changes.total(), **problems, "files": files})
     return intake

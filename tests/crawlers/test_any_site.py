@@ -6,8 +6,8 @@ import json
 import pytest
 
 from pipelines.errors import UsageError
+from pipelines.ingest.counts import CrawlError
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.results import CrawlError
 from pipelines.ingest.crawling.stage import crawl
 from tests.crawlers.sites import Reply, in_turn, recipe_page, redirect, sitemap
 

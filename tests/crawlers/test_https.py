@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from pipelines.ingest.crawling.results import CrawlError
+from pipelines.ingest.counts import CrawlError
 from pipelines.ingest.crawling.stage import crawl
 from tests.crawlers.sites import Site
 

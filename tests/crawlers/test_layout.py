@@ -5,9 +5,9 @@ import sqlite3
 
 import pytest
 
+from pipelines.ingest.counts import CrawlError
 from pipelines.ingest.crawling import layout, tables
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.results import CrawlError
 from pipelines.ingest.crawling.stage import crawl
 
 WHOLE = "image_url ingredients title"

@@ -7,7 +7,7 @@ import re
 from crawlers.records import Kind, Page
 from crawlers.sources import Xiachufang, source_for
 from pipelines.ingest.crawling.extract import extract
-from pipelines.ingest.saved_pages import import_saved_pages
+from pipelines.ingest.saved_pages.intake import import_pages
 
 
 def cases(real_data, site, field):
@@ -41,7 +41,7 @@ def test_listings_give_their_recipes_and_next_page(real_data):
 
 def test_the_old_apis_matches_are_imported(real_data, workspace, recipes):
     folder = real_data / "pages" / "yummly" / "2015_api_v1_search"
-    import_saved_pages(workspace, folder / "response.json", None)
+    import_pages(workspace, folder / "response.json", None)
     matches = json.loads((folder / "expected.json").read_text())["matches"]
     assert {key: (recipe.title, recipe.ingredient_lines) for key, recipe in recipes().items()} == {
         match["id"].rpartition("-")[2]: (match["title"], match["ingredients"]) for match in matches

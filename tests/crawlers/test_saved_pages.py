@@ -11,7 +11,8 @@ from crawlers.records import Kind
 from pipelines.errors import DishlensError
 from pipelines.ingest.crawling.reparse import reparse
 from pipelines.ingest.crawling.stage import crawl
-from pipelines.ingest.saved_pages import holds_saved_pages, import_saved_pages
+from pipelines.ingest.saved_pages import holds_saved_pages
+from pipelines.ingest.saved_pages.intake import import_pages
 from tests.crawlers.mirrors import CAPTCHA, desktop_page, mobile_page, yummly_page
 from tests.crawlers.sites import photo, recipe_page
 
@@ -59,7 +60,7 @@ def test_a_warc_fills_each_sites_source(tmp_path, workspace, recipes, packing):
         path.write_bytes(gzip.compress(path.read_bytes()))
     assert holds_saved_pages(path)
 
-    intake = import_saved_pages(workspace, path, None)
+    intake = import_pages(workspace, path, None)
 
     assert (intake.changes, intake.rejected) == ({"added": 4}, {"no_recipe": 1})
     found = recipes()
@@ -70,7 +71,7 @@ def test_a_warc_fills_each_sites_source(tmp_path, workspace, recipes, packing):
         "/recipes/4": ("a.test", "Newer", "photo_opted_out"),
     }
     assert found["1"].ingredient_lines == ["1克 面粉", "盐"]
-    assert import_saved_pages(workspace, path, None).changes == reparse(workspace).changes == {"unchanged": 4}
+    assert import_pages(workspace, path, None).changes == reparse(workspace).changes == {"unchanged": 4}
 
 
 def test_a_folders_pages_get_their_own_photos(tmp_path, workspace, recipes, cli):
@@ -98,19 +99,19 @@ def test_the_old_api_never_replaces_a_fuller_recipe(tmp_path, workspace, recipes
         tmp_path,
         {"page.html": yummly_page(1), "search.json": "\n".join(json.dumps({"matches": [match]}) for match in matches)},
     )
-    import_saved_pages(workspace, tmp_path / "page.html", "yummly")
+    import_pages(workspace, tmp_path / "page.html", "yummly")
     assert holds_saved_pages(tmp_path / "search.json")
-    assert import_saved_pages(workspace, tmp_path / "search.json", None).changes == {"added": 1, "unchanged": 1}
+    assert import_pages(workspace, tmp_path / "search.json", None).changes == {"added": 1, "unchanged": 1}
     assert [recipe.title for recipe in recipes().values()] == ["Dish 1", "Short"]
 
 
 def test_missing_photos_are_fetched_only_on_request_and_a_crawl_adds_no_twin(site, tmp_path, workspace, configure):
     site.add_recipes([1])
     path = write_warc(tmp_path / "a.warc.gz", [(f"{site.url}/recipes/1", recipe_page(1))])
-    assert import_saved_pages(workspace, path, None).photo_problems == {"photo_unavailable": 1}
+    assert import_pages(workspace, path, None).photo_problems == {"photo_unavailable": 1}
     assert not site.requests
     configure('[crawl]\nfetch_saved_photos = true\nprivate_hosts = ["127.0.0.1"]')
-    assert import_saved_pages(workspace, path, None).photo_problems == {}
+    assert import_pages(workspace, path, None).photo_problems == {}
     assert crawl(workspace, site.url).changes == {"unchanged": 1}
 
 
@@ -119,7 +120,7 @@ def test_bombs_and_a_cut_off_end_cost_only_their_records(tmp_path, workspace, ca
     pages = [(f"https://a.test/{number}", recipe_page(number)) for number in range(3)]
     path = write_warc(tmp_path / "a.warc.gz", [("https://a.test/bomb", bomb, {"Content-Encoding": "gzip"}), *pages])
     path.write_bytes(path.read_bytes()[:-100])
-    intake = import_saved_pages(workspace, path, None)
+    intake = import_pages(workspace, path, None)
     assert intake.changes == {"added": 2}
     assert intake.outcomes["pages"]["too_large"] == 1 and intake.rejected["malformed_row"] >= 2
 
@@ -129,7 +130,7 @@ def test_a_warc_that_is_one_bomb_is_refused(tmp_path, workspace):
     head = b"WARC/1.0\r\nWARC-Type: metadata\r\nContent-Length: 99999999999\r\n\r\n"
     path.write_bytes(gzip.compress(head) + gzip.compress(bytes(2**24)) * 600)
     with pytest.raises(DishlensError, match="unpacks to over 200 times"):
-        import_saved_pages(workspace, path, None)
+        import_pages(workspace, path, None)
 
 
 def test_a_table_with_a_readme_is_not_saved_pages(tmp_path):

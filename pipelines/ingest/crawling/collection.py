@@ -4,12 +4,12 @@ from collections import Counter
 
 from crawlers.records import NO_INGREDIENTS, Kind, Miss, Outcome, Page, Reading, Recipe
 from crawlers.sources import Source
+from pipelines.ingest.counts import CrawlIntake
 from pipelines.ingest.crawling.copies import Copies
 from pipelines.ingest.crawling.forget import remember
 from pipelines.ingest.crawling.frontier import Frontier
 from pipelines.ingest.crawling.merging import as_raw
 from pipelines.ingest.crawling.responses import Responses
-from pipelines.ingest.crawling.results import CrawlIntake
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.tables import TABLES, exists
 from pipelines.store.photos import PhotoError, store_photo

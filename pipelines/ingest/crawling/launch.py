@@ -9,40 +9,37 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
+from crawlers.http.rules import Rules
+from crawlers.sources import Source
 from pipelines.errors import DishlensError
-from pipelines.ingest.crawling.results import CrawlError, CrawlIntake
+from pipelines.ingest.counts import CrawlError, CrawlIntake
+from pipelines.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Job:
-    workspace: str
-    name: str
-    source: tuple[str, str, str | None]
-    rules: dict[str, Any]
-    limit: int | None = None
-    photos_only: bool = False
-
-
-def launch(job: Job) -> CrawlIntake:
+def launch(
+    workspace: Workspace, name: str, source: Source, rules: Rules, limit: int | None = None, photos_only: bool = False
+) -> CrawlIntake:
     """The child ends when its standard input closes, which the system does for us however this process dies."""
+    # The arguments of the worker's `_run`
+    job = [str(workspace.root), name, source.to_spec(), asdict(rules), limit, photos_only]
     command = [sys.executable, "-P", "-m", "pipelines.ingest.crawling.worker"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
         assert child.stdin and child.stdout
         try:
             with suppress(BrokenPipeError):
-                print(json.dumps(asdict(job)), file=child.stdin, flush=True)
+                print(json.dumps(job), file=child.stdin, flush=True)
             result = _listen(child.stdout)
             child.wait()
         finally:
             child.kill()
     if result is None:
         raise DishlensError(
-            f"The crawl of {job.name} ended early, with status {child.returncode}. Run it again to go on from there."
+            f"The crawl of {name} ended early, with status {child.returncode}. Run it again to go on from there."
         )
     if "counts" not in result:
         raise DishlensError(result["error"])

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
 from ipaddress import ip_address
 
 from crawlers.records import Kind, Link
-from crawlers.sources import Source, described
+from crawlers.sources import Source
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import host_of, web_url
+from pipelines.ingest.counts import CrawlIntake
 from pipelines.ingest.crawling.collection import Collection
 from pipelines.ingest.crawling.copies import PhotoOrProblem, photo_at
 from pipelines.ingest.crawling.frontier import Urgency
-from pipelines.ingest.crawling.launch import Job, launch
-from pipelines.ingest.crawling.results import CrawlIntake
+from pipelines.ingest.crawling.launch import launch
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.tables import exists
 from pipelines.store.raw import writing
@@ -30,7 +29,7 @@ def fetch_photos(workspace: Workspace, urls: Iterable[str]) -> dict[str, PhotoOr
     valid = list(filter(None, addresses.values()))
     with workspace.lock("photo-urls"):
         if _queue(workspace, valid):
-            _launch(workspace, PHOTO_URLS, Site(NO_SITE), _own_server(valid))
+            launch(workspace, PHOTO_URLS, Site(NO_SITE), rules_for(workspace, _own_server(valid)), photos_only=True)
         with writing(workspace, PHOTO_URLS) as raw:
             frontier = Collection(workspace, raw).frontier
             return {
@@ -69,9 +68,5 @@ def fetch_queued(workspace: Workspace, name: str, source: Source) -> CrawlIntake
         collection = Collection(workspace, raw)
         collection.frontier.queue_failed_photos()
         collection.db.execute("UPDATE frontier SET due = NULL WHERE instr(url, ?) = 1", (NO_SITE,))
-    return _launch(workspace, name, source, [host_of(source.mirror)] if source.mirror else [])
-
-
-def _launch(workspace: Workspace, name: str, source: Source, named_hosts: list[str]) -> CrawlIntake:
-    rules = asdict(rules_for(workspace, named_hosts))
-    return launch(Job(str(workspace.root), name, described(source), rules, photos_only=True))
+    rules = rules_for(workspace, [host_of(source.mirror)] if source.mirror else [])
+    return launch(workspace, name, source, rules, photos_only=True)

@@ -2,9 +2,9 @@
 
 from crawlers.records import Reading
 from pipelines.errors import DishlensError
+from pipelines.ingest.counts import CrawlIntake, total
 from pipelines.ingest.crawling.collection import Collection
 from pipelines.ingest.crawling.merging import fullest
-from pipelines.ingest.crawling.results import CrawlIntake, total
 from pipelines.ingest.crawling.tables import exists, was_crawled
 from pipelines.ingest.crawling.targets import find_target
 from pipelines.progress import track

@@ -8,8 +8,7 @@ import zlib
 from collections.abc import Iterator
 
 from crawlers.records import Kind, Page
-from crawlers.sources import Source, described, rebuilt
-from pipelines.ingest.crawling.tables import exists
+from crawlers.sources import Source, from_spec
 
 
 class Responses:
@@ -20,14 +19,9 @@ class Responses:
         """Keep every distinct body of a URL, with the source that read it. One seen before just becomes current."""
         digest = hashlib.sha256(page.body).hexdigest()
         headers = {name: value for name, value in page.headers.items() if name != "set-cookie"}
-        facts = (fetched or time.time(), json.dumps(described(reader)), page.url, json.dumps(headers), url, digest)
-        if exists(self._db, "responses WHERE url = ? AND digest = ?", url, digest):
-            self._db.execute(
-                "UPDATE responses SET fetched = max(fetched, ?), reader = ?, final_url = ?, headers = ?"
-                " WHERE url = ? AND digest = ?",
-                facts,
-            )
-        else:
+        facts = (fetched or time.time(), json.dumps(reader.to_spec()), page.url, json.dumps(headers), url, digest)
+        update = "UPDATE responses SET fetched = max(fetched, ?), reader = ?, final_url = ?, headers = ?"
+        if not self._db.execute(f"{update} WHERE url = ? AND digest = ?", facts).rowcount:
             self._db.execute(
                 "INSERT INTO responses (fetched, reader, final_url, headers, url, digest, kind, body)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -40,7 +34,7 @@ class Responses:
         for number in numbers.fetchall():
             query = "SELECT reader, final_url, headers, body FROM responses WHERE id = ?"
             [(reader, final_url, headers, body)] = self._db.execute(query, number)
-            yield rebuilt(*json.loads(reader)), Page(final_url, zlib.decompress(body), json.loads(headers))
+            yield from_spec(*json.loads(reader)), Page(final_url, zlib.decompress(body), json.loads(headers))
 
     def latest(self, url: str) -> Page | None:
         return next((page for _, page in self.history(url)), None)

@@ -1,13 +1,11 @@
 """Crawl a site into the workspace's raw recipes."""
 
 import logging
-from dataclasses import asdict
 from urllib.parse import quote
 
-from crawlers.sources import described
 from crawlers.urls import host_of, site_of
-from pipelines.ingest.crawling.launch import Job, launch
-from pipelines.ingest.crawling.results import CrawlIntake
+from pipelines.ingest.counts import CrawlIntake
+from pipelines.ingest.crawling.launch import launch
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.targets import find_target
 from pipelines.store.workspace import Workspace
@@ -26,7 +24,6 @@ def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_u
     start = target.source.mirror or target.source.url
     rules = rules_for(workspace, [host_of(start)], target.settings.delay)
     log.info("Crawling %s at %s", target.name, start)
-    job = Job(str(workspace.root), target.name, described(target.source), asdict(rules), limit or target.settings.limit)
     # The pace is kept within one crawl, so two sources on one site take turns.
     with workspace.lock(f"site-{quote(site_of(start), safe='')[:200]}"):
-        return launch(job)
+        return launch(workspace, target.name, target.source, rules, limit or target.settings.limit)

@@ -10,19 +10,14 @@ import sys
 import threading
 import warnings
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from pipelines.errors import DishlensError
-from pipelines.ingest.crawling.launch import Job
 
 
-class _ToParent(logging.Handler):
-    def __init__(self, channel: TextIO) -> None:
-        super().__init__()
-        self._channel = channel
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(json.dumps({"level": record.levelno, "text": record.getMessage()}), file=self._channel, flush=True)
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps({"level": record.levelno, "text": record.getMessage()})
 
 
 def _end_with_parent() -> None:
@@ -31,51 +26,53 @@ def _end_with_parent() -> None:
     os._exit(1)  # Every step of a crawl is safe to cut off.
 
 
-def _run(job: Job) -> dict[str, Any]:
+def _run(root: str, name: str, spec: list[Any], rules: Any, limit: int | None, photos_only: bool) -> dict[str, Any]:
     from crawlers.http.rules import Rules
     from crawlers.records import Stop
-    from crawlers.sources import rebuilt
+    from crawlers.sources import from_spec
     from crawlers.spider import run_spider
     from pipelines.ingest.crawling import verdict
     from pipelines.ingest.crawling.store import CrawlStore
     from pipelines.store.raw import writing
     from pipelines.store.workspace import Workspace
 
-    workspace, source = Workspace(Path(job.workspace)), rebuilt(*job.source)
-    with writing(workspace, job.name) as raw:
-        store = CrawlStore(workspace, raw, source, job.limit)
-        if not job.photos_only:
+    workspace, source = Workspace(Path(root)), from_spec(*spec)
+    with writing(workspace, name) as raw:
+        store = CrawlStore(workspace, raw, source, limit)
+        if not photos_only:
             with raw.connection:
                 store.frontier.begin(source.url, source.mirror)
         try:
-            run_spider(source, store, Rules(**job.rules), photos_only=job.photos_only)
-            error = None if job.photos_only else verdict.failure(store)
+            run_spider(source, store, Rules(**rules), photos_only=photos_only)
+            error = None if photos_only else verdict.failure(store)
         except Stop as stop:
             error = str(stop)
         store.copies.mark_placeholders()
         store.frontier.finish()
         intake = store.intake()
         intake.outcomes = verdict.outcomes(store)
-        return {"counts": intake.as_json(), "error": error and f"The crawl of {job.name} failed: {error}"}
+        return {"counts": intake.as_json(), "error": error and f"The crawl of {name} failed: {error}"}
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     channel, sys.stdout = sys.stdout, sys.stderr
-    job = Job(**json.loads(sys.stdin.readline() or sys.exit(1)))
+    root, name, *job = json.loads(sys.stdin.readline() or sys.exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(20_000)  # Fewer collections, each of which walks the many objects of the loaded libraries
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())
+    to_parent = logging.StreamHandler(channel)
+    to_parent.setFormatter(_JsonFormatter())
     for package in ("crawlers", "pipelines"):
-        logging.getLogger(package).addHandler(_ToParent(channel))
+        logging.getLogger(package).addHandler(to_parent)
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        result = _run(job)
+        result = _run(root, name, *job)
     except DishlensError as error:
         result = {"error": str(error)}
     except (OSError, sqlite3.OperationalError) as error:
-        result = {"error": f"The crawl of {job.name} cannot write to the workspace ({error}). Mend that, and rerun."}
+        result = {"error": f"The crawl of {name} cannot write to the workspace ({error}). Mend that, and rerun."}
     print(json.dumps(result), file=channel, flush=True)
 
 

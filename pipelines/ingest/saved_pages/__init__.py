@@ -3,10 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
-from pipelines.ingest.counts import Intake
 from pipelines.ingest.saved_pages.files import Saved, saved_files
 from pipelines.ingest.tables.folders import tables_in
-from pipelines.store.workspace import Workspace
 
 PAGES_SAMPLED = 50
 
@@ -22,10 +20,3 @@ def holds_saved_pages(path: Path) -> bool:
     from pipelines.ingest.saved_pages.pages import has_recipe
 
     return any(has_recipe(file, path) for file, _ in sample)
-
-
-def import_saved_pages(workspace: Workspace, path: Path, source: str | None) -> Intake:
-    """Without `source`, each page joins the source that a crawl of its site would fill, under the same id."""
-    from pipelines.ingest.saved_pages.intake import import_pages
-
-    return import_pages(workspace, path, source)

@@ -11,10 +11,10 @@ from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import site_of
 from crawlers.wayback import original_of
 from pipelines.errors import DishlensError
+from pipelines.ingest.counts import CrawlIntake, total
 from pipelines.ingest.crawling.collection import Collection
 from pipelines.ingest.crawling.photos import fetch_queued
 from pipelines.ingest.crawling.reparse import reparse_page
-from pipelines.ingest.crawling.results import CrawlIntake, total
 from pipelines.ingest.crawling.tables import SAVED
 from pipelines.ingest.crawling.targets import find_target, name_for
 from pipelines.ingest.saved_pages.files import Saved, saved_files
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def import_pages(workspace: Workspace, path: Path, source: str | None) -> CrawlIntake:
+    """Without `source`, each page joins the source that a crawl of its site would fill, under the same id."""
     with workspace.lock("saved-pages"), ExitStack() as stack:
         pages = _PageImport(workspace, path, source, stack)
         intake = pages.run()

@@ -39,9 +39,8 @@ def pages_in(file: Path, kind: Saved, root: Path, on_fault: Callable[[str, Miss]
         elif kind is Saved.API:
             yield SavedPage(Page(API_URL + quote(name), read_saved(file)), file, time)
         else:
-            yield SavedPage(
-                _at_its_url(Page(NO_SITE + quote(name.removesuffix("index.html")), read_saved(file))), file, time
-            )
+            url = NO_SITE + quote(name.removesuffix("index.html"))
+            yield SavedPage(_at_its_url(Page(url, read_saved(file))), file, time)
     except Miss as miss:
         on_fault(name, miss)
 

@@ -57,9 +57,8 @@ def find_in_warcs(wanted: list[Wanted], files: list[Path]) -> None:
     readers = {photo.reader.name: photo.reader for photo in wanted}.values()
     by_name = defaultdict(list)
     for photo in wanted:
-        for name in {
-            photo.reader.photo_name(original_of(web_url(address) or address)) for address in photo.addresses()
-        }:
+        originals = (original_of(web_url(address) or address) for address in photo.addresses())
+        for name in set(map(photo.reader.photo_name, originals)):
             by_name[photo.reader.name, name].append(photo)
 
     def names(url: str) -> Iterator[tuple[str, str]]:
@@ -101,9 +100,8 @@ def find_in_folder(wanted: list[Wanted], folder: Path) -> None:
         ranked = sorted(((_closeness(file, photo, folder), file) for file in files[name]), reverse=True)
         # A name such as cover.jpg may stand for many photos. A wrong pair is worse than none.
         for closeness, file in ranked:
-            if closeness == ranked[0][0] and (
-                any(closeness) or len(urls[name]) == 1 == len({f.parent for _, f in ranked})
-            ):
+            is_only_one = len(urls[name]) == 1 == len({other.parent for _, other in ranked})
+            if closeness == ranked[0][0] and (any(closeness) or is_only_one):
                 _offer_file(file, photo)
 
 

@@ -13,7 +13,7 @@ from pipelines.errors import DishlensError
 from pipelines.ingest.counts import Intake
 from pipelines.ingest.tables.keys import hash_of_bytes
 from pipelines.ingest.tables.photo_files import PhotoFiles
-from pipelines.ingest.tables.recipe1m import Recipe1MPhotos
+from pipelines.ingest.tables.recipe1m import listed_photos, photo_list_of
 from pipelines.ingest.tables.recipes import read_entries, table_name
 from pipelines.progress import track
 from pipelines.store import takedowns
@@ -41,7 +41,7 @@ class ImportOptions:
 
 
 class TableImport:
-    """After `run`, `files_used` lists all that the result rests on, unless something was fetched or not found."""
+    """After `run`, `is_repeatable` says that the result rests on `files_used` alone: nothing was fetched or missing."""
 
     def __init__(self, workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> None:
         self._workspace = workspace
@@ -51,14 +51,14 @@ class TableImport:
         self._files = PhotoFiles(table.parent, options.allow_outside)
         self._intake = Intake(source.name)
         self._keys: set[str] = set()
-        self.files_used: list[str] | None = [str(table), *sorted(self._files.folders())]
+        self.files_used = [str(table), str(photo_list_of(table)), *sorted(self._files.folders())]
+        self.is_repeatable = True
         self._to_fetch: list[tuple[RawRecipe, str]] = []
         self._refused: set[str] = set()
         self._never_seen = {"title", "photo"}
 
     def run(self) -> Intake:
-        listed = Recipe1MPhotos(self._table)
-        self._note_use(str(listed.file))
+        listed = listed_photos(self._table)
         self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
         stored = self._source.keys()
         entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding, stored)
@@ -98,7 +98,7 @@ class TableImport:
         try:
             if (data := self._bytes(recipe, photo)) is not None:
                 recipe = replace(recipe, photo=store_photo(self._workspace, data))
-                self._note_use(f"{self._workspace.root}/{recipe.photo}")
+                self.files_used.append(f"{self._workspace.root}/{recipe.photo}")
             self._put(recipe)
         except PhotoError as error:
             self._put_without_photo(recipe, error.reason, str(error))
@@ -114,16 +114,12 @@ class TableImport:
         path = self._files.find(photo) if photo else self._files.named(recipe.key)
         if path is None:
             return None
-        self._note_use(str(path))
+        self.files_used.append(str(path))
         return photo_bytes(path)
-
-    def _note_use(self, path: str) -> None:
-        if self.files_used is not None:
-            self.files_used.append(path)
 
     def _fetch(self) -> None:
         if self._to_fetch:
-            self.files_used = None
+            self.is_repeatable = False
             from pipelines.ingest.crawling.photos import fetch_photos
 
             fetched = fetch_photos(self._workspace, [url for _, url in self._to_fetch])
@@ -136,7 +132,7 @@ class TableImport:
 
     def _put_without_photo(self, recipe: RawRecipe, reason: Reason, detail: str | None) -> None:
         if reason in (Reason.PHOTO_MISSING, Reason.PHOTO_OUTSIDE_FOLDER):
-            self.files_used = None
+            self.is_repeatable = False
         earlier = self._source.get(recipe.key)
         if earlier and earlier.photo:  # A file that went missing since does not cost the recipe its stored photo.
             self._put(replace(recipe, photo=earlier.photo))

@@ -1,6 +1,5 @@
 """Take and undo decisions. Whatever is refused changes nothing."""
 
-import getpass
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -17,13 +16,6 @@ from pipelines.vocabulary.curation.lookup import UnknownName, is_known, read_as
 from pipelines.vocabulary.curation.versions import Version, load_version, up_to_date
 from pipelines.vocabulary.curation.view import View, open_view
 from pipelines.vocabulary.stage import ROLE
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run under a number that has no name.
-        return "anonymous"
 
 
 def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = ()) -> list[Decision]:
