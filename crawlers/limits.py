@@ -5,15 +5,15 @@ import io
 import zlib
 from typing import IO
 
-from crawlers.records import Kind, Miss, Outcome
+from crawlers.records import FetchError, Kind, Outcome
 
 MIB = 2**20
 MAX_BYTES = {Kind.PAGE: 16 * MIB, Kind.INDEX: 64 * MIB, Kind.PHOTO: 32 * MIB}
 GZIP_MAGIC = b"\x1f\x8b"
 
 
-def too_large(kind: Kind) -> Miss:
-    return Miss(Outcome.TOO_LARGE, f"the {kind} is over {MAX_BYTES[kind] // MIB} MiB, as sent or unpacked")
+def too_large(kind: Kind) -> FetchError:
+    return FetchError(Outcome.TOO_LARGE, f"the {kind} is over {MAX_BYTES[kind] // MIB} MiB, as sent or unpacked")
 
 
 def read_limited(stream: IO[bytes] | io.BufferedIOBase, kind: Kind) -> bytes:
@@ -31,4 +31,4 @@ def unpacked(body: bytes, kind: Kind) -> bytes:
     try:
         return read_limited(gzip.GzipFile(fileobj=io.BytesIO(body)), kind)
     except (OSError, EOFError, zlib.error) as error:
-        raise Miss(Outcome.UNREADABLE, f"the gzip file is damaged or cut off ({error})") from error
+        raise FetchError(Outcome.UNREADABLE, f"the gzip file is damaged or cut off ({error})") from error

@@ -2,7 +2,7 @@
 
 import re
 
-from crawlers.records import Miss, Outcome, Page
+from crawlers.records import FetchError, Outcome, Page
 
 AGENT = "dishlens"
 AI = frozenset({"noai", "noimageai"})
@@ -28,7 +28,7 @@ def _in_headers(page: Page) -> set[str]:
 
 def refuse_if_marked(photo: Page, honoured: frozenset[str]) -> None:
     if directives := _in_headers(photo) & honoured:
-        raise Miss(Outcome.OPTED_OUT, f"the photo is marked {', '.join(sorted(directives))}")
+        raise FetchError(Outcome.OPTED_OUT, f"the photo is marked {', '.join(sorted(directives))}")
 
 
 def in_page(page: Page) -> set[str]:

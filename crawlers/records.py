@@ -40,7 +40,7 @@ class Outcome(StrEnum):
     UNREADABLE = "unreadable"
 
 
-class Miss(Exception):
+class FetchError(Exception):
     """One URL gave nothing. The crawl goes on."""
 
     def __init__(self, outcome: Outcome, detail: str) -> None:
@@ -48,7 +48,7 @@ class Miss(Exception):
         self.outcome = outcome
 
 
-class Stop(Miss):
+class HostUnavailable(FetchError):
     """A host must be left alone for the rest of the crawl. The message says why, and what to do."""
 
 
@@ -121,7 +121,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedPage:
     """What a source made of a page: its recipes, the page's own first, and where to go next."""
 
     recipes: list[Recipe] = field(default_factory=list)

@@ -178,26 +178,26 @@ def _microdata_lines(found: list[str], page: Page) -> list[str]:
 def _scraper(html: str, url: str) -> Any:
     from recipe_scrapers import scrape_html
 
-    return _attempt(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
+    return _or_none(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
 
 
 def _fields(scraper: Any, page: Page) -> Recipe | None:
     if scraper is None:
         return None
-    image = one_line(_attempt(scraper.image))
-    steps = _attempt(scraper.instructions)
+    image = one_line(_or_none(scraper.image))
+    steps = _or_none(scraper.instructions)
     return Recipe(
         key="",
         url=None,
-        title=tidy(_attempt(scraper.title)) or None,
-        ingredients=tidy_all(_attempt(scraper.ingredients)),
+        title=tidy(_or_none(scraper.title)) or None,
+        ingredients=tidy_all(_or_none(scraper.ingredients)),
         instructions=tidy_all(steps.splitlines() if isinstance(steps, str) and steps != "None" else []),
         image_url=as_written(image, page.url),
-        category=tidy(tidy(_attempt(scraper.category)).partition(",")[0]) or None,
+        category=tidy(tidy(_or_none(scraper.category)).partition(",")[0]) or None,
     )
 
 
-def _attempt(read: Callable[[], Any]) -> Any:
+def _or_none(read: Callable[[], Any]) -> Any:
     try:
         return read()
     except Exception:  # The site classes raise whatever a missing element causes. One field must not cost the rest.

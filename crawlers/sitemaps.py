@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from lxml import etree
 
 from crawlers.limits import GZIP_MAGIC, unpacked
-from crawlers.records import Kind, Link, Miss, Outcome, Page
+from crawlers.records import FetchError, Kind, Link, Outcome, Page
 from crawlers.urls import web_url
 
 ROOT = re.compile(rb"<(\w+:)?(urlset|sitemapindex)\b")
@@ -39,7 +39,7 @@ def _xml_links(body: bytes, base: str) -> Iterator[Link]:
             while entry.getprevious() is not None and entry.getparent() is not None:
                 del entry.getparent()[0]
     except etree.XMLSyntaxError as error:
-        raise Miss(Outcome.UNREADABLE, f"the sitemap is not XML ({error})") from error
+        raise FetchError(Outcome.UNREADABLE, f"the sitemap is not XML ({error})") from error
 
 
 def _sortable(lastmod: str | None) -> str | None:

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol
 
-from crawlers.records import Kind, Link, Miss, Page, Reading, Visit
+from crawlers.records import FetchError, Kind, Link, Page, ParsedPage, Visit
 
 
 class Store(Protocol):
     @property
-    def room(self) -> float:
+    def remaining(self) -> float:
         """How many more recipes this crawl may take."""
 
     def start(self, seeds: Iterable[Link]) -> None:
@@ -26,7 +26,7 @@ class Store(Protocol):
     def queue_blocked(self) -> None:
         """Queue the pages at which this crawl met a block."""
 
-    def settle(self) -> None:
+    def apply_pending(self) -> None:
         """Judge the pages read as a whole, and apply the changes that waited for that. It may queue photos."""
 
     def indexes_lead_to_recipes(self) -> bool: ...
@@ -37,14 +37,14 @@ class Store(Protocol):
     def stored(self, url: str) -> Page | None:
         """The last response to a link."""
 
-    def save_page(self, visit: Visit, page: Page, reading: Reading, followed: Iterable[Link]) -> None: ...
+    def save_page(self, visit: Visit, page: Page, parsed: ParsedPage, followed: Iterable[Link]) -> None: ...
 
     def save_photo(self, visit: Visit, page: Page) -> None:
-        """Raises Miss unless the body decodes as a photo."""
+        """Raises FetchError unless the body decodes as a photo."""
 
     def save_unchanged(self, visit: Visit, listed: Iterable[Link], followed: Iterable[Link]) -> None: ...
 
-    def save_miss(self, visit: Visit, miss: Miss) -> None: ...
+    def save_failure(self, visit: Visit, failure: FetchError) -> None: ...
 
     def paused_until(self, site: str) -> float:
         """The time before which a site asked for no requests, in seconds since the epoch."""

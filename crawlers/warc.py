@@ -18,12 +18,12 @@ from warcio.recordloader import ArcWarcRecord
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from crawlers.limits import GZIP_MAGIC, MAX_BYTES, MIB, read_limited, too_large, unpacked
-from crawlers.records import Kind, Miss, Outcome, Page
+from crawlers.records import FetchError, Kind, Outcome, Page
 from crawlers.urls import web_url
 
 # A gzipped file may unpack to this much, and this many times what has been read of it. Real ones reach about 10.
 FREE_BYTES = 64 * MIB
-LARGEST_RATIO = 200
+MAX_RATIO = 200
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Record:
         stream = self._record.raw_stream
         body = read_limited(stream, kind)
         if getattr(stream, "limit", 0) or self._record.rec_headers.get_header("WARC-Truncated"):
-            raise Miss(Outcome.UNREADABLE, "the record is cut off")
+            raise FetchError(Outcome.UNREADABLE, "the record is cut off")
         if self.head.headers.get("transfer-encoding", "").lower() == "chunked":
             body = ChunkedDataReader(io.BytesIO(body)).read()
         body = _decoded(body, self.head.headers.get("content-encoding", "").lower(), kind)
@@ -46,7 +46,7 @@ class Record:
 
 
 def records(path: Path) -> Iterator[Record]:
-    """Raises Miss where the file is damaged, after the records before that point."""
+    """Raises FetchError where the file is damaged, after the records before that point."""
     with path.open("rb") as file:
         stream = _Unpacking(file) if file.peek(2).startswith(GZIP_MAGIC) else file
         try:
@@ -55,7 +55,7 @@ def records(path: Path) -> Iterator[Record]:
                 if url and record.rec_type in ("response", "resource"):
                     yield Record(_head(url, record), _time(record), record)
         except (ArchiveLoadFailed, StatusAndHeadersParserException) as error:
-            raise Miss(Outcome.UNREADABLE, f"the WARC file is damaged ({str(error)[:100]})") from error
+            raise FetchError(Outcome.UNREADABLE, f"the WARC file is damaged ({str(error)[:100]})") from error
 
 
 class _Unpacking:
@@ -66,12 +66,12 @@ class _Unpacking:
         self._gzip = gzip.GzipFile(fileobj=file)
 
     def read(self, size: int) -> bytes:
-        if self._gzip.tell() > FREE_BYTES + LARGEST_RATIO * self._file.tell():
-            raise Miss(Outcome.TOO_LARGE, f"the WARC file unpacks to over {LARGEST_RATIO} times its size")
+        if self._gzip.tell() > FREE_BYTES + MAX_RATIO * self._file.tell():
+            raise FetchError(Outcome.TOO_LARGE, f"the WARC file unpacks to over {MAX_RATIO} times its size")
         try:
             return self._gzip.read1(size)
         except (OSError, EOFError, zlib.error) as error:
-            raise Miss(Outcome.UNREADABLE, f"the WARC file is damaged or cut off ({error})") from error
+            raise FetchError(Outcome.UNREADABLE, f"the WARC file is damaged or cut off ({error})") from error
 
 
 def _head(url: str, record: ArcWarcRecord) -> Page:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_plus, urlencode
 
-from crawlers.records import Miss, Outcome, Page
+from crawlers.records import FetchError, Outcome, Page
 from crawlers.urls import path_of
 
 HOME = "https://web.archive.org"
@@ -74,7 +74,7 @@ def read_catalogue(page: Page) -> tuple[list[Capture], str | None]:
     columns = rows.pop(0) if rows and "timestamp" in rows[0] else COLUMNS
     records = [dict(zip(columns, row, strict=False)) for row in rows]
     if not all(record.get("timestamp", "").isdigit() and "original" in record for record in records):
-        raise Miss(Outcome.UNREADABLE, "the archive's answer is not a list of captures")
+        raise FetchError(Outcome.UNREADABLE, "the archive's answer is not a list of captures")
     whole = (record for record in records if record.get("statuscode", "200") == "200")
     return [Capture(record["timestamp"], record["original"]) for record in whole], resume_key
 
@@ -85,4 +85,4 @@ def _rows(text: str) -> list[list[str]]:
     try:
         return [[str(cell) for cell in row] for row in json.loads(text)]
     except (ValueError, TypeError, RecursionError) as error:
-        raise Miss(Outcome.UNREADABLE, f"the archive's answer is damaged or cut off ({error})") from error
+        raise FetchError(Outcome.UNREADABLE, f"the archive's answer is damaged or cut off ({error})") from error

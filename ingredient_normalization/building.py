@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ingredient_normalization.census import Census, pick_examples
+from ingredient_normalization.counting import NameCounts, pick_examples
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.doubts import propose
 from ingredient_normalization.curation.overrides import Overrides
-from ingredient_normalization.curation.review import Alias, Entry, Review
+from ingredient_normalization.curation.proposals import propose
+from ingredient_normalization.curation.review import Alias, Review, VocabularyEntry
 from ingredient_normalization.lines import LineParser
-from ingredient_normalization.matching.matcher import Match, learn
+from ingredient_normalization.matching.matcher import NameMatch, learn
 from ingredient_normalization.numbering import listed_names, numbered
 from ingredient_normalization.vocabulary import Vocabulary, curated_names
 from ingredient_normalization.words.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
-class Built:
+class BuildResult:
     """`new_ids` are those given out by this build, by the name to keep them under."""
 
     vocabulary: Vocabulary
@@ -25,7 +25,7 @@ class Built:
     new_ids: dict[str, int]
     raw_names: int
     coverage: float
-    census: Census
+    counts: NameCounts
 
 
 def build(
@@ -34,45 +34,45 @@ def build(
     max_size: int,
     decisions: Sequence[Decision] = (),
     ids: Mapping[str, int] | None = None,
-) -> Built:
+) -> BuildResult:
     """`recipes` are lists of ingredient lines, in any order. `ids` are all that earlier builds gave out."""
     ids = ids or {}
-    census = Census(recipes, LineParser(lexicon, curated_names(decisions)))
-    written = census.recipes_by()
+    counts = NameCounts(recipes, LineParser(lexicon, curated_names(decisions)))
+    written = counts.recipes_by()
     matcher = learn(lexicon, written, established=ids)
     overrides = Overrides(decisions, matcher)
     matches = {name: overrides.resolve(name) for name in written}
-    entries = _entries(census, written, matches, listed_names(lexicon, decisions))
+    entries = _entries(counts, written, matches, listed_names(lexicon, decisions))
     entries, new_ids = numbered(entries, max_size, ids, overrides)
     bits = [entry.name for entry in entries[:max_size]]
     review = Review(entries, propose(entries, matcher, overrides))
-    coverage = _coverage(census, matches, set(bits))
-    return Built(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage, census)
+    coverage = _coverage(counts, matches, set(bits))
+    return BuildResult(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage, counts)
 
 
 def _entries(
-    census: Census, written: Mapping[str, int], matches: Mapping[str, Match], listed: Collection[str]
-) -> list[Entry]:
+    counts: NameCounts, written: Mapping[str, int], matches: Mapping[str, NameMatch], listed: Collection[str]
+) -> list[VocabularyEntry]:
     members = defaultdict(list)
     for name in sorted(written, key=lambda name: (-written[name], name)):
         members[matches[name].name].append(name)
     return [
-        Entry(
+        VocabularyEntry(
             name=entry,
             recipes=count,
             aliases=[Alias(name, written[name], matches[name].how) for name in members[entry] if name != entry],
-            examples=pick_examples(line for name in members[entry] for line in census.examples[name]),
+            examples=pick_examples(line for name in members[entry] for line in counts.examples[name]),
             listed=entry in listed,
         )
-        for entry, count in census.recipes_by(lambda name: matches[name].name).items()
+        for entry, count in counts.recipes_by(lambda name: matches[name].name).items()
         if entry
     ]
 
 
-def _coverage(census: Census, matches: Mapping[str, Match], bits: set[str]) -> float:
+def _coverage(counts: NameCounts, matches: Mapping[str, NameMatch], bits: set[str]) -> float:
     """The share of lines, headings aside, that give a name, and whose names all have a bit."""
     covered = 0
-    for names, count in census.lines.items():
+    for names, count in counts.lines.items():
         entries = {matches[name].name for name in names} - {""}
         covered += count if entries and entries <= bits else 0
-    return covered / max(1, census.lines.total())
+    return covered / max(1, counts.lines.total())

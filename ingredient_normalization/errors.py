@@ -1,7 +1,7 @@
 """Mistakes in the files that users write."""
 
 
-class FileMistake(Exception):
+class LineError(Exception):
     """A line of a word list or of the decisions file that cannot be used."""
 
     def __init__(self, file: str, line: int, problem: str) -> None:

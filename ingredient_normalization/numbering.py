@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
-from ingredient_normalization.curation.review import Entry
+from ingredient_normalization.curation.review import VocabularyEntry
 from ingredient_normalization.vocabulary import curated_names
 from ingredient_normalization.words.lexicon import Lexicon
 
@@ -16,8 +16,8 @@ def listed_names(lexicon: Lexicon, decisions: Iterable[Decision]) -> set[str]:
 
 
 def numbered(
-    entries: Iterable[Entry], max_size: int, ids: Mapping[str, int], overrides: Overrides
-) -> tuple[list[Entry], dict[str, int]]:
+    entries: Iterable[VocabularyEntry], max_size: int, ids: Mapping[str, int], overrides: Overrides
+) -> tuple[list[VocabularyEntry], dict[str, int]]:
     """The entries, commonest first and of those as common the listed first; and the ids that were not in `ids`."""
     ranked = sorted(entries, key=lambda entry: (-entry.recipes, not entry.listed, len(entry.name), entry.name))
     names = [overrides.first_name(entry.name) for entry in ranked]

@@ -9,10 +9,10 @@ from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.lines import LONGEST_LINE, LineParser
 from ingredient_normalization.matching.matcher import Evidence, Matcher
-from ingredient_normalization.reading import Reading
+from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.lexicon import Lexicon
 
-REMEMBERED = 100_000  # Lines, and names; about 50 MB in all.
+CACHE_SIZE = 100_000  # Lines, and names; about 50 MB in all.
 
 
 def curated_names(decisions: Iterable[Decision]) -> set[str]:
@@ -27,10 +27,10 @@ class Vocabulary:
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
         self.size = len(bits)
         self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
-        self.resolve = lru_cache(maxsize=REMEMBERED)(self.overrides.resolve)  # For a cleaned name, which is not parsed
-        self._read = lru_cache(maxsize=REMEMBERED)(self._read_anew)
+        self.resolve = lru_cache(maxsize=CACHE_SIZE)(self.overrides.resolve)  # For a cleaned name, which is not parsed
+        self._read = lru_cache(maxsize=CACHE_SIZE)(self._read_uncached)
 
-    def read(self, line: str) -> Reading:
+    def read(self, line: str) -> ParsedLine:
         """A line's canonical names, with their attributes."""
         return self._read(line[:LONGEST_LINE])
 
@@ -50,7 +50,7 @@ class Vocabulary:
         return bytes(packed)
 
     def with_decisions(self, decisions: Sequence[Decision]) -> "Vocabulary":
-        """This vocabulary under other decisions, without a build. Raises FileMistake if they cannot hold."""
+        """This vocabulary under other decisions, without a build. Raises LineError if they cannot hold."""
         return Vocabulary(self.matcher, decisions, list(self.positions))
 
     def as_json(self) -> dict[str, Any]:
@@ -68,7 +68,7 @@ class Vocabulary:
         matcher = Matcher(Lexicon(**content["word_lists"]), Evidence(**content["evidence"]))
         return cls(matcher, [Decision(**decision) for decision in content["decisions"]], content["bits"])
 
-    def _read_anew(self, line: str) -> Reading:
-        reading = Reading((line,)) if line in self._entries else self._parser.parse(line)
-        entries = (self.resolve(name).name for name in reading.names)
-        return reading._replace(names=tuple(dict.fromkeys(filter(None, entries))))
+    def _read_uncached(self, line: str) -> ParsedLine:
+        parsed = ParsedLine((line,)) if line in self._entries else self._parser.parse(line)
+        entries = (self.resolve(name).name for name in parsed.names)
+        return parsed._replace(names=tuple(dict.fromkeys(filter(None, entries))))

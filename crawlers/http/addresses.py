@@ -9,7 +9,7 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from scrapy.resolver import dnscache
 from twisted.internet import address as twisted
 
-from crawlers.records import Miss, Outcome
+from crawlers.records import FetchError, Outcome
 
 SECONDS_CACHED = 300
 NAT64 = IPv6Network("64:ff9b::/96")
@@ -41,7 +41,7 @@ class AddressGuard:
             self._known[host] = (time.monotonic() + SECONDS_CACHED, addresses)
         if host not in self._trusted and not all(map(is_public, addresses)):
             advice = f'to allow it, set `private_hosts = ["{host}"]` under [crawl] in dishlens.toml'
-            raise Miss(Outcome.ADDRESS_REFUSED, f"{host} is a private address; {advice}")
+            raise FetchError(Outcome.ADDRESS_REFUSED, f"{host} is a private address; {advice}")
         dnscache[host] = [
             (twisted.IPv4Address if address.version == 4 else twisted.IPv6Address)("TCP", str(address), 0)
             for address in addresses
@@ -53,5 +53,5 @@ async def _resolve(host: str) -> list[Address]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
-        raise Miss(Outcome.FAILED, f"the host name {host} cannot be resolved") from error
+        raise FetchError(Outcome.FAILED, f"the host name {host} cannot be resolved") from error
     return [ip_address(entry[4][0]) for entry in found]

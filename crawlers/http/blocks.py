@@ -19,9 +19,9 @@ CHALLENGE_TITLE = re.compile(
 )
 CHALLENGE_SCRIPTS = (b"_cf_chl_opt", b"captcha-delivery.com/captcha", b'id="px-captcha"')
 CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
-LARGEST_CHALLENGE = 200_000
+MAX_CHALLENGE_BYTES = 200_000
 TEAPOT = 418
-LONGEST_RETRY_AFTER = 7 * 24 * 3600  # It outlasts the crawl, so a server's slip must not close a source for years.
+MAX_RETRY_AFTER = 7 * 24 * 3600  # It outlasts the crawl, so a server's slip must not close a source for years.
 
 
 def is_challenge(page: Page) -> bool:
@@ -31,7 +31,7 @@ def is_challenge(page: Page) -> bool:
     if 300 <= page.status < 400:
         target = web_url(page.headers.get("location", ""), page.url)
         return bool(target and CHALLENGE_PATH.search(urlsplit(target).path))
-    if len(page.body) > LARGEST_CHALLENGE or not page.body.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<"):
+    if len(page.body) > MAX_CHALLENGE_BYTES or not page.body.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<"):
         return False
     if b"recipeIngredient" in page.body:  # A recipe may be called anything, and have a captcha under its comments.
         return False
@@ -48,7 +48,7 @@ def retry_after(page: Page) -> float | None:
         seconds = float(value) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) else _seconds_until(value)
     except (ValueError, OverflowError):
         return None
-    return min(max(0.0, seconds), LONGEST_RETRY_AFTER)
+    return min(max(0.0, seconds), MAX_RETRY_AFTER)
 
 
 def _seconds_until(date: str) -> float:

@@ -14,11 +14,11 @@ from scrapy.http import Response
 
 from crawlers.http.addresses import AddressGuard, is_public
 from crawlers.http.blocks import is_challenge, retry_after
-from crawlers.http.hosts import LONGEST_WAIT, Host
+from crawlers.http.hosts import MAX_WAIT, Host
 from crawlers.http.rules import Rules
 from crawlers.limits import MAX_BYTES, too_large
 from crawlers.opt_outs import AGENT
-from crawlers.records import Kind, Miss, Outcome, Page, Stop
+from crawlers.records import FetchError, HostUnavailable, Kind, Outcome, Page
 from crawlers.sources.base import Source
 from crawlers.store import Store
 from crawlers.urls import host_of, origin_of, section_of, site_of, web_url
@@ -26,13 +26,13 @@ from crawlers.wayback import is_excluded
 
 DEFAULT_DELAY = 1.0
 ATTEMPTS = 4
-MOST_REDIRECTS = 10
-MOST_CHALLENGES = 3  # In a row, before the host is left alone
-MOST_RATE_LIMITS = 5
+MAX_REDIRECTS = 10
+MAX_CHALLENGES = 3  # In a row, before the host is left alone
+MAX_RATE_LIMITS = 5
 FIRST_RETRY = 4.0  # Seconds, doubled each time
 FIRST_BACK_OFF = 60.0
 ROBOTS_LIFETIME = 24 * 3600
-LARGEST_ROBOTS = 512 * 1024
+MAX_ROBOTS_BYTES = 512 * 1024
 
 REDIRECTS = (301, 302, 303, 307, 308)
 NOT_MODIFIED = 304
@@ -58,29 +58,30 @@ class Fetcher:
         self._guard = AddressGuard(rules.trusted_hosts)
         self._hosts: dict[str, Host] = {}
         self._closed_sections: set[str] = set()
-        self._robots: dict[str, tuple[float, Protego | Stop]] = {}
+        self._robots: dict[str, tuple[float, Protego | HostUnavailable]] = {}
         self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def fetch(
         self, url: str, kind: Kind, conditions: Mapping[str, Mapping[str, str]], *, obey_robots: bool = True
     ) -> Page:
-        """The answer at the end of the redirects, with status 200 or 304. Any other raises Miss or Stop."""
+        """The answer at the end of the redirects, with status 200 or 304. Any other raises FetchError."""
         if kind is Kind.INDEX and section_of(url) in self._closed_sections - {"/"}:
-            raise Miss(Outcome.BLOCKED, "not asked for, as the site blocked another listing like it")
+            raise FetchError(Outcome.BLOCKED, "not asked for, as the site blocked another listing like it")
         visited: list[str] = []
-        while url not in visited[:-1] and len(visited) <= MOST_REDIRECTS:
+        while url not in visited[:-1] and len(visited) <= MAX_REDIRECTS:
             visited.append(url)
             if obey_robots and not (await self.robots(url)).can_fetch(url, AGENT):
-                raise Miss(Outcome.DISALLOWED, "robots.txt forbids it")
+                raise FetchError(Outcome.DISALLOWED, "robots.txt forbids it")
             page = await self._with_retries(url, kind, conditions.get(url, {}))
             if page.status not in REDIRECTS:
                 return _successful(page)
             location = page.headers.get("location", "")
             target = web_url(location, url)
             if target is None:
-                raise Miss(Outcome.ADDRESS_REFUSED, f"it redirects to {location[:200]}, which is not a web address")
+                problem = f"it redirects to {location[:200]}, which is not a web address"
+                raise FetchError(Outcome.ADDRESS_REFUSED, problem)
             url = self._source.redirected(url, target, kind)
-        raise Miss(Outcome.FAILED, "its redirects never end")
+        raise FetchError(Outcome.FAILED, "its redirects never end")
 
     async def robots(self, url: str) -> Protego:
         """The rules of the URL's host. Where they cannot be read, the host is postponed to the next crawl."""
@@ -89,27 +90,28 @@ class Fetcher:
             if origin not in self._robots or self._robots[origin][0] < time.monotonic():
                 self._robots[origin] = (time.monotonic() + ROBOTS_LIFETIME, await self._read_robots(url))
         robots = self._robots[origin][1]
-        if isinstance(robots, Stop):
-            raise Stop(robots.outcome, str(robots))
+        if isinstance(robots, HostUnavailable):
+            raise HostUnavailable(robots.outcome, str(robots))
         return robots
 
-    async def _read_robots(self, url: str) -> Protego | Stop:
+    async def _read_robots(self, url: str) -> Protego | HostUnavailable:
         location = f"{origin_of(url)}/robots.txt"
         try:
             page = await self.fetch(location, Kind.INDEX, {}, obey_robots=False)
-        except Stop as stop:
+        except HostUnavailable as stop:
             return stop
-        except Miss as miss:
-            if miss.outcome in (Outcome.FAILED, Outcome.BLOCKED):
-                problem = f"{self._source.address(location)} cannot be read ({miss}), so that host is postponed"
-                return Stop(miss.outcome, f"{problem}. Check the address, or try again later.")
+        except FetchError as failure:
+            if failure.outcome in (Outcome.FAILED, Outcome.BLOCKED):
+                problem = f"{self._source.address(location)} cannot be read ({failure}), so that host is postponed"
+                return HostUnavailable(failure.outcome, f"{problem}. Check the address, or try again later.")
             page = Page(location, b"")
-        robots = Protego.parse(page.body[:LARGEST_ROBOTS].decode("utf-8-sig", errors="replace"))
+        robots = Protego.parse(page.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace"))
         host, _ = await self._admit(self._source.address(url))
         rate = robots.request_rate(AGENT)
         delay = max(robots.crawl_delay(AGENT) or 0, rate.seconds / max(rate.requests, 1) if rate else 0)
-        if delay > LONGEST_WAIT:
-            return Stop(Outcome.DISALLOWED, f"{host.name} asks for {delay:.0f} s between requests. Import saved pages.")
+        if delay > MAX_WAIT:
+            problem = f"{host.name} asks for {delay:.0f} s between requests"
+            return HostUnavailable(Outcome.DISALLOWED, f"{problem}. Import saved pages.")
         if delay > max(host.crawl_delay, DEFAULT_DELAY):
             log.info("%s asks for %g s between requests", host.name, delay)
         host.crawl_delay = max(host.crawl_delay, delay)
@@ -127,19 +129,19 @@ class Fetcher:
     async def _with_retries(self, url: str, kind: Kind, headers: Mapping[str, str]) -> Page:
         address = self._source.address(url)
         failures = 0
-        for _ in range(ATTEMPTS + MOST_RATE_LIMITS):
+        for _ in range(ATTEMPTS + MAX_RATE_LIMITS):
             host, public = await self._admit(address)
             try:
-                async with host.turn(self._delay(url, host)) as sent:
+                async with host.slot(self._delay(url, host)) as sent:
                     page = await self._request(url, _request(address, kind, headers, direct=not public), kind)
                     if self._accept(page, kind, host, sent):
                         return page
             except _Transient as error:
                 failures += 2 if isinstance(error.__cause__, DownloadTimeoutError) else 1  # Time-outs are dear.
                 if failures >= ATTEMPTS:
-                    raise Miss(Outcome.FAILED, str(error)) from error
+                    raise FetchError(Outcome.FAILED, str(error)) from error
                 await asyncio.sleep(host.scaled(FIRST_RETRY * 2 ** (failures - 1)))
-        raise Miss(Outcome.BLOCKED, RATE_LIMITED)
+        raise FetchError(Outcome.BLOCKED, RATE_LIMITED)
 
     def _delay(self, url: str, host: Host) -> float:
         """A source's own limits hold on a mirror too. A setting can lower them only on this machine."""
@@ -154,7 +156,7 @@ class Fetcher:
         except (DownloadCancelledError, IgnoreRequest) as error:  # Scrapy's ways to say: too large, sent or unpacked
             raise too_large(kind) from error
         except Exception as error:  # Sockets, TLS and the decompressors each have errors of their own.
-            raise _Transient(_described(error)) from error
+            raise _Transient(_error_text(error)) from error
         headers = {
             name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
             for name, values in response.headers.items()
@@ -167,16 +169,16 @@ class Fetcher:
             host.accepted(kind, sent)  # A captured error or captcha says nothing about the archive.
             return True
         if is_excluded(page):
-            raise Miss(Outcome.EXCLUDED, "the archive excludes it")
+            raise FetchError(Outcome.EXCLUDED, "the archive excludes it")
         if page.status == 429:
-            self._back_off(page, host, host.refused(kind, sent), MOST_RATE_LIMITS, RATE_LIMITED)
+            self._back_off(page, host, host.refused(kind, sent), MAX_RATE_LIMITS, RATE_LIMITED)
             return False
         if is_challenge(page):
             problem = f"a captcha or block page, HTTP {page.status}"
             if kind is Kind.INDEX:
                 self._closed_sections.add(section_of(page.url))
-            self._back_off(page, host, host.refused(kind, sent), MOST_CHALLENGES, problem)
-            raise Miss(Outcome.BLOCKED, f"blocked by {problem}")
+            self._back_off(page, host, host.refused(kind, sent), MAX_CHALLENGES, problem)
+            raise FetchError(Outcome.BLOCKED, f"blocked by {problem}")
         if page.status >= 500 or page.status == 408:
             self._honour_retry_after(page, host)
             raise _Transient(f"HTTP {page.status}")
@@ -214,7 +216,7 @@ def _request(address: str, kind: Kind, headers: Mapping[str, str], *, direct: bo
     return Request(address, headers=dict(headers), meta=meta)
 
 
-def _described(error: Exception) -> str:
+def _error_text(error: Exception) -> str:
     text = f"{type(error).__name__}: {str(error)[:200]}"
     return f"its TLS certificate cannot be verified, {text}" if BAD_CERTIFICATE.search(text) else text
 
@@ -223,7 +225,7 @@ def _successful(page: Page) -> Page:
     if page.status in (200, 203, NOT_MODIFIED):
         return page
     if page.status in MISSING:
-        raise Miss(Outcome.NOT_FOUND, f"HTTP {page.status}")
+        raise FetchError(Outcome.NOT_FOUND, f"HTTP {page.status}")
     if page.status in (401, 403, 451) and "memento-datetime" not in page.headers:
-        raise Miss(Outcome.FORBIDDEN, f"blocked with HTTP {page.status}")
-    raise Miss(Outcome.UNREADABLE, f"HTTP {page.status}")
+        raise FetchError(Outcome.FORBIDDEN, f"blocked with HTTP {page.status}")
+    raise FetchError(Outcome.UNREADABLE, f"HTTP {page.status}")

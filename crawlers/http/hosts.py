@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from crawlers.records import Kind, Outcome, Stop
+from crawlers.records import HostUnavailable, Kind, Outcome
 
-MOST_AT_ONCE = 8
-LONGEST_WAIT = 600.0
+MAX_CONCURRENCY = 8
+MAX_WAIT = 600.0
 LOCAL_SPEED_UP = 60
 
 
@@ -27,13 +27,13 @@ class Host:
         self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
         self._active = 0
-        self._width = 1
+        self._concurrency = 1
         self._last_end = self._last_refusal = self._paused_until = float("-inf")
         self._refusals: Counter[Kind] = Counter()
         self._closed: str | None = None
 
     @asynccontextmanager
-    async def turn(self, delay: float) -> AsyncIterator[float]:
+    async def slot(self, delay: float) -> AsyncIterator[float]:
         """Wait for a turn, and yield the time at which it began."""
         async with self._queue:
             await self._until_free(max(delay, self.crawl_delay))
@@ -48,9 +48,9 @@ class Host:
     async def _until_free(self, delay: float) -> None:
         while True:
             if self._closed:
-                raise Stop(Outcome.BLOCKED, self._closed)
+                raise HostUnavailable(Outcome.BLOCKED, self._closed)
             wait = max(self._paused_until, self._last_end + delay) - time.monotonic()
-            if wait <= 0 and self._active < (1 if delay else self._width):
+            if wait <= 0 and self._active < (1 if delay else self._concurrency):
                 return
             self._freed.clear()
             with suppress(TimeoutError):
@@ -61,14 +61,14 @@ class Host:
         """Note a good answer. An open sitemap does not show that a captcha on the pages has lifted."""
         if sent > self._last_refusal:
             self._refusals[kind] = 0
-            self._width = min(self._width + 1, MOST_AT_ONCE)
+            self._concurrency = min(self._concurrency + 1, MAX_CONCURRENCY)
 
     def refused(self, kind: Kind, sent: float) -> int:
         """Note a refusal, and count those in a row. Requests that were under way together count as one."""
         if sent > self._last_refusal or not self._refusals[kind]:
             self._refusals[kind] += 1
             self._last_refusal = time.monotonic()
-        self._width = 1
+        self._concurrency = 1
         return self._refusals[kind]
 
     def scaled(self, seconds: float) -> float:
@@ -77,16 +77,16 @@ class Host:
 
     def pause(self, seconds: float) -> None:
         """Hold all requests back. A pause that is too long to sit out closes the host."""
-        if seconds > LONGEST_WAIT:
+        if seconds > MAX_WAIT:
             until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() + seconds))
             raise self.close(f"{self.name} has blocked requests until {until} (Retry-After). Crawl again after that.")
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     def slow_down(self, seconds: float) -> None:
-        self._width = 1
+        self._concurrency = 1
         self.pause(seconds)
 
-    def close(self, reason: str) -> Stop:
+    def close(self, reason: str) -> HostUnavailable:
         self._closed = reason
         self._freed.set()
-        return Stop(Outcome.BLOCKED, reason)
+        return HostUnavailable(Outcome.BLOCKED, reason)

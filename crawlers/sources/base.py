@@ -7,7 +7,7 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from crawlers import opt_outs
-from crawlers.records import NO_INGREDIENTS, Kind, Link, Miss, Outcome, Page, Reading, Recipe
+from crawlers.records import NO_INGREDIENTS, FetchError, Kind, Link, Outcome, Page, ParsedPage, Recipe
 from crawlers.sitemaps import is_sitemap, sitemap_links
 from crawlers.urls import host_of, origin_of, path_of, site_of, without_tracking
 
@@ -60,7 +60,7 @@ class Source(ABC):
     def redirected(self, url: str, target: str, kind: Kind) -> str:
         """Where to go when `url` redirects to `target`. Photos and sitemaps may live on other hosts."""
         if kind is Kind.PAGE and not self.is_own(target):
-            raise Miss(Outcome.OFF_SITE, f"it redirects to another site, {origin_of(target)}")
+            raise FetchError(Outcome.OFF_SITE, f"it redirects to another site, {origin_of(target)}")
         return self.unmirrored(target)
 
     def delay(self, url: str) -> float | None:
@@ -71,18 +71,18 @@ class Source(ABC):
         """What all of one photo's addresses share, by which it is found among saved responses."""
         return site_of(url) + path_of(url)
 
-    def read(self, page: Page, kind: Kind = Kind.PAGE) -> Reading:
+    def read(self, page: Page, kind: Kind = Kind.PAGE) -> ParsedPage:
         if kind is Kind.INDEX or is_sitemap(page):
-            return Reading(links=self.listed(page), is_index=True)
+            return ParsedPage(links=self.listed(page), is_index=True)
         try:
             found = self.recipes(page)
         except Exception as error:  # One odd page must not end a crawl. Many of them fail the layout check.
-            return Reading(problem=f"the parser failed: {error!r}")
+            return ParsedPage(problem=f"the parser failed: {error!r}")
         directives = tuple(sorted(opt_outs.in_page(page))) if found else ()
         recipes = [replace(recipe, opt_outs=directives) for recipe in found if recipe.ingredients]
         if found and not found[0].ingredients:
-            return Reading(recipes, problem=NO_INGREDIENTS)
-        return Reading(recipes, problem="the page holds no recipe" if self.only_recipes and not found else None)
+            return ParsedPage(recipes, problem=NO_INGREDIENTS)
+        return ParsedPage(recipes, problem="the page holds no recipe" if self.only_recipes and not found else None)
 
     def is_own(self, url: str) -> bool:
         return site_of(self.unmirrored(url)) == site_of(self.url)

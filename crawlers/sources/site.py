@@ -41,14 +41,14 @@ class Site(Source):
             return []
         main, *others = found
         url = self._canonical(page)
-        if url and self._is_showcase(url, found):
+        if url and self._is_listing(url, found):
             return [replace(recipe, key=self._key(without_tracking(recipe.url or "")), own=False) for recipe in found]
         key = self._key(url) if url else _content_key(main)
         # A page's further recipes count only if they have no page of their own, where they would be read anyway.
         parts = [recipe for recipe in others if recipe.url is None or path_of(recipe.url) == path_of(url or page.url)]
         return [replace(main, key=key, url=url), *(replace(part, key=f"{key}#{part.title}", url=url) for part in parts)]
 
-    def _is_showcase(self, url: str, found: list[Recipe]) -> bool:
+    def _is_listing(self, url: str, found: list[Recipe]) -> bool:
         """Whether it is a home page or a listing, whose recipes all name pages of their own."""
         homes = {self._key(without_tracking(recipe.url or url)) for recipe in found} - {self._key(url)}
         return len(homes) == len(found) and (len(found) > 1 or path_of(url) == "/")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from crawlers import wayback
-from crawlers.records import Kind, Link, Miss, Outcome, Page, Recipe
+from crawlers.records import FetchError, Kind, Link, Outcome, Page, Recipe
 from crawlers.schema_org import read_markup
 from crawlers.sources.base import Source
 from crawlers.sources.yummly_data import RECIPE_URL, api_recipes, key_in, state_recipes
@@ -55,7 +55,7 @@ class Yummly(Source):
         if self.is_own(target):
             target = web_url(path_of(target), before.original) or target
         if kind is Kind.PAGE and key_in(target) is None:
-            raise Miss(Outcome.OFF_SITE, f"the capture redirects to {target}")
+            raise FetchError(Outcome.OFF_SITE, f"the capture redirects to {target}")
         return wayback.Capture(before.timestamp, target).url
 
     def delay(self, url: str) -> float | None:

@@ -17,7 +17,7 @@ RECIPE_URL = "https://www.yummly.com/recipe/"
 RECIPE_PATH = re.compile(r"/recipe/(?:external/)?(?:[^/?#]*-)?([0-9]+)/?(?:[?#]|$)")
 STATE = re.compile(r"""__INITIAL_STATE__\s*=\s*(?:'([^']*)'|"([^"]*)"|(?=\{))""")
 VALUE_START = re.compile(r"\s*(?=[{[])")
-LARGEST_DENOMINATOR = 16
+MAX_DENOMINATOR = 16
 
 
 def key_in(url: str) -> str | None:
@@ -133,6 +133,6 @@ def _line(line: object) -> str:
 
 def _amount(number: float) -> str:
     """Such as "1 1/2"."""
-    fraction = Fraction(number).limit_denominator(LARGEST_DENOMINATOR)
+    fraction = Fraction(number).limit_denominator(MAX_DENOMINATOR)
     whole = math.floor(fraction)
     return " ".join(str(part) for part in (whole, fraction - whole) if part) or (f"{number:g}" if number else "")

@@ -8,7 +8,7 @@ import typer
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_json, print_result
 
 if TYPE_CHECKING:
-    from pipelines.ingest.counts import CrawlIntake
+    from pipelines.ingest.counts import CrawlCounts
 
 commands = typer.Typer()
 
@@ -28,7 +28,7 @@ def crawl(
     try:
         _print_counts(run(open_workspace(workspace), source, limit=limit, base_url=base_url), as_json)
     except CrawlError as error:
-        _print_counts(error.intake, as_json)
+        _print_counts(error.counts, as_json)
         raise
 
 
@@ -58,13 +58,13 @@ def reparse(
     _print_counts(run(open_workspace(workspace), source), as_json)
 
 
-def _print_counts(intake: "CrawlIntake", as_json: bool) -> None:
-    changes = {change: intake.changes[change] for change in ("added", "updated", "unchanged")}
+def _print_counts(counts: "CrawlCounts", as_json: bool) -> None:
+    changes = {change: counts.changes[change] for change in ("added", "updated", "unchanged")}
     lines = {
-        "Recipes": {**changes, "removed": intake.removed},
-        "Rejected": intake.rejected,
-        "Without a photo": intake.photo_problems,
-        **{kind.capitalize(): counts for kind, counts in intake.outcomes.items()},
+        "Recipes": {**changes, "removed": counts.removed},
+        "Rejected": counts.rejected,
+        "Without a photo": counts.photo_problems,
+        **{kind.capitalize(): outcomes for kind, outcomes in counts.outcomes.items()},
     }
-    text = "\n".join(f"  {label}: {describe_counts(counts)}" for label, counts in lines.items())
-    print_result(intake.as_json(), f"{intake.source}\n{text}", as_json)
+    text = "\n".join(f"  {label}: {describe_counts(part)}" for label, part in lines.items())
+    print_result(counts.as_json(), f"{counts.source}\n{text}", as_json)

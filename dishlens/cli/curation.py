@@ -19,7 +19,7 @@ from pipelines.errors import UsageError
 
 if TYPE_CHECKING:
     from ingredient_normalization.curation.decisions import Action, Decision
-    from ingredient_normalization.curation.review import Entry, Proposal
+    from ingredient_normalization.curation.review import Proposal, VocabularyEntry
     from pipelines.store.workspace import Workspace
 
 PROPOSALS_SHOWN = 20
@@ -200,7 +200,7 @@ def _print_queue(queue: list["Proposal"], as_json: bool) -> None:
     print_text(f"Proposals to review: {len(queue):,}. Numbers count recipes.{rest}" if queue else "Nothing to review.")
 
 
-def _describe_entry(entry: "Entry") -> list[str]:
+def _describe_entry(entry: "VocabularyEntry") -> list[str]:
     facts: dict[str, Any] = {"id": entry.id, "bit": entry.position, "recipes": f"{entry.recipes:,}"}
     return [
         entry.name,

@@ -17,7 +17,7 @@ from dishlens.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from pipelines.ingest.counts import Intake
+    from pipelines.ingest.counts import IngestCounts
     from pipelines.store.artifacts import Artifact
 
 commands = typer.Typer()
@@ -49,7 +49,7 @@ def import_(
     print_result(intake.as_json(), describe_intake(intake), as_json)
 
 
-def describe_intake(intake: "Intake") -> str:
+def describe_intake(intake: "IngestCounts") -> str:
     counts = intake.as_json()
     text = "{source}: read {read:,}, added {added:,}, updated {updated:,}, unchanged {unchanged:,}".format(**counts)
     text += f"; rejected: {describe_counts(intake.rejected)}."

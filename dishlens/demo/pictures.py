@@ -6,13 +6,13 @@ import random
 
 from PIL import Image, ImageDraw
 
-from dishlens.demo.recipes import DISHES, TOPPINGS, Recipe
+from dishlens.demo.recipes import DISHES, TOPPINGS, DemoRecipe
 
 SIDE = 448
 PIECES = (12, 7, 3, 3)
 
 
-def draw_photo(recipe: Recipe) -> bytes:
+def draw_photo(recipe: DemoRecipe) -> bytes:
     draw = random.Random(f"photo {recipe.number}")
     image = Image.new("RGB", (SIDE, SIDE), f"hsl({draw.randrange(360)}, 22%, {draw.randint(25, 70)}%)")
     pen = ImageDraw.Draw(image)

@@ -37,7 +37,7 @@ MISSPELT_SHARE = 0.08
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DemoRecipe:
     number: int
     dish: str
     toppings: list[str]
@@ -46,7 +46,7 @@ class Recipe:
     steps: list[str]
 
 
-def generate_recipe(number: int) -> Recipe:
+def generate_recipe(number: int) -> DemoRecipe:
     """The same recipe for the same number."""
     draw = random.Random(number)
     dish = draw.choice(list(DISHES))
@@ -56,4 +56,4 @@ def generate_recipe(number: int) -> Recipe:
     lines.append(f"{draw.choice(AMOUNTS)} {DISHES[dish][0]}")
     lines += [f"{draw.randint(1, 3)} tsp {name}" for name in draw.sample(SEASONINGS, draw.randint(1, 3))]
     steps = [f"Prepare the {DISHES[dish][0]}.", f"Add the {' and the '.join(toppings)}, season and serve."]
-    return Recipe(number, dish, toppings, f"{toppings[0].title()} and {toppings[1].title()} {dish}", lines, steps)
+    return DemoRecipe(number, dish, toppings, f"{toppings[0].title()} and {toppings[1].title()} {dish}", lines, steps)

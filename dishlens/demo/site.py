@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from dishlens.demo.pictures import draw_photo
-from dishlens.demo.recipes import Recipe, generate_recipe
+from dishlens.demo.recipes import DemoRecipe, generate_recipe
 
 RECIPES = 400
 HTML = "text/html; charset=utf-8"
@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         """The crawl reports what it fetched."""
 
 
-def _page(recipe: Recipe) -> str:
+def _page(recipe: DemoRecipe) -> str:
     photo = f"/photo/{recipe.number}.jpg"
     markup = {
         "@context": "https://schema.org",

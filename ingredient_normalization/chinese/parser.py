@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ingredient_normalization.chinese.trimming import Affixes, Amounts, Core
-from ingredient_normalization.reading import Reading
+from ingredient_normalization.chinese.trimming import Affixes, Amounts, Trimmed
+from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.cleaning import HAN
 from ingredient_normalization.words.lexicon import Foods, Lexicon
 
@@ -22,7 +22,7 @@ LISTED = 3
 class Candidate:
     """A stretch of a line that may be a name. `listed` is true after 、 or +, which promise another food."""
 
-    core: Core
+    trimmed: Trimmed
     listed: bool
     alternative: bool
 
@@ -36,20 +36,20 @@ class ChineseParser:
         self._sections = lexicon.sections
         self._endings = tuple(lexicon.entries("zh/endings"))
 
-    def parse(self, text: str) -> Reading:
+    def parse(self, text: str) -> ParsedLine:
         """Read cleaned text that has no brackets. Where listed foods stand among other words, those are remarks."""
         candidates = list(self._candidates(text))
         chosen = self._choose([c for c in candidates if not c.alternative] or candidates)
-        attributes = (word for candidate in candidates for word in candidate.core.attributes)
-        return Reading(tuple(candidate.core.name for candidate in chosen), tuple(attributes))
+        attributes = (word for candidate in candidates for word in candidate.trimmed.attributes)
+        return ParsedLine(tuple(candidate.trimmed.name for candidate in chosen), tuple(attributes))
 
     def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
-        named = [(self._likeness(c.core.name), c) for c in candidates if c.core.name]
+        named = [(self._food_score(c.trimmed.name), c) for c in candidates if c.trimmed.name]
         best = max((likeness for likeness, _ in named), default=0)
         first = next((c for likeness, c in named if likeness == best), None)
         return [c for likeness, c in named if likeness == LISTED or c is first or (c.listed and likeness > 0)]
 
-    def _likeness(self, name: str) -> int:
+    def _food_score(self, name: str) -> int:
         """How much a stretch looks like a food's name, from a listed food down to -1 for stray letters."""
         if name in self._sections:
             return 1
@@ -68,37 +68,37 @@ class ChineseParser:
         for index, piece in enumerate(texts):
             alternative = alternative or (seen and bool(ors[index]))
             for stretch in self._amounts.between(piece):
-                for core in self._cores(stretch[:LONGEST_STRETCH]):
-                    yield Candidate(core, bool(listings[index] or listings[index + 1]), alternative)
-                    seen = seen or self._likeness(core.name) > 0
-                    alternative = alternative and not core.name
+                for trimmed in self._trimmed_names(stretch[:LONGEST_STRETCH]):
+                    yield Candidate(trimmed, bool(listings[index] or listings[index + 1]), alternative)
+                    seen = seen or self._food_score(trimmed.name) > 0
+                    alternative = alternative and not trimmed.name
 
-    def _cores(self, stretch: str) -> list[Core]:
-        core = self._affixes.strip(stretch)
-        if not core.name or core.name in self._foods:
-            return [core]
-        if parts := self._foods_run_together(core.name):
-            return [core._replace(name=""), *parts]
-        return self._foods_joined(core.name) or [core]
+    def _trimmed_names(self, stretch: str) -> list[Trimmed]:
+        trimmed = self._affixes.strip(stretch)
+        if not trimmed.name or trimmed.name in self._foods:
+            return [trimmed]
+        if parts := self._foods_run_together(trimmed.name):
+            return [trimmed._replace(name=""), *parts]
+        return self._foods_joined(trimmed.name) or [trimmed]
 
-    def _foods_joined(self, text: str) -> list[Core]:
+    def _foods_joined(self, text: str) -> list[Trimmed]:
         """The foods of 盐和胡椒粉. 加, 跟 and 配 occur inside names too, so they need a listed food on both sides."""
         for conjunction in AND.finditer(text, 1, min(len(text) - 1, LONGEST_FOOD)):
             left = self._affixes.strip(text[: conjunction.start()])
             if left.name in self._foods:
-                right = self._cores(text[conjunction.end() :])
+                right = self._trimmed_names(text[conjunction.end() :])
                 return [left, *right] if conjunction[0] in "和与及" or right[-1].name in self._foods else []
         return []
 
-    def _foods_run_together(self, text: str) -> list[Core]:
+    def _foods_run_together(self, text: str) -> list[Trimmed]:
         """The foods of a list that has no commas, such as 葱姜蒜, by its cut into the fewest foods."""
-        best: dict[int, list[Core]] = {0: []}
+        best: dict[int, list[Trimmed]] = {0: []}
         for end in range(1, len(text) + 1):
             for start in range(max(0, end - LONGEST_FOOD), end):
                 if start not in best or (end in best and len(best[end]) <= len(best[start]) + 1):
                     continue
-                if core := self._affixes.cut_food(text[start:end]):
-                    best[end] = [*best[start], core]
+                if trimmed := self._affixes.cut_food(text[start:end]):
+                    best[end] = [*best[start], trimmed]
         parts = best.get(len(text), [])
         return parts if parts and self._is_list([part.name for part in parts]) else []
 

@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 
@@ -72,7 +72,7 @@ class Decision:
 
 
 def parse_decisions(text: str, file: str = FILE_NAME) -> list[Decision]:
-    """The decisions in force, oldest first. Raises FileMistake for a mistake, a conflict or a cycle.
+    """The decisions in force, oldest first. Raises LineError for a mistake, a conflict or a cycle.
 
     To check a new decision, parse the file's text with `str(decision)` added as its last line.
     """
@@ -84,7 +84,7 @@ def parse_decisions(text: str, file: str = FILE_NAME) -> list[Decision]:
             in_force = [earlier for earlier in in_force if not decision.decides_the_same_as(earlier)]
         else:
             undone = replace(decision, undo=False).statement
-            raise FileMistake(file, decision.line, f"there is no `{undone}` in force above it to undo.")
+            raise LineError(file, decision.line, f"there is no `{undone}` in force above it to undo.")
     _check(in_force, file)
     return in_force
 
@@ -98,7 +98,7 @@ def read_history(text: str, file: str = FILE_NAME) -> list[Decision]:
             try:
                 history.append(_parse_line(line, number))
             except ValueError as error:
-                raise FileMistake(file, number, str(error)) from error
+                raise LineError(file, number, str(error)) from error
     return history
 
 
@@ -136,15 +136,15 @@ def _unquoted(text: str | None) -> str:
         raise ValueError(f"in {text}, write a backslash as \\\\.") from None
 
 
-def fates(decisions: Iterable[Decision]) -> dict[str, Decision]:
+def effective_decisions(decisions: Iterable[Decision]) -> dict[str, Decision]:
     """The merge, rename or ignore that holds for each name, by its spelling key. A later split lifts a merge."""
     found: dict[str, Decision] = {}
     for decision in decisions:
-        _record_fate(found, decision)
+        _apply(found, decision)
     return found
 
 
-def _record_fate(found: dict[str, Decision], decision: Decision) -> Decision | None:
+def _apply(found: dict[str, Decision], decision: Decision) -> Decision | None:
     """Returns the earlier decision that stands in the way, if any."""
     key = spelling_key(decision.name)
     if decision.action == "split" and key in found and found[key].action == "merge":
@@ -159,7 +159,7 @@ def _check(decisions: list[Decision], file: str) -> None:
     found: dict[str, Decision] = {}
     renames: dict[str, Decision] = {}
     for decision in decisions:
-        if earlier := _record_fate(found, decision):
+        if earlier := _apply(found, decision):
             raise conflict(file, decision, earlier)
         path = _path(found, decision.name)
         if len(path) > 1 and path[-1] is path[0]:
@@ -193,15 +193,15 @@ def _path(found: dict[str, Decision], name: str) -> list[Decision]:
     return path
 
 
-def conflict(file: str, *decisions: Decision) -> FileMistake:
+def conflict(file: str, *decisions: Decision) -> LineError:
     """Blames the later of two lines."""
     earlier, later = sorted(decisions, key=lambda decision: decision.line)
     problem = f"`{later.statement}` conflicts with `{earlier.statement}` on line {earlier.line}. Undo one of them."
-    return FileMistake(file, later.line, problem)
+    return LineError(file, later.line, problem)
 
 
-def cycle(file: str, steps: Iterable[Decision]) -> FileMistake:
+def cycle(file: str, steps: Iterable[Decision]) -> LineError:
     """Blames the line that closes the cycle."""
     *earlier, last = sorted(set(steps), key=lambda step: step.line)
     lines = " and ".join(f"`{step.statement}` on line {step.line}" for step in earlier)
-    return FileMistake(file, last.line, f"`{last.statement}` makes a cycle with {lines}. Undo one of them.")
+    return LineError(file, last.line, f"`{last.statement}` makes a cycle with {lines}. Undo one of them.")

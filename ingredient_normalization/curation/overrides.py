@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from ingredient_normalization.curation.decisions import FILE_NAME, Decision, conflict, cycle, fates
-from ingredient_normalization.matching.matcher import Match, Matcher
+from ingredient_normalization.curation.decisions import FILE_NAME, Decision, conflict, cycle, effective_decisions
+from ingredient_normalization.matching.matcher import Matcher, NameMatch
 from ingredient_normalization.words.spelling import spelling_key
 
 BY_CURATOR = "curator"
-IGNORED = Match("", BY_CURATOR)
+IGNORED = NameMatch("", BY_CURATOR)
 
 
 class Overrides:
-    """Raises FileMistake for the cycles and conflicts that show only once synonyms are known.
+    """Raises LineError for the cycles and conflicts that show only once synonyms are known.
 
     A decision about an entry takes its aliases along; one about an alias moves that alias alone.
     """
 
     def __init__(self, decisions: Sequence[Decision], matcher: Matcher) -> None:
         self._matcher = matcher
-        self._fates = fates(decisions)
+        self._effective = effective_decisions(decisions)
         self._own_entries: dict[str, str] = {}
         self._own_spellings: dict[str, str] = {}
         self._old_names: dict[str, str] = {}
@@ -33,18 +33,18 @@ class Overrides:
         for decision in decisions:
             self.resolve(decision.name)
 
-    def resolve(self, name: str) -> Match:
+    def resolve(self, name: str) -> NameMatch:
         """The name's entry. An ignored name gives one with an empty name."""
         steps: list[Decision] = []
         while True:
             match = self._automatic(name)
-            step = self._fates.get(spelling_key(name)) or self._fates.get(spelling_key(match.name))
+            step = self._effective.get(spelling_key(name)) or self._effective.get(spelling_key(match.name))
             if step is None:
-                return Match(match.name, BY_CURATOR) if steps else match
+                return NameMatch(match.name, BY_CURATOR) if steps else match
             if step.action == "ignore":
                 return IGNORED
             if steps and step is steps[-1]:  # An entry was merged into its own alias, which so becomes its name.
-                return Match(name, BY_CURATOR)
+                return NameMatch(name, BY_CURATOR)
             if step in steps:
                 raise cycle(FILE_NAME, steps[steps.index(step) :])
             steps.append(step)
@@ -58,9 +58,9 @@ class Overrides:
         """The pairs of entries that are not to be proposed again."""
         return {frozenset((self.resolve(kept.name).name, self.resolve(kept.other).name)) for kept in self._apart}
 
-    def _automatic(self, name: str) -> Match:
+    def _automatic(self, name: str) -> NameMatch:
         own = self._own_entries.get(name) or self._own_spellings.get(spelling_key(name))
-        return Match(own, "" if own == name else "spelling") if own else self._matcher.match(name)
+        return NameMatch(own, "" if own == name else "spelling") if own else self._matcher.match(name)
 
     def _set_apart(self, name: str) -> None:
         """Its plural and other spacings come along, unless the entry that it leaves is one of those."""
@@ -70,7 +70,7 @@ class Overrides:
 
     def _rename(self, decision: Decision) -> None:
         entry = self._automatic(decision.name).name
-        self._fates.setdefault(spelling_key(entry), decision)
+        self._effective.setdefault(spelling_key(entry), decision)
         self._old_names[decision.other] = self.first_name(entry)
         self._set_apart(decision.other)
 
@@ -79,7 +79,7 @@ class Overrides:
         if self._are_one(kept):
             self._set_apart(max((kept.name, kept.other), key=self._distance_from_entry))
         if self._are_one(kept):
-            steps = (self._fates.get(spelling_key(self._automatic(name).name)) for name in (kept.name, kept.other))
+            steps = (self._effective.get(spelling_key(self._automatic(name).name)) for name in (kept.name, kept.other))
             if step := next(filter(None, steps), None):
                 raise conflict(FILE_NAME, kept, step)
 

@@ -14,7 +14,7 @@ class Alias:
 
 
 @dataclass(frozen=True)
-class Entry:
+class VocabularyEntry:
     """A canonical name. One too rare for a bit has no `position`, and no `id` unless it had a bit before.
 
     `listed` says that the word lists or a decision know it.
@@ -58,17 +58,17 @@ class Proposal:
 class Review:
     """All entries, commonest first, and the queue of proposals, those that change the most recipes first."""
 
-    entries: list[Entry]
+    entries: list[VocabularyEntry]
     queue: list[Proposal]
 
     @property
-    def unmatched(self) -> list[Entry]:
+    def unmatched(self) -> list[VocabularyEntry]:
         """The entries that no word list or decision knows, commonest first."""
         return [entry for entry in self.entries if not entry.listed]
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Review":
         """The reverse of `dataclasses.asdict`."""
-        entries = [Entry(**{**e, "aliases": [Alias(**a) for a in e["aliases"]]}) for e in content["entries"]]
+        entries = [VocabularyEntry(**{**e, "aliases": [Alias(**a) for a in e["aliases"]]}) for e in content["entries"]]
         queue = [Proposal(**{**p, "doubts": [Doubt(**d) for d in p["doubts"]]}) for p in content["queue"]]
         return cls(entries, queue)

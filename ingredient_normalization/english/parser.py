@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ingredient_normalization.english.phrases import Role, Tagger, Token
-from ingredient_normalization.reading import Reading
+from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.lexicon import Foods, Lexicon
 
 SEPARATORS = (Role.COMMA, Role.AND, Role.OR)
@@ -39,7 +39,7 @@ class EnglishParser:
         self._tagger = Tagger(lexicon, foods)
         self._standalone = lexicon.entries("en/standalone")
 
-    def parse(self, text: str) -> Reading:
+    def parse(self, text: str) -> ParsedLine:
         """Read cleaned text that has no brackets."""
         parts: tuple[str, ...] = ()
         if (match := PART_OF_WHOLE.search(text)) and not self._names(self._tagger.tag(text[: match.start()])):
@@ -47,7 +47,7 @@ class EnglishParser:
         tokens = self._tagger.tag(text)
         preparations = (token.text for token in tokens if token.role in (Role.PREPARATION, Role.FORM))
         names = self._names(tokens)
-        return Reading(names, (*parts, *(word for word in preparations if word not in names)))
+        return ParsedLine(names, (*parts, *(word for word in preparations if word not in names)))
 
     def _names(self, tokens: list[Token]) -> tuple[str, ...]:
         series = self._series(self._phrases(tokens))

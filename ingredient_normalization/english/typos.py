@@ -9,15 +9,15 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from ingredient_normalization.words.frequency import zipf, zipf_abroad
+from ingredient_normalization.words.frequency import foreign_zipf, zipf
 from ingredient_normalization.words.spelling import singulars, stem, unaccented
 
 COMMON = 2.5  # On the Zipf scale: "sorrel" and "morel" are just above it, and the commonest misspellings below.
-COMMON_ABROAD = 3.6
+COMMON_FOREIGN = 3.6
 RARE = 2.0
 SHORTEST_TYPO = 4
 LONG_WORD = 8
-MOST_CORRECTIONS = 8
+MAX_CORRECTIONS = 8
 SOUNDS = [
     (re.compile(spelling), sound)
     for spelling, sound in (
@@ -73,7 +73,7 @@ class Speller:
         import simplemma  # Slow to load
 
         uses, meant_uses = self._corpus.get(word, 0), self._corpus.get(meant, 0)
-        if zipf_abroad(word) >= COMMON_ABROAD:
+        if foreign_zipf(word) >= COMMON_FOREIGN:
             return f'"{word}" is a word of another language'
         if simplemma.is_known(word, lang="en") or word.startswith(("un" + meant, "non" + meant)):
             return f'"{word}" is a word too'
@@ -95,7 +95,7 @@ class Speller:
             for meant in {*(match[0] for match in near), *self._by_sound.get(sound(form), ())}:
                 if stem(meant) != stem(word) and (cost := _cost(form, meant)):
                     costs[meant] = min(cost, costs.get(meant, cost))
-        likeliest = sorted(costs, key=lambda meant: (costs[meant], meant))[:MOST_CORRECTIONS]
+        likeliest = sorted(costs, key=lambda meant: (costs[meant], meant))[:MAX_CORRECTIONS]
         return [Correction(costs[meant], meant, self._doubt(word, meant, costs[meant])) for meant in likeliest]
 
 

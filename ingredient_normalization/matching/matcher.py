@@ -17,12 +17,12 @@ from ingredient_normalization.words.cleaning import is_chinese
 from ingredient_normalization.words.lexicon import Lexicon
 from ingredient_normalization.words.spelling import singulars, spelling_key, words_of
 
-MOST_CORPUS_WORDS = 5000
+MAX_CORPUS_WORDS = 5000
 LONGEST_MATCHED_NAME = 80
 CLEARLY_COMMONER = 5
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
     """`how` is empty where the name is the canonical one. A match with a `doubt` is for the curator to judge."""
 
     name: str
@@ -47,24 +47,24 @@ class Matcher:
         self.lexicon, self.evidence = lexicon, evidence
         self._entries = {lexicon.key(name): name for name in evidence.entries}
 
-    def match(self, name: str) -> Match:
+    def match(self, name: str) -> NameMatch:
         key = self.lexicon.key(name)
         if known := self._known(name):
             same_letters = spelling_key(known) == spelling_key(name)
-            return Match(known, "" if known == name else "spelling" if same_letters else "synonym")
+            return NameMatch(known, "" if known == name else "spelling" if same_letters else "synonym")
         if key in self.evidence.merges:
             entry, how = self.evidence.merges[key]
-            return Match(entry, how)
+            return NameMatch(entry, how)
         own = self.singular(name)
         sure = next((guess for guess in self.guesses(own) if not guess.doubt), None)
-        return sure or Match(own, "" if own == name else "spelling")
+        return sure or NameMatch(own, "" if own == name else "spelling")
 
     def singular(self, name: str) -> str:
         """The singular, if it reads as itself: "wheat thins" must not become "wheat thin", and then "wheat"."""
         singular = self.lexicon.singular(name)
         return singular if singular == name or self._parser.parse(singular).names == (singular,) else name
 
-    def guesses(self, name: str) -> Iterator[Match]:
+    def guesses(self, name: str) -> Iterator[NameMatch]:
         """The entries that `name` may stand for, by the surest rule first."""
         if len(name) > LONGEST_MATCHED_NAME:
             return
@@ -87,7 +87,7 @@ class Matcher:
         key = self.lexicon.key(name)
         return self.lexicon.foods.get(key) or self._entries.get(key)
 
-    def _unambiguous(self, found: list[Match]) -> list[Match]:
+    def _unambiguous(self, found: list[NameMatch]) -> list[NameMatch]:
         """The cheapest match. If another entry is as cheap, only a clear lead in the corpus decides."""
         if not found:
             return []
@@ -100,23 +100,25 @@ class Matcher:
     def _uses(self, name: str) -> int:
         return min((self.evidence.uses.get(word, 0) for word in words_of(name)), default=0)
 
-    def _synonyms(self, name: str) -> list[Match]:
-        return [Match(known, "synonym") for other in self._rewordings.synonyms(name) if (known := self._known(other))]
+    def _synonyms(self, name: str) -> list[NameMatch]:
+        known = map(self._known, self._rewordings.synonyms(name))
+        return [NameMatch(other, "synonym") for other in known if other]
 
-    def _short_forms(self, name: str) -> list[Match]:
-        return [Match(other, "short form") for other in self._rewordings.short_forms(name)]
+    def _short_forms(self, name: str) -> list[NameMatch]:
+        return [NameMatch(other, "short form") for other in self._rewordings.short_forms(name)]
 
-    def _reorderings(self, name: str) -> list[Match]:
+    def _reorderings(self, name: str) -> list[NameMatch]:
         found = self._rewordings.reorderings(name)
-        return [Match(known, "word order", doubt) for other, doubt in found if (known := self._known(other))]
+        return [NameMatch(known, "word order", doubt) for other, doubt in found if (known := self._known(other))]
 
-    def _typos(self, name: str) -> Iterator[Match]:
+    def _typos(self, name: str) -> Iterator[NameMatch]:
         return self._chinese_typos(name) if is_chinese(name) else self._english_typos(name)
 
-    def _chinese_typos(self, name: str) -> Iterator[Match]:
+    def _chinese_typos(self, name: str) -> Iterator[NameMatch]:
         for meant, doubt in self._homophones.corrections(name):
             if known := self._known(meant):
-                yield Match(known, "typo", doubt or (None if self._is_usual(meant, name) else f"{meant} is rare too"))
+                rarity = None if doubt or self._is_usual(meant, name) else f"{meant} is rare too"
+                yield NameMatch(known, "typo", doubt or rarity)
 
     def _is_usual(self, meant: str, written: str) -> bool:
         """Almost any two syllables sound like some obscure alias, so a short one must be in use."""
@@ -124,7 +126,7 @@ class Matcher:
             return entry == meant or len(meant) > 2 or self._uses(meant) > 0
         return self._uses(meant) >= 3 * max(1, self._uses(written))
 
-    def _english_typos(self, name: str) -> Iterator[Match]:
+    def _english_typos(self, name: str) -> Iterator[NameMatch]:
         """Correct one word, or two, and see whether that gives a known name."""
         words = words_of(name)
         suspects = [index for index, word in enumerate(words) if self._speller.is_suspect(word)]
@@ -140,7 +142,7 @@ class Matcher:
         for spelt, cost, doubt in spellings[1:]:
             names = self._parser.parse(" ".join(spelt)).names  # "choped onion" loses its first word now.
             if len(names) == 1 and (known := self._known(names[0])):
-                yield Match(known, "typo", doubt, cost)
+                yield NameMatch(known, "typo", doubt, cost)
 
     @cached_property
     def _parser(self) -> LineParser:
@@ -193,4 +195,4 @@ def _word_uses(lexicon: Lexicon, recipes: Mapping[str, int]) -> dict[str, int]:
         uses.update(dict.fromkeys(words.union(*(set(singulars(word)) & lexicon.words for word in words)), count))
     ranked = sorted(uses, key=lambda word: (-uses[word], word))
     chinese, others = ([word for word in ranked if is_chinese(word) == wanted] for wanted in (True, False))
-    return {word: uses[word] for word in chinese[:MOST_CORPUS_WORDS] + others[:MOST_CORPUS_WORDS]}
+    return {word: uses[word] for word in chinese[:MAX_CORPUS_WORDS] + others[:MAX_CORPUS_WORDS]}

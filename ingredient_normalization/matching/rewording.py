@@ -55,18 +55,18 @@ class Rewordings:
     @cached_property
     def _heads(self) -> set[str]:
         """The keys of words that can say what a thing is: foods, and words that end many foods' names."""
-        endings = Counter(self._head(row.name) for row in self._lexicon.rows("en/foods"))
+        endings = Counter(self._head(item.name) for item in self._lexicon.items("en/foods"))
         return {key for key, count in endings.items() if count >= USUAL_ENDING} | self._lexicon.foods.keys()
 
     @cached_property
     def _kinds(self) -> dict[str, set[str]]:
         """For a word such as "cheese", the foods that are of that kind."""
         topics: dict[str, set[str]] = {}
-        for row in self._lexicon.rows("en/foods"):
-            topics.setdefault(PurePosixPath(row.file).stem, set()).add(self._lexicon.find(row.name) or row.name)
+        for item in self._lexicon.items("en/foods"):
+            topics.setdefault(PurePosixPath(item.file).stem, set()).add(self._lexicon.find(item.name) or item.name)
         return {
-            self._lexicon.key(row.name): {name for topic in row.aliases for name in topics.get(topic, ())}
-            for row in self._lexicon.rows("en/kinds")
+            self._lexicon.key(item.name): {name for topic in item.aliases for name in topics.get(topic, ())}
+            for item in self._lexicon.items("en/kinds")
         }
 
     def _wording(self, name: str) -> list[str]:

@@ -12,7 +12,7 @@ def zipf(word: str, language: str) -> float:
     return math.log10(_table(language).get(word, 1e-9)) + 9
 
 
-def zipf_abroad(word: str) -> float:
+def foreign_zipf(word: str) -> float:
     """The word's highest `zipf` in the neighbouring languages, whose short tables end at 3."""
     return max(zipf(word, language) for language in NEIGHBOURS)
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.spelling import PLURAL_ONLY, singulars, stem, words_of
-from ingredient_normalization.words.word_lists import Row, Texts, bundled_texts, list_name, read_rows
+from ingredient_normalization.words.word_lists import Texts, WordListItem, bundled_texts, list_name, read_items
 
 
 class Lexicon:
@@ -14,25 +14,25 @@ class Lexicon:
 
     def __init__(self, bundled: Texts, own: Texts) -> None:
         self.bundled, self.own = bundled, own
-        bundled_rows, own_rows = _rows_by_list(bundled), _rows_by_list(own)
-        self._rows = {name: bundled_rows[name] + own_rows[name] for name in {*bundled_rows, *own_rows}}
-        variants = self.rows("en/variants") + self.rows("zh/variants")
-        self.variants = {alias: row.name for row in variants for alias in row.aliases}
+        bundled_items, own_items = _items_by_list(bundled), _items_by_list(own)
+        self._items = {name: bundled_items[name] + own_items[name] for name in {*bundled_items, *own_items}}
+        variants = self.items("en/variants") + self.items("zh/variants")
+        self.variants = {alias: item.name for item in variants for alias in item.aliases}
         self._stems = {
             stem(alias): "".join(map(stem, words_of(name)))
             for alias, name in self.variants.items()
             if len(words_of(alias)) == 1 and alias.isascii()
         }
         self.word_key = lru_cache(maxsize=100_000)(self._word_key)
-        self.foods, self.collisions = self._index(bundled_rows["en/foods"] + bundled_rows["zh/foods"])
-        self._add_own(own_rows["en/foods"] + own_rows["zh/foods"])
+        self.foods, self.collisions = self._index(bundled_items["en/foods"] + bundled_items["zh/foods"])
+        self._add_own(own_items["en/foods"] + own_items["zh/foods"])
 
-    def rows(self, name: str) -> list[Row]:
-        return self._rows.get(name, [])
+    def items(self, name: str) -> list[WordListItem]:
+        return self._items.get(name, [])
 
     def entries(self, name: str) -> frozenset[str]:
         """All that a list such as "en/units" holds."""
-        return frozenset(row.name for row in self.rows(name))
+        return frozenset(item.name for item in self.items(name))
 
     def key(self, name: str) -> str:
         """The same for names that differ in spacing, accents, plurals or listed spelling variants."""
@@ -44,7 +44,7 @@ class Lexicon:
 
     def spellings(self, language: str) -> list[str]:
         """Every listed food's name and alias."""
-        return [name for row in self.rows(f"{language}/foods") for name in (row.name, *row.aliases)]
+        return [name for item in self.items(f"{language}/foods") for name in (item.name, *item.aliases)]
 
     @cached_property
     def sections(self) -> frozenset[str]:
@@ -54,8 +54,8 @@ class Lexicon:
     @cached_property
     def words(self) -> frozenset[str]:
         """Every word of the English lists."""
-        rows = (row for name, rows in self._rows.items() if name.startswith("en/") for row in rows)
-        return frozenset(word for row in rows for name in (row.name, *row.aliases) for word in words_of(name))
+        items = (item for name, items in self._items.items() if name.startswith("en/") for item in items)
+        return frozenset(word for item in items for name in (item.name, *item.aliases) for word in words_of(name))
 
     def singular(self, name: str) -> str:
         """`name` with its last word in the singular, if the lists know that singular: "pois" is no "poi"s."""
@@ -67,30 +67,30 @@ class Lexicon:
     def _word_key(self, word: str) -> str:
         return "".join(self._stems.get(part, part) for part in map(stem, words_of(word)))
 
-    def _index(self, rows: list[Row]) -> tuple[dict[str, str], list[FileMistake]]:
+    def _index(self, items: list[WordListItem]) -> tuple[dict[str, str], list[LineError]]:
         """A name's own line outranks a line that has it as an alias; otherwise the first line wins."""
-        owners: dict[str, Row] = {}
-        for row in rows:
-            owners.setdefault(self.key(row.name), row)
+        owners: dict[str, WordListItem] = {}
+        for item in items:
+            owners.setdefault(self.key(item.name), item)
         collisions = []
-        for row in rows:
-            entry = owners[self.key(row.name)]
-            for alias in row.aliases:
+        for item in items:
+            entry = owners[self.key(item.name)]
+            for alias in item.aliases:
                 owner = owners.setdefault(self.key(alias), entry)
                 if owner is not entry:
                     problem = f'"{alias}" already belongs to "{owner.name}" ({owner.file}, line {owner.line}).'
-                    collisions.append(FileMistake(row.file, row.line, f"{problem} Keep it in one place."))
-        return {key: row.name for key, row in owners.items()}, collisions
+                    collisions.append(LineError(item.file, item.line, f"{problem} Keep it in one place."))
+        return {key: item.name for key, item in owners.items()}, collisions
 
-    def _add_own(self, rows: list[Row]) -> None:
+    def _add_own(self, items: list[WordListItem]) -> None:
         """A user's line adds aliases to the entry that has its name. A bundled entry among them comes whole."""
-        own, collisions = self._index(rows)
+        own, collisions = self._index(items)
         if collisions:
             raise collisions[0]
-        extended = {row.name: self.find(row.name) or row.name for row in rows if row.aliases}
-        for row in rows:
-            if any(self.find(alias) == extended[row.name] == alias for alias in row.aliases):
-                extended[row.name] = row.name  # `scallion = green onion` says which name is wanted.
+        extended = {item.name: self.find(item.name) or item.name for item in items if item.aliases}
+        for item in items:
+            if any(self.find(alias) == extended[item.name] == alias for alias in item.aliases):
+                extended[item.name] = item.name  # `scallion = green onion` says which name is wanted.
         own = {key: extended.get(name, name) for key, name in own.items()}
         own = {key: own.get(self.key(name), name) for key, name in own.items()}
         if own:
@@ -102,11 +102,11 @@ def bundled_lexicon() -> Lexicon:
     return Lexicon(bundled_texts(), {})
 
 
-def _rows_by_list(texts: Texts) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = defaultdict(list)
+def _items_by_list(texts: Texts) -> dict[str, list[WordListItem]]:
+    items: dict[str, list[WordListItem]] = defaultdict(list)
     for file in sorted(texts):
-        rows[list_name(file)] += read_rows(file, texts[file])
-    return rows
+        items[list_name(file)] += read_items(file, texts[file])
+    return items
 
 
 class Foods:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.cleaning import clean_name
 
 BUNDLED = Path(__file__).parents[1] / "data"
@@ -22,7 +22,7 @@ Texts = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Row:
+class WordListItem:
     file: str
     line: int
     name: str
@@ -40,19 +40,19 @@ def list_name(file: str) -> str:
     return "/".join(file.removesuffix(".txt").split("/")[:2])
 
 
-def read_rows(file: str, text: str) -> Iterator[Row]:
+def read_items(file: str, text: str) -> Iterator[WordListItem]:
     takes_aliases = list_name(file).endswith(WITH_ALIASES)
     for number, line in enumerate(text.splitlines(), start=1):
         left, *right = EQUALS.split(line.partition("#")[0])
         names = _names(left)
         if not right:
-            yield from (Row(file, number, name, ()) for name in names)
+            yield from (WordListItem(file, number, name, ()) for name in names)
         elif not takes_aliases:
-            raise FileMistake(file, number, "this list takes no `=`. Synonyms go in `foods/`.")
+            raise LineError(file, number, "this list takes no `=`. Synonyms go in `foods/`.")
         elif len(names) != 1 or len(right) != 1:
-            raise FileMistake(file, number, "write one name, one `=`, and then the aliases with commas between them.")
+            raise LineError(file, number, "write one name, one `=`, and then the aliases with commas between them.")
         else:
-            yield Row(file, number, names[0], _names(right[0]))
+            yield WordListItem(file, number, names[0], _names(right[0]))
 
 
 def _names(text: str) -> tuple[str, ...]:

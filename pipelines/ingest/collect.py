@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from pipelines.ingest.counts import Intake
+from pipelines.ingest.counts import IngestCounts
 from pipelines.store.workspace import Workspace
 
 
-def collect(workspace: Workspace, name: str) -> Intake:
+def collect(workspace: Workspace, name: str) -> IngestCounts:
     source = workspace.settings.sources[name]
     if source.path is None:
         from pipelines.ingest.crawling.stage import crawl

@@ -8,7 +8,7 @@ from pipelines.errors import DishlensError
 
 
 @dataclass
-class Intake:
+class IngestCounts:
     """What an import or a crawl did with the rows that it read: each is added, updated, unchanged or rejected."""
 
     source: str
@@ -27,7 +27,7 @@ class Intake:
 
 
 @dataclass
-class CrawlIntake(Intake):
+class CrawlCounts(IngestCounts):
     """Beside the recipes read: how many the site has deleted, and for each kind of URL how its visits ended."""
 
     removed: int = 0
@@ -37,29 +37,29 @@ class CrawlIntake(Intake):
         return {**super().as_json(), "removed": self.removed, "outcomes": self.outcomes}
 
     @classmethod
-    def from_json(cls, counts: dict[str, Any]) -> "CrawlIntake":
+    def from_json(cls, counts: dict[str, Any]) -> "CrawlCounts":
         changes = +Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
         problems = Counter(counts["rejected"]), Counter(counts["photo_problems"])
         return cls(counts["source"], changes, *problems, counts["removed"], counts["outcomes"])
 
 
 class CrawlError(DishlensError):
-    """The crawl failed. What it did collect is kept, and counted in `intake`."""
+    """The crawl failed. What it did collect is kept, and counted in `counts`."""
 
-    def __init__(self, message: str, intake: CrawlIntake) -> None:
+    def __init__(self, message: str, counts: CrawlCounts) -> None:
         super().__init__(message)
-        self.intake = intake
+        self.counts = counts
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.intake)  # Task runners pickle errors.
+        return type(self), (str(self), self.counts)  # Task runners pickle errors.
 
 
-def total(intakes: list[CrawlIntake]) -> CrawlIntake:
+def total(parts: list[CrawlCounts]) -> CrawlCounts:
     """The recipe counts of several sources as one."""
-    whole = CrawlIntake(", ".join(intake.source for intake in intakes))
-    for intake in intakes:
-        whole.changes += intake.changes
-        whole.rejected += intake.rejected
-        whole.photo_problems += intake.photo_problems
-        whole.removed += intake.removed
+    whole = CrawlCounts(", ".join(counts.source for counts in parts))
+    for counts in parts:
+        whole.changes += counts.changes
+        whole.rejected += counts.rejected
+        whole.photo_problems += counts.photo_problems
+        whole.removed += counts.removed
     return whole

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pipelines.errors import DishlensError
-from pipelines.ingest.counts import Intake
+from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.saved_pages import holds_saved_pages
 from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
-from pipelines.ingest.tables.intake import ImportOptions, TableImport
+from pipelines.ingest.tables.importer import ImportOptions, TableImport
 from pipelines.ingest.tables.recipes import USUAL_NAMES, table_name
 from pipelines.store import raw
 from pipelines.store.files import digest_of, read_json, state_of_files, write_json
@@ -20,13 +20,13 @@ __all__ = ["ImportOptions", "import_path"]
 REVISION = 2
 
 
-def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> Intake:
+def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> IngestCounts:
     """Import a table, a folder that holds one, or saved pages. A table goes in whole or not at all."""
     options = options or ImportOptions()
     if not path.exists():
         raise DishlensError(f"There is no file or folder {path}. Check the path.")
     if holds_saved_pages(path):
-        from pipelines.ingest.saved_pages.intake import import_pages
+        from pipelines.ingest.saved_pages.importer import import_pages
 
         return import_pages(workspace, path, options.source)
     table = (find_table(path, options.columns, options.encoding) if path.is_dir() else path).absolute()
@@ -34,7 +34,7 @@ def import_path(workspace: Workspace, path: Path, options: ImportOptions | None 
         return _import_table(workspace, source, table, options)
 
 
-def _import_table(workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> Intake:
+def _import_table(workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> IngestCounts:
     """A receipt of the last import spares reading every photo again while neither files nor source have changed."""
     path = workspace.root / "cache" / "imports" / f"{digest_of([source.name, table_name(table)])}.json"
 
@@ -44,11 +44,11 @@ def _import_table(workspace: Workspace, source: RawSource, table: Path, options:
 
     if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):
         changes = Counter(unchanged=receipt["recipes"])
-        return Intake(source.name, changes, Counter(receipt["rejected"]), Counter(receipt["photo_problems"]))
+        return IngestCounts(source.name, changes, Counter(receipt["rejected"]), Counter(receipt["photo_problems"]))
     before = state_of_files([str(table)])
-    intake = (job := TableImport(workspace, source, table, options)).run()
+    counts = (job := TableImport(workspace, source, table, options)).run()
     if job.is_repeatable and state_of_files([str(table)]) == before:
-        problems = {"rejected": intake.rejected, "photo_problems": intake.photo_problems}
+        problems = {"rejected": counts.rejected, "photo_problems": counts.photo_problems}
         files = job.files_used
-        write_json(path, {"state": state(files), "recipes": intake.changes.total(), **problems, "files": files})
-    return intake
+        write_json(path, {"state": state(files), "recipes": counts.changes.total(), **problems, "files": files})
+    return counts

@@ -34,7 +34,7 @@ TRACE = "key, json_extract(recipe, '$.url'), json_extract(recipe, '$.photo')"
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # Unlike a full disk, or a lack of permission
 
 
-Change = Literal["added", "updated", "unchanged"]
+PutResult = Literal["added", "updated", "unchanged"]
 
 
 class RawSource:
@@ -58,7 +58,7 @@ class RawSource:
             raise DishlensError(f"{path} cannot be read ({error}). Restore it from a backup.") from error
         self.connection.execute("PRAGMA synchronous = NORMAL")
 
-    def put(self, recipe: RawRecipe) -> Change:
+    def put(self, recipe: RawRecipe) -> PutResult:
         """Store a recipe in place of the one with its key. One that only moved within its file is unchanged."""
         digest = recipe.digest
         stored = self.connection.execute("SELECT digest FROM recipes WHERE key = ?", (recipe.key,)).fetchone()

@@ -13,7 +13,7 @@ from pipelines.errors import DishlensError
 from pipelines.features.store import FeatureStore
 from pipelines.features.texts import TOWER, text_item
 from pipelines.ingest.crawling.forget import forget_recipe
-from pipelines.ingest.crawling.tables import was_crawled
+from pipelines.ingest.crawling.schema import was_crawled
 from pipelines.store import artifacts, raw
 from pipelines.store.files import digest_of, replacing
 from pipelines.store.raw import RawSource

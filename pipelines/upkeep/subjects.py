@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipelines.errors import DishlensError, UsageError
-from pipelines.ingest.crawling.tables import SAVED, was_crawled
+from pipelines.ingest.crawling.schema import SAVED, was_crawled
 from pipelines.store import raw
 from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
-from pipelines.ingest.crawling.tables import was_crawled
+from pipelines.ingest.crawling.schema import was_crawled
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import MANIFEST, Artifact

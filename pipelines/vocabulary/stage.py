@@ -22,7 +22,7 @@ from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions, read_word_lists
 
 if TYPE_CHECKING:
-    from ingredient_normalization.building import Built
+    from ingredient_normalization.building import BuildResult
 
 KIND = "vocabularies"
 ROLE = "vocabulary"
@@ -107,7 +107,9 @@ def _spec(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, de
     return Spec(KIND, REVISION, inputs, workspace.settings.vocabulary.model_dump())
 
 
-def _build(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> "Built":
+def _build(
+    workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]
+) -> "BuildResult":
     from ingredient_normalization.building import build
 
     recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
@@ -118,14 +120,14 @@ def _build(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, d
     return built
 
 
-def _write(folder: Path, built: "Built") -> dict[str, Any]:
+def _write(folder: Path, built: "BuildResult") -> dict[str, Any]:
     from pipelines.store.tables import write_table
     from pipelines.vocabulary.schema import MENTIONS, VOCABULARY
 
     with_bits = built.review.entries[: built.vocabulary.size]
     rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
     write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
-    places, examples = built.census.recipes_of(), built.census.examples
+    places, examples = built.counts.recipes_of(), built.counts.examples
     mentions = ({"name": name, "recipes": places[name].tolist(), "examples": examples[name]} for name in sorted(places))
     write_table(folder / MENTIONS_FILE, mentions, MENTIONS)
     write_json(folder / MATCHER_FILE, built.vocabulary.as_json())

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ingredient_normalization.curation.decisions import FILE_NAME, Decision, parse_decisions
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.word_lists import Texts, bundled_texts, list_name
 from pipelines.errors import DishlensError
 from pipelines.store.workspace import Workspace
@@ -46,5 +46,5 @@ def explaining_mistakes(workspace: Workspace) -> Iterator[None]:
     """Turn a mistake in one of these files into an error for the user, with the file's whole path."""
     try:
         yield
-    except FileMistake as mistake:
+    except LineError as mistake:
         raise DishlensError(f"{workspace.root / FOLDER}/{mistake}") from mistake

@@ -65,9 +65,9 @@ def test_a_refresh_fetches_only_what_is_new_changed_or_failed(site, workspace, r
         del site.listed[f"/recipes/{number}"]
     site.routes["/recipes/1"] = Reply(status=410)
     site.requests.clear()
-    intake = crawl(workspace, site.url)
+    counts = crawl(workspace, site.url)
 
-    assert (intake.changes, intake.removed) == ({"added": 2, "updated": 2, "unchanged": 2}, 1)
+    assert (counts.changes, counts.removed) == ({"added": 2, "updated": 2, "unchanged": 2}, 1)
     assert sorted(site.asked("/recipes", 200)) == ["/recipes/0", "/recipes/3", "/recipes/9"]
     assert sorted(site.asked("/recipes", 304)) == ["/recipes/2", "/recipes/8"]
     assert sorted(site.asked("/photos", 200)) == ["/photos/3.jpg", "/photos/4.jpg", "/photos/9.jpg"]
@@ -104,8 +104,8 @@ def test_an_outage_behind_a_served_sitemap_fails_every_crawl(site, workspace):
 def test_a_limit_is_exact_and_the_next_crawl_goes_on(site, workspace):
     site.add_recipes(range(12))
     for fetched in (5, 10):
-        intake = crawl(workspace, f"{site.url}/sitemap.xml", limit=5)
-        assert (intake.changes, intake.photo_problems) == ({"added": 5}, {})
+        counts = crawl(workspace, f"{site.url}/sitemap.xml", limit=5)
+        assert (counts.changes, counts.photo_problems) == ({"added": 5}, {})
         assert len(site.asked("/recipes")) == fetched
 
 

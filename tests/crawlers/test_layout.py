@@ -58,4 +58,4 @@ def test_what_counts_as_a_sharp_fall(usual, fresh, expected):
             "INSERT INTO frontier (url, kind, addresses, fields, new_fields) VALUES (?, 'page', '[]', ?, ?)",
             (f"http://a.test/{section}/{number}", fields, new_fields),
         )
-    assert [fall.field for fall in layout.falls(db)] == expected
+    assert [drop.field for drop in layout.drops(db)] == expected

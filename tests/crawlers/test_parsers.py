@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from crawlers import wayback
 from crawlers.limits import MAX_BYTES
-from crawlers.records import Kind, Miss, Page
+from crawlers.records import FetchError, Kind, Page
 from crawlers.sitemaps import sitemap_links
 from crawlers.sources import Site, Xiachufang, Yummly
 from crawlers.sources.yummly_data import unescape
@@ -114,9 +114,9 @@ def test_a_sitemap_gives_its_urls_in_order(numbers, packed):
 
 @given(st.sampled_from([b"", b"<urlset><url><loc>", b"\x1f\x8b", b"http", b"[["]), st.binary(max_size=50))
 def test_damaged_indexes_give_links_or_a_miss(start, noise):
-    with suppress(Miss):
+    with suppress(FetchError):
         assert all(web_url(link.url) for link in sitemap_links(Page(URL, start + noise)))
-    with suppress(Miss):
+    with suppress(FetchError):
         assert all(capture.timestamp for capture in wayback.read_catalogue(Page(URL, start + noise))[0])
 
 
@@ -126,7 +126,7 @@ def test_a_false_charset_costs_no_page(charset):
 
 
 def test_a_sitemap_bomb_is_refused():
-    with pytest.raises(Miss, match="over 64 MiB"):
+    with pytest.raises(FetchError, match="over 64 MiB"):
         sitemap_links(Page(URL, gzip.compress(bytes(MAX_BYTES[Kind.INDEX] // 8)) * 1000))
 
 

@@ -36,8 +36,8 @@ def test_bad_photos_are_rejected_and_counted(site, workspace, recipes):
         "/photos/13.jpg": redirect("/cdn/13.png"),
         "/cdn/13.png": photo(13, "PNG"),
     }
-    intake = crawl(workspace, site.url)
-    assert intake.photo_problems == {"photo_unreadable": 2, "photo_too_large": 2, "photo_placeholder": 5}
+    counts = crawl(workspace, site.url)
+    assert counts.photo_problems == {"photo_unreadable": 2, "photo_too_large": 2, "photo_placeholder": 5}
     assert [number for number, problem in sorted(problems(recipes).items()) if not problem] == list(range(9, 14))
 
 
@@ -114,6 +114,6 @@ def test_a_photo_host_that_blocks_is_named_and_holds_no_recipe_back(site, other_
     for number in range(2):
         site.add_recipes([number], image=f"{other_site.url}/{number}.jpg")
     other_site.fallback = Reply(status=429, headers={"Retry-After": 7200})
-    intake = crawl(workspace, site.url)
-    assert (intake.changes, intake.outcomes["photos"]) == ({"added": 2}, {"blocked": 2})
+    counts = crawl(workspace, site.url)
+    assert (counts.changes, counts.outcomes["photos"]) == ({"added": 2}, {"blocked": 2})
     assert caplog.text.count(f"{other_site.server_port} has blocked") == len(other_site.requests) == 1

@@ -72,9 +72,9 @@ def test_pages_cannot_send_the_crawler_to_files_or_private_addresses(site, other
         "/photos/3.jpg": redirect(f"{private}/photos/3.jpg"),
         "/recipes/4": recipe_page(4, image=secret.as_uri()),
     }
-    intake = crawl(workspace, site.url)
+    counts = crawl(workspace, site.url)
     assert not other_site.requests
-    assert intake.outcomes["photos"] == {"address_refused": 2}
+    assert counts.outcomes["photos"] == {"address_refused": 2}
     assert {key: recipe.photo for key, recipe in recipes().items()} == {f"/recipes/{n}": None for n in (2, 3, 4)}
 
     configure('[crawl]\nprivate_hosts = ["localhost"]')

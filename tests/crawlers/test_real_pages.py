@@ -7,7 +7,7 @@ import re
 from crawlers.records import Kind, Page
 from crawlers.sources import Xiachufang, source_for
 from pipelines.ingest.crawling.extract import extract
-from pipelines.ingest.saved_pages.intake import import_pages
+from pipelines.ingest.saved_pages.importer import import_pages
 
 
 def cases(real_data, site, field):

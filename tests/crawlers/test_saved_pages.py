@@ -12,7 +12,7 @@ from pipelines.errors import DishlensError
 from pipelines.ingest.crawling.reparse import reparse
 from pipelines.ingest.crawling.stage import crawl
 from pipelines.ingest.saved_pages import holds_saved_pages
-from pipelines.ingest.saved_pages.intake import import_pages
+from pipelines.ingest.saved_pages.importer import import_pages
 from tests.crawlers.mirrors import CAPTCHA, desktop_page, mobile_page, yummly_page
 from tests.crawlers.sites import photo, recipe_page
 
@@ -60,9 +60,9 @@ def test_a_warc_fills_each_sites_source(tmp_path, workspace, recipes, packing):
         path.write_bytes(gzip.compress(path.read_bytes()))
     assert holds_saved_pages(path)
 
-    intake = import_pages(workspace, path, None)
+    counts = import_pages(workspace, path, None)
 
-    assert (intake.changes, intake.rejected) == ({"added": 4}, {"no_recipe": 1})
+    assert (counts.changes, counts.rejected) == ({"added": 4}, {"no_recipe": 1})
     found = recipes()
     assert {key: (recipe.source, recipe.title, recipe.photo_problem) for key, recipe in found.items()} == {
         "1": ("xiachufang", "第1道菜", None),
@@ -120,9 +120,9 @@ def test_bombs_and_a_cut_off_end_cost_only_their_records(tmp_path, workspace, ca
     pages = [(f"https://a.test/{number}", recipe_page(number)) for number in range(3)]
     path = write_warc(tmp_path / "a.warc.gz", [("https://a.test/bomb", bomb, {"Content-Encoding": "gzip"}), *pages])
     path.write_bytes(path.read_bytes()[:-100])
-    intake = import_pages(workspace, path, None)
-    assert intake.changes == {"added": 2}
-    assert intake.outcomes["pages"]["too_large"] == 1 and intake.rejected["malformed_row"] >= 2
+    counts = import_pages(workspace, path, None)
+    assert counts.changes == {"added": 2}
+    assert counts.outcomes["pages"]["too_large"] == 1 and counts.rejected["malformed_row"] >= 2
 
 
 def test_a_warc_that_is_one_bomb_is_refused(tmp_path, workspace):

@@ -57,7 +57,7 @@ def test_a_failed_catalogue_page_is_where_the_next_crawl_goes_on(site, archive, 
     archive.broken_keys.add("row+2=")
     with pytest.raises(CrawlError, match="catalogue") as failure:
         crawl(workspace, "yummly", base_url=site.url)
-    assert failure.value.intake.changes == {"added": 2}
+    assert failure.value.counts.changes == {"added": 2}
 
     last = archive.catalogue
     archive.catalogue = lambda key: last(key) if key != "row+4=" else last(key)[:-1] + ', [], ["row+4="]]'

@@ -128,9 +128,9 @@ def test_line_gives_its_names(vocabulary, line, names):
     ["For the sauce:", "FOR THE DRESSING", "FILLING", "1. Dough:", "Equipment: a wok", "【主料】", "腌料：", "#酱汁"],
 )
 def test_heading_gives_no_name(vocabulary, line):
-    reading = vocabulary.read(line)
-    assert reading.heading
-    assert reading.names == ()
+    parsed = vocabulary.read(line)
+    assert parsed.heading
+    assert parsed.names == ()
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from crawlers.records import Kind, Link, Outcome, Recipe
-from pipelines.ingest.crawling.frontier import Frontier, Urgency
+from pipelines.ingest.crawling.frontier import Frontier, Priority
 from pipelines.ingest.crawling.merging import as_raw, fullest, merged
-from pipelines.ingest.crawling.tables import exists
+from pipelines.ingest.crawling.schema import exists
 from pipelines.store.files import digest_of
 from pipelines.store.raw import RawSource
 from pipelines.store.reasons import Reason
@@ -52,7 +52,7 @@ class Copies:
 
     def on_page(self, page: str) -> dict[str, Recipe]:
         rows = self._db.execute("SELECT key, recipe FROM copies WHERE page = ?", (page,))
-        return {key: _loaded(text) for key, text in rows}
+        return {key: _from_json(text) for key, text in rows}
 
     def replace(self, page: str, recipes: Iterable[Recipe]) -> None:
         """The page now holds just these. A recipe with no copy left leaves the source."""
@@ -80,7 +80,7 @@ class Copies:
     def publish(self, key: str) -> None:
         self.touch(key)
         rows = self._db.execute("SELECT page, recipe FROM copies WHERE key = ? ORDER BY page", (key,))
-        copies = [(page, _loaded(text)) for page, text in rows]
+        copies = [(page, _from_json(text)) for page, text in rows]
         if not copies:
             self._raw.remove(key)
             return
@@ -108,7 +108,7 @@ class Copies:
         """Its page has changed, so the photo may have too. Ask only where an unchanged one costs no download."""
         row = self._frontier.row(url)
         if row and (row["etag"] or row["modified"]) and row["visited_in"] < self._frontier.resumed_from:
-            self._frontier.update(url, due=Urgency.PHOTO)
+            self._frontier.update(url, due=Priority.PHOTO)
 
     def publish_with_photo(self, url: str) -> None:
         for (key,) in self._db.execute("SELECT DISTINCT key FROM copies WHERE photo_url = ?", (url,)).fetchall():
@@ -127,7 +127,7 @@ class Copies:
             for (url,) in self._db.execute("SELECT url FROM frontier WHERE photo = ?", photo).fetchall():
                 self.publish_with_photo(url)
 
-    def crowded_key(self) -> str | None:
+    def overloaded_key(self) -> str | None:
         """A key that the pages of many different dishes claim, as when a template has one canonical URL for all."""
         query = "SELECT key FROM copies GROUP BY key HAVING count(DISTINCT title) >= ? LIMIT 1"
         return next((key for (key,) in self._db.execute(query, (PLACEHOLDER_TITLES,))), None)
@@ -155,6 +155,6 @@ class Copies:
         return Counter(dict(self._db.execute(query, (Reason.NO_PHOTO,))))
 
 
-def _loaded(text: str) -> Recipe:
+def _from_json(text: str) -> Recipe:
     values = json.loads(text)
     return Recipe(**{**values, **{name: tuple(values[name]) for name in ("photo_addresses", "opt_outs", "borrowed")}})

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from pipelines.ingest.crawling.tables import exists
+from pipelines.ingest.crawling.schema import exists
 from pipelines.store.files import digest_of
 from pipelines.store.raw import RawSource
 
@@ -19,16 +19,16 @@ def forget_recipe(raw: RawSource, key: str) -> None:
     for table in ("sightings", "copies"):
         db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
     raw.remove(key)
-    remember(db, key)
+    mark_forgotten(db, key)
     for page, own, _ in sightings:
         db.execute("DELETE FROM responses WHERE url = ?", (page,))
         if own:
             db.execute("DELETE FROM frontier WHERE url = ?", (page,))
             raw.withdraw_reject(page)
-            remember(db, page)
+            mark_forgotten(db, page)
     unused = {url for _, _, url in sightings if url and not exists(db, "copies WHERE photo_url = ?", url)}
     db.executemany("DELETE FROM frontier WHERE url = ?", [(url,) for url in unused])
 
 
-def remember(db: sqlite3.Connection, key_or_url: str) -> None:
+def mark_forgotten(db: sqlite3.Connection, key_or_url: str) -> None:
     db.execute("INSERT OR IGNORE INTO forgotten_by_crawls VALUES (?)", (digest_of(key_or_url),))

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from crawlers.records import Kind, Link, Outcome, Page, Visit
 from crawlers.urls import origin_of
-from pipelines.ingest.crawling.tables import among, exists
+from pipelines.ingest.crawling.schema import exists, sql_list
 
 RESUME_WITHIN = 24 * 3600  # A crawl that was killed longer ago is begun anew, as its pages may have changed since.
 NEWEST_CAPTURES = 3
@@ -19,7 +19,7 @@ RETRIED = (*FAILURES, Outcome.DISALLOWED, Outcome.ADDRESS_REFUSED)
 HAS_COPIES = "url IN (SELECT page FROM copies)"
 
 
-class Urgency(IntEnum):
+class Priority(IntEnum):
     """New pages come before further indexes, so that a crawl with a limit, or a block, reads few indexes."""
 
     PHOTO = 0
@@ -30,7 +30,7 @@ class Urgency(IntEnum):
     RECHECK = 5
 
 
-FIRST_URGENCY = {Kind.PHOTO: Urgency.PHOTO, Kind.PAGE: Urgency.NEW, Kind.INDEX: Urgency.INDEX}
+INITIAL_PRIORITY = {Kind.PHOTO: Priority.PHOTO, Kind.PAGE: Priority.NEW, Kind.INDEX: Priority.INDEX}
 
 
 class Frontier:
@@ -89,14 +89,14 @@ class Frontier:
                 "INSERT INTO frontier (url, kind, addresses, due, listed_in, lastmod) VALUES (?, ?, ?, ?, ?, ?)",
                 (
                     *(link.url, link.kind, json.dumps(_best_captures(link.addresses) if listed else link.addresses)),
-                    *(FIRST_URGENCY[link.kind], self.crawl if listed else 0, link.lastmod),
+                    *(INITIAL_PRIORITY[link.kind], self.crawl if listed else 0, link.lastmod),
                 ),
             )
         elif known["kind"] == Kind.INDEX and known["visited_in"] < self.crawl:
-            self.update(link.url, due=Urgency.INDEX)
+            self.update(link.url, due=Priority.INDEX)
         elif known["kind"] == Kind.PAGE:
             if known["outcome"] == Outcome.NOT_FOUND and known["visited_in"] < self.resumed_from:
-                self.update(link.url, due=Urgency.RETRY)
+                self.update(link.url, due=Priority.RETRY)
             if listed:
                 self._relist(link, known)
 
@@ -106,35 +106,35 @@ class Frontier:
         captures = json.dumps(_best_captures([*link.addresses, *json.loads(known["addresses"])]))
         self.update(link.url, listed_in=self.crawl, lastmod=lastmod, addresses=captures)
         if captures != known["addresses"] and known["outcome"] not in SUCCESSES:
-            self.update(link.url, due=Urgency.NEW)
+            self.update(link.url, due=Priority.NEW)
         if known["visited_in"] == self.crawl and known["lastmod"] is None:
             self.update(link.url, read_lastmod=lastmod)
         elif lastmod and lastmod > (known["read_lastmod"] or "") and not self._just_failed(known):
-            self.update(link.url, due=Urgency.NEW)
+            self.update(link.url, due=Priority.NEW)
 
     def _just_failed(self, known: sqlite3.Row) -> bool:
         return known["visited_in"] == self.crawl and known["outcome"] in RETRIED and not self._archived
 
-    def queue(self, urgency: Urgency, where: str) -> None:
+    def queue(self, priority: Priority, where: str) -> None:
         """Queue the rows that meet a condition, in which :crawl and :resumed_from may stand."""
         self._db.execute(
-            f"UPDATE frontier SET due = :urgency WHERE due IS NULL AND ({where})",
-            {"urgency": urgency, "crawl": self.crawl, "resumed_from": self.resumed_from},
+            f"UPDATE frontier SET due = :priority WHERE due IS NULL AND ({where})",
+            {"priority": priority, "crawl": self.crawl, "resumed_from": self.resumed_from},
         )
 
     def queue_failures(self) -> None:
         # The layout check leaves `new_fields` on the pages that it did not believe.
         doubted = "new_fields IS NOT NULL AND visited_in < :resumed_from"
-        self.queue(Urgency.RETRY, f"kind = 'page' AND (outcome IN {among(*RETRIED)} OR {doubted})")
+        self.queue(Priority.RETRY, f"kind = 'page' AND (outcome IN {sql_list(*RETRIED)} OR {doubted})")
         if self._archived:  # The catalogue goes on at the page that failed.
-            self.queue(Urgency.INDEX, f"kind = 'index' AND outcome IN {among(Outcome.FAILED, Outcome.BLOCKED)}")
+            self.queue(Priority.INDEX, f"kind = 'index' AND outcome IN {sql_list(Outcome.FAILED, Outcome.BLOCKED)}")
         else:
-            self.queue(Urgency.RETRY, f"outcome IN {among(Outcome.NO_RECIPE, Outcome.NOT_FOUND)} AND {HAS_COPIES}")
-            self.queue(Urgency.RETRY, "url IN (SELECT origin FROM rejects) AND visited_in < :resumed_from")
+            self.queue(Priority.RETRY, f"outcome IN {sql_list(Outcome.NO_RECIPE, Outcome.NOT_FOUND)} AND {HAS_COPIES}")
+            self.queue(Priority.RETRY, "url IN (SELECT origin FROM rejects) AND visited_in < :resumed_from")
 
     def queue_failed_photos(self) -> None:
-        failed = f"outcome IN {among(*RETRIED, Outcome.NOT_FOUND)}"
-        self.queue(Urgency.PHOTO, f"kind = 'photo' AND {failed} AND url IN (SELECT photo_url FROM copies)")
+        failed = f"outcome IN {sql_list(*RETRIED, Outcome.NOT_FOUND)}"
+        self.queue(Priority.PHOTO, f"kind = 'photo' AND {failed} AND url IN (SELECT photo_url FROM copies)")
 
     def queue_known(self, *, for_links: bool) -> None:
         """A page that has left the indexes may be deleted, but not if an index that we know could not be read."""
@@ -144,11 +144,11 @@ class Frontier:
         undated = "listed_in = :crawl AND (lastmod IS NULL OR lastmod IS NOT read_lastmod)"
         stale = "kind = 'page' AND visited_in < :resumed_from AND outcome != 'not_found'"
         if for_links:
-            self.queue(Urgency.HUB, f"{stale} AND NOT {HAS_COPIES} AND ({unlisted} OR {undated})")
-        self.queue(Urgency.RECHECK, f"{stale} AND ({undated} OR {unlisted} AND {HAS_COPIES})")
+            self.queue(Priority.HUB, f"{stale} AND NOT {HAS_COPIES} AND ({unlisted} OR {undated})")
+        self.queue(Priority.RECHECK, f"{stale} AND ({undated} OR {unlisted} AND {HAS_COPIES})")
 
     def lost_an_index(self) -> bool:
-        failed = f"kind = 'index' AND visited_in = ? AND outcome IN {among(*FAILURES)} AND final_url IS NOT NULL"
+        failed = f"kind = 'index' AND visited_in = ? AND outcome IN {sql_list(*FAILURES)} AND final_url IS NOT NULL"
         return exists(self._db, f"frontier WHERE {failed}", self.crawl)
 
     def take(self, kinds: Collection[Kind], busy: Collection[str]) -> Visit | None:
@@ -164,7 +164,7 @@ class Frontier:
     def record(self, visit: Visit, outcome: Outcome, detail: str | None = None) -> None:
         """A page that gave nothing stays due if further captures of it were listed meanwhile."""
         row = self.row(visit.url) if outcome not in SUCCESSES else None
-        due = Urgency.NEW if row and _visit(row).addresses != visit.addresses else None
+        due = Priority.NEW if row and _visit(row).addresses != visit.addresses else None
         self.update(visit.url, due=due, visited_in=self.crawl, outcome=outcome, detail=detail)
 
     def record_answer(self, visit: Visit, outcome: Outcome, page: Page | None, detail: str | None = None) -> None:
@@ -173,7 +173,7 @@ class Frontier:
         self._db.execute(
             "UPDATE frontier SET gone = 0, read_lastmod = coalesce(:lastmod, lastmod),"
             " due = CASE WHEN kind = 'page' AND lastmod > :lastmod THEN :new ELSE due END WHERE url = :url",
-            {"lastmod": visit.lastmod, "new": Urgency.NEW, "url": visit.url},
+            {"lastmod": visit.lastmod, "new": Priority.NEW, "url": visit.url},
         )
         if page:
             etag, modified = (

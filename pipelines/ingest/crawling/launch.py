@@ -15,7 +15,7 @@ from typing import Any
 from crawlers.http.rules import Rules
 from crawlers.sources import Source
 from pipelines.errors import DishlensError
-from pipelines.ingest.counts import CrawlError, CrawlIntake
+from pipelines.ingest.counts import CrawlCounts, CrawlError
 from pipelines.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def launch(
     workspace: Workspace, name: str, source: Source, rules: Rules, limit: int | None = None, photos_only: bool = False
-) -> CrawlIntake:
+) -> CrawlCounts:
     """The child ends when its standard input closes, which the system does for us however this process dies."""
     # The arguments of the worker's `_run`
     job = [str(workspace.root), name, source.to_spec(), asdict(rules), limit, photos_only]
@@ -43,10 +43,10 @@ def launch(
         )
     if "counts" not in result:
         raise DishlensError(result["error"])
-    intake = CrawlIntake.from_json(result["counts"])
+    counts = CrawlCounts.from_json(result["counts"])
     if result["error"]:
-        raise CrawlError(result["error"], intake)
-    return intake
+        raise CrawlError(result["error"], counts)
+    return counts
 
 
 def _listen(lines: Iterable[str]) -> dict[str, Any] | None:

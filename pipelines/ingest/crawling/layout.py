@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from crawlers.records import FIELDS
 from crawlers.urls import section_of
 
-SHARP_FALL = 0.6  # A rate has fallen sharply at this share of the usual one, or below,
+SHARP_DROP = 0.6  # A rate has dropped sharply at this share of the usual one, or below,
 CHANCE = 0.01  # if so few would be this unlikely by luck,
-FEWEST_PAGES = 3  # among this many pages at least.
-FEWEST_NEW_PAGES = 5  # For a field, which a few new recipes in a row may simply lack
-FEWEST_STRANGE_PAGES = 10  # For a part of the site that has not been read before
+MIN_PAGES = 3  # among this many pages at least.
+MIN_NEW_PAGES = 5  # For a field, which a few new recipes in a row may simply lack
+MIN_UNFAMILIAR_PAGES = 10  # For a part of the site that has not been read before
 
 # Every recipe that is kept has ingredients, so their rate is the yield.
 YIELD = "ingredients"
 
 
 @dataclass
-class Tally:
+class FieldCounts:
     """How many pages had each field."""
 
     pages: int
@@ -33,7 +33,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Fall:
+class Drop:
     field: str
     pages: int
     lacking: list[str]
@@ -44,58 +44,58 @@ class Fall:
         return f"{len(self.lacking):,} of {self.pages:,} pages lack {what}, such as {', '.join(self.lacking[:3])}"
 
 
-def falls(connection: sqlite3.Connection) -> list[Fall]:
-    """The sharp falls among the pages not yet judged, first of pages that were read before, then of new ones."""
-    usual = _usual(connection)
-    return [fall for fall in (*_on_known_pages(connection, usual), *_on_new_pages(connection, usual)) if fall]
+def drops(connection: sqlite3.Connection) -> list[Drop]:
+    """The sharp drops among the pages not yet judged, first of pages that were read before, then of new ones."""
+    usual = _baseline(connection)
+    return [drop for drop in (*_on_known_pages(connection, usual), *_on_new_pages(connection, usual)) if drop]
 
 
-def _usual(connection: sqlite3.Connection) -> dict[str | None, Tally]:
+def _baseline(connection: sqlite3.Connection) -> dict[str | None, FieldCounts]:
     """By section of the site, since a blog's posts and its recipes differ; under None for all of it."""
-    tallies: dict[str | None, Tally] = defaultdict(lambda: Tally(0, Counter()))
+    by_section: dict[str | None, FieldCounts] = defaultdict(lambda: FieldCounts(0, Counter()))
     for url, fields in connection.execute("SELECT url, fields FROM frontier WHERE fields IS NOT NULL"):
-        for tally in (tallies[None], tallies[section_of(url)]):
-            tally.pages += 1
-            tally.fields.update(fields.split())
-    return tallies
+        for counts in (by_section[None], by_section[section_of(url)]):
+            counts.pages += 1
+            counts.fields.update(fields.split())
+    return by_section
 
 
-def _on_known_pages(connection: sqlite3.Connection, usual: dict[str | None, Tally]) -> Iterator[Fall | None]:
+def _on_known_pages(connection: sqlite3.Connection, usual: dict[str | None, FieldCounts]) -> Iterator[Drop | None]:
     query = (
         "SELECT url, instr(new_fields, :field) FROM frontier WHERE instr(fields, :field) AND instr(new_fields, :also)"
     )
     for field in FIELDS:
         pages = connection.execute(query, {"field": field, "also": "" if field == YIELD else YIELD}).fetchall()
-        fewest = min(FEWEST_PAGES, usual[None].fields[YIELD])
-        fall = _fall(field, pages, 1.0, fewest)
-        yield fall if fall and len(fall.lacking) >= fewest else None
+        fewest = min(MIN_PAGES, usual[None].fields[YIELD])
+        drop = _drop(field, pages, 1.0, fewest)
+        yield drop if drop and len(drop.lacking) >= fewest else None
 
 
-def _on_new_pages(connection: sqlite3.Connection, usual: dict[str | None, Tally]) -> Iterator[Fall | None]:
+def _on_new_pages(connection: sqlite3.Connection, usual: dict[str | None, FieldCounts]) -> Iterator[Drop | None]:
     if not usual[None].fields[YIELD]:
         return
     query = "SELECT url, instr(new_fields, ?) FROM frontier WHERE fields IS NULL AND instr(new_fields, ?)"
     for field in FIELDS:
         pages = connection.execute(query, (field, "" if field == YIELD else YIELD)).fetchall()
         if field != YIELD:
-            yield _fall(field, pages, usual[None].rate(field), FEWEST_NEW_PAGES)
+            yield _drop(field, pages, usual[None].rate(field), MIN_NEW_PAGES)
             continue
         sections = defaultdict(list)
         for page in pages:
             sections[section_of(page[0])].append(page)
-        yield from (_fall(field, sections[name], usual[name].rate(field), FEWEST_PAGES) for name in sections)
+        yield from (_drop(field, sections[name], usual[name].rate(field), MIN_PAGES) for name in sections)
         if not any(has for _, has in pages):  # A redesign may have moved the recipes to new URLs.
-            strange = [page for name, part in sections.items() if not usual[name].pages for page in part]
-            yield _fall(field, strange, usual[None].rate(field), FEWEST_STRANGE_PAGES)
+            unfamiliar = [page for name, part in sections.items() if not usual[name].pages for page in part]
+            yield _drop(field, unfamiliar, usual[None].rate(field), MIN_UNFAMILIAR_PAGES)
 
 
-def _fall(field: str, pages: list[tuple[str, int]], usual_rate: float, fewest: int) -> Fall | None:
+def _drop(field: str, pages: list[tuple[str, int]], usual_rate: float, fewest: int) -> Drop | None:
     lacking = [url for url, has in pages if not has]
     if not lacking or not usual_rate or len(pages) < fewest:
         return None
     rate = 1 - len(lacking) / len(pages)
-    sharp = rate <= SHARP_FALL * usual_rate and _chance(rate, usual_rate, len(pages)) < CHANCE
-    return Fall(field, len(pages), lacking) if sharp else None
+    sharp = rate <= SHARP_DROP * usual_rate and _chance(rate, usual_rate, len(pages)) < CHANCE
+    return Drop(field, len(pages), lacking) if sharp else None
 
 
 def _chance(rate: float, usual_rate: float, pages: int) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 
 from crawlers.records import Recipe
-from pipelines.ingest.crawling.tables import SAVED
+from pipelines.ingest.crawling.schema import SAVED
 from pipelines.store.recipes import EMPTY, RawRecipe
 
 

@@ -8,13 +8,13 @@ from crawlers.records import Kind, Link
 from crawlers.sources import Source
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import host_of, web_url
-from pipelines.ingest.counts import CrawlIntake
-from pipelines.ingest.crawling.collection import Collection
+from pipelines.ingest.counts import CrawlCounts
 from pipelines.ingest.crawling.copies import PhotoOrProblem, photo_at
-from pipelines.ingest.crawling.frontier import Urgency
+from pipelines.ingest.crawling.frontier import Priority
 from pipelines.ingest.crawling.launch import launch
 from pipelines.ingest.crawling.rules import rules_for
-from pipelines.ingest.crawling.tables import exists
+from pipelines.ingest.crawling.schema import exists
+from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.store.raw import writing
 from pipelines.store.reasons import Reason
 from pipelines.store.workspace import Workspace
@@ -29,9 +29,9 @@ def fetch_photos(workspace: Workspace, urls: Iterable[str]) -> dict[str, PhotoOr
     valid = list(filter(None, addresses.values()))
     with workspace.lock("photo-urls"):
         if _queue(workspace, valid):
-            launch(workspace, PHOTO_URLS, Site(NO_SITE), rules_for(workspace, _own_server(valid)), photos_only=True)
+            launch(workspace, PHOTO_URLS, Site(NO_SITE), rules_for(workspace, _loopback_host(valid)), photos_only=True)
         with writing(workspace, PHOTO_URLS) as raw:
-            frontier = Collection(workspace, raw).frontier
+            frontier = SiteStore(workspace, raw).frontier
             return {
                 url: photo_at(frontier, address) if address else (Reason.PHOTO_UNAVAILABLE, f"{url} is not an http URL")
                 for url, address in addresses.items()
@@ -40,16 +40,16 @@ def fetch_photos(workspace: Workspace, urls: Iterable[str]) -> dict[str, PhotoOr
 
 def _queue(workspace: Workspace, urls: list[str]) -> bool:
     with writing(workspace, PHOTO_URLS) as raw:
-        collection = Collection(workspace, raw)
-        collection.db.execute("UPDATE frontier SET due = NULL WHERE due IS NOT NULL")  # Left by another table's import
+        store = SiteStore(workspace, raw)
+        store.db.execute("UPDATE frontier SET due = NULL WHERE due IS NOT NULL")  # Left by another table's import
         for url in urls:
-            collection.frontier.add(Link(url, Kind.PHOTO))
-            if not collection.has_photo(url):
-                collection.frontier.update(url, due=Urgency.PHOTO, photo=None, etag=None, modified=None)
-        return exists(collection.db, "frontier WHERE due IS NOT NULL")
+            store.frontier.add(Link(url, Kind.PHOTO))
+            if not store.has_photo(url):
+                store.frontier.update(url, due=Priority.PHOTO, photo=None, etag=None, modified=None)
+        return exists(store.db, "frontier WHERE due IS NOT NULL")
 
 
-def _own_server(urls: list[str]) -> list[str]:
+def _loopback_host(urls: list[str]) -> list[str]:
     """This machine's host name, if most of the photos are on it: it then stands for a start URL that the user gave.
 
     A stray row of someone else's table opens nothing, and other private hosts must be named in the settings.
@@ -62,11 +62,11 @@ def _own_server(urls: list[str]) -> list[str]:
     return [host] if is_here and 2 * count > len(urls) else []
 
 
-def fetch_queued(workspace: Workspace, name: str, source: Source) -> CrawlIntake:
+def fetch_queued(workspace: Workspace, name: str, source: Source) -> CrawlCounts:
     """Fetch the photos that a source's recipes lack."""
     with writing(workspace, name) as raw:
-        collection = Collection(workspace, raw)
-        collection.frontier.queue_failed_photos()
-        collection.db.execute("UPDATE frontier SET due = NULL WHERE instr(url, ?) = 1", (NO_SITE,))
+        store = SiteStore(workspace, raw)
+        store.frontier.queue_failed_photos()
+        store.db.execute("UPDATE frontier SET due = NULL WHERE instr(url, ?) = 1", (NO_SITE,))
     rules = rules_for(workspace, [host_of(source.mirror)] if source.mirror else [])
     return launch(workspace, name, source, rules, photos_only=True)

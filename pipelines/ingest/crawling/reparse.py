@@ -1,18 +1,18 @@
 """Rebuild recipes from stored responses, with no network."""
 
-from crawlers.records import Reading
+from crawlers.records import ParsedPage
 from pipelines.errors import DishlensError
-from pipelines.ingest.counts import CrawlIntake, total
-from pipelines.ingest.crawling.collection import Collection
+from pipelines.ingest.counts import CrawlCounts, total
 from pipelines.ingest.crawling.merging import fullest
-from pipelines.ingest.crawling.tables import exists, was_crawled
+from pipelines.ingest.crawling.schema import exists, was_crawled
+from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.ingest.crawling.targets import find_target
 from pipelines.progress import track
 from pipelines.store.raw import RawSource, snapshot, writing
 from pipelines.store.workspace import Workspace
 
 
-def reparse(workspace: Workspace, source: str | None = None) -> CrawlIntake:
+def reparse(workspace: Workspace, source: str | None = None) -> CrawlCounts:
     """Reparse one source, or all that were crawled or imported as pages."""
     with snapshot(workspace) as raw:
         stored = [source.name for source in raw.sources if _has_responses(source)]
@@ -27,27 +27,27 @@ def _has_responses(source: RawSource) -> bool:
     return was_crawled(source.connection) and exists(source.connection, "responses")
 
 
-def _reparse_source(workspace: Workspace, name: str) -> CrawlIntake:
+def _reparse_source(workspace: Workspace, name: str) -> CrawlCounts:
     with writing(workspace, name) as raw:
-        collection = Collection(workspace, raw)
-        for url in track(collection.responses.page_urls(), f"Reparsing {name}"):
-            reparse_page(collection, url)
-        collection.copies.mark_placeholders()
-        return collection.intake()
+        store = SiteStore(workspace, raw)
+        for url in track(store.responses.page_urls(), f"Reparsing {name}"):
+            reparse_page(store, url)
+        store.copies.mark_placeholders()
+        return store.counts()
 
 
-def reparse_page(collection: Collection, url: str) -> None:
+def reparse_page(store: SiteStore, url: str) -> None:
     """A live page stands as it last gave a recipe. Of captures and saved pages, the fullest counts."""
-    row = collection.frontier.row(url)
+    row = store.frontier.row(url)
     if row and row["gone"]:
         return
-    readings: list[Reading] = []
-    for reader, page in collection.responses.history(url):
-        readings.append(reader.read(page))
-        if readings[-1].recipes and row and not reader.archived:
+    results: list[ParsedPage] = []
+    for reader, page in store.responses.history(url):
+        results.append(reader.read(page))
+        if results[-1].recipes and row and not reader.archived:
             break
-    recipes = fullest(recipe for reading in reversed(readings) for recipe in reading.recipes)
-    collection.note_sightings(url, recipes)
-    collection.copies.replace(url, recipes)
-    collection.account_for(url, None if recipes else readings[0].problem)
-    collection.frontier.update(url, fields=" ".join(sorted(readings[0].fields)), new_fields=None)
+    recipes = fullest(recipe for parsed in reversed(results) for recipe in parsed.recipes)
+    store.note_sightings(url, recipes)
+    store.copies.replace(url, recipes)
+    store.record_problem(url, None if recipes else results[0].problem)
+    store.frontier.update(url, fields=" ".join(sorted(results[0].fields)), new_fields=None)

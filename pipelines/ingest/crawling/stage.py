@@ -4,7 +4,7 @@ import logging
 from urllib.parse import quote
 
 from crawlers.urls import host_of, site_of
-from pipelines.ingest.counts import CrawlIntake
+from pipelines.ingest.counts import CrawlCounts
 from pipelines.ingest.crawling.launch import launch
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.targets import find_target
@@ -13,7 +13,7 @@ from pipelines.store.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_url: str | None = None) -> CrawlIntake:
+def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_url: str | None = None) -> CrawlCounts:
     """Fetch what is new or changed at a source: a name under [sources], a built-in one, or a URL.
 
     A block, an outage or a changed layout raises CrawlError. What was collected until then is kept.

@@ -28,11 +28,11 @@ def _end_with_parent() -> None:
 
 def _run(root: str, name: str, spec: list[Any], rules: Any, limit: int | None, photos_only: bool) -> dict[str, Any]:
     from crawlers.http.rules import Rules
-    from crawlers.records import Stop
+    from crawlers.records import HostUnavailable
     from crawlers.sources import from_spec
     from crawlers.spider import run_spider
-    from pipelines.ingest.crawling import verdict
-    from pipelines.ingest.crawling.store import CrawlStore
+    from pipelines.ingest.crawling import diagnosis
+    from pipelines.ingest.crawling.crawl_store import CrawlStore
     from pipelines.store.raw import writing
     from pipelines.store.workspace import Workspace
 
@@ -44,14 +44,14 @@ def _run(root: str, name: str, spec: list[Any], rules: Any, limit: int | None, p
                 store.frontier.begin(source.url, source.mirror)
         try:
             run_spider(source, store, Rules(**rules), photos_only=photos_only)
-            error = None if photos_only else verdict.failure(store)
-        except Stop as stop:
+            error = None if photos_only else diagnosis.failure(store)
+        except HostUnavailable as stop:
             error = str(stop)
         store.copies.mark_placeholders()
         store.frontier.finish()
-        intake = store.intake()
-        intake.outcomes = verdict.outcomes(store)
-        return {"counts": intake.as_json(), "error": error and f"The crawl of {name} failed: {error}"}
+        counts = store.counts()
+        counts.outcomes = diagnosis.outcomes(store)
+        return {"counts": counts.as_json(), "error": error and f"The crawl of {name} failed: {error}"}
 
 
 def main() -> None:

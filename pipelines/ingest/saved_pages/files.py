@@ -15,7 +15,7 @@ API_ANSWER = re.compile(
 )
 
 
-class Saved(Enum):
+class FileKind(Enum):
     WARC = auto()
     PAGE = auto()
     API = auto()
@@ -31,18 +31,18 @@ def files_under(path: Path) -> Iterator[Path]:
             yield from files_under(child)
 
 
-def saved_files(path: Path) -> Iterator[tuple[Path, Saved]]:
+def saved_files(path: Path) -> Iterator[tuple[Path, FileKind]]:
     return ((file, kind) for file in files_under(path) if not ASSET.search(file.name) and (kind := _kind_of(file)))
 
 
-def _kind_of(path: Path) -> Saved | None:
+def _kind_of(path: Path) -> FileKind | None:
     head = _head(path).removeprefix(b"\xef\xbb\xbf")
     if head.startswith(b"WARC/"):
-        return Saved.WARC
+        return FileKind.WARC
     if API_ANSWER.match(head):
-        return Saved.API
+        return FileKind.API
     is_page = re.search(r"\.x?html?(\.gz)?$", path.name, re.I) or (HTML.match(head) and path.suffix != ".xls")
-    return Saved.PAGE if is_page else None
+    return FileKind.PAGE if is_page else None
 
 
 def _head(path: Path) -> bytes:

@@ -7,12 +7,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from crawlers import warc
-from crawlers.records import Kind, Miss, Page
+from crawlers.records import FetchError, Kind, Page
 from crawlers.sources import named_for
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import path_of, web_url
 from pipelines.ingest.crawling.extract import read_saved
-from pipelines.ingest.saved_pages.files import ASSET, Saved
+from pipelines.ingest.saved_pages.files import ASSET, FileKind
 
 API_URL = "https://api.yummly.com/v1/api/"
 SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(\S+)")
@@ -25,24 +25,24 @@ class SavedPage:
     time: float
 
 
-def pages_in(file: Path, kind: Saved, root: Path, on_fault: Callable[[str, Miss], None]) -> Iterator[SavedPage]:
-    """The pages in one file under `root`. What cannot be read goes to `on_fault`, with its origin."""
+def pages_in(file: Path, kind: FileKind, root: Path, report: Callable[[str, FetchError], None]) -> Iterator[SavedPage]:
+    """The pages in one file under `root`. What cannot be read goes to `report`, with its origin."""
     name = (file.relative_to(root).as_posix() if root.is_dir() else file.name).encode(errors="replace").decode()
     time = file.stat().st_mtime
     try:
-        if kind is Saved.WARC:
+        if kind is FileKind.WARC:
             for record in filter(_may_hold_recipes, warc.records(file)):
                 try:
                     yield SavedPage(record.page(Kind.PAGE), file, record.time or time)
-                except Miss as miss:
-                    on_fault(record.head.url, miss)
-        elif kind is Saved.API:
+                except FetchError as failure:
+                    report(record.head.url, failure)
+        elif kind is FileKind.API:
             yield SavedPage(Page(API_URL + quote(name), read_saved(file)), file, time)
         else:
             url = NO_SITE + quote(name.removesuffix("index.html"))
             yield SavedPage(_at_its_url(Page(url, read_saved(file))), file, time)
-    except Miss as miss:
-        on_fault(name, miss)
+    except FetchError as failure:
+        report(name, failure)
 
 
 def _may_hold_recipes(record: warc.Record) -> bool:
@@ -59,5 +59,5 @@ def _at_its_url(page: Page) -> Page:
 
 
 def has_recipe(file: Path, root: Path) -> bool:
-    pages = (saved.page for saved in pages_in(file, Saved.PAGE, root, lambda origin, miss: None))
+    pages = (saved.page for saved in pages_in(file, FileKind.PAGE, root, lambda origin, failure: None))
     return any((named_for(page.url) or Site)(page.url).read(page).recipes for page in pages)

@@ -12,48 +12,48 @@ from urllib.parse import unquote, urlsplit
 
 from crawlers import opt_outs, warc
 from crawlers.limits import read_limited
-from crawlers.records import Kind, Miss, Outcome, Page
+from crawlers.records import FetchError, Kind, Outcome, Page
 from crawlers.sources import Source
 from crawlers.urls import web_url
 from crawlers.wayback import original_of
-from pipelines.ingest.crawling.collection import Collection
+from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.ingest.saved_pages.files import ASSET, files_under
 
 
 @dataclass
-class Wanted:
+class WantedPhoto:
     """A photo that a saved page names."""
 
     url: str
-    collection: Collection
+    store: SiteStore
     reader: Source
     page_file: Path
     largest: int = 0
 
     def addresses(self) -> list[str]:
-        row = self.collection.frontier.row(self.url)
+        row = self.store.frontier.row(self.url)
         return [self.url, *json.loads(row["addresses"])] if row else []
 
     def offer(self, page: Page) -> None:
         """Of the saved sizes of a photo, the largest that decodes is kept."""
         if len(page.body) > self.largest:
             try:
-                opt_outs.refuse_if_marked(page, self.collection.opt_outs)
-                self._record(outcome=Outcome.READ, detail=None, photo=self.collection.decoded_photo(page.body))
+                opt_outs.refuse_if_marked(page, self.store.opt_outs)
+                self._record(outcome=Outcome.READ, detail=None, photo=self.store.decoded_photo(page.body))
                 self.largest = len(page.body)
-            except Miss as miss:
-                self.fail(miss)
+            except FetchError as failure:
+                self.fail(failure)
 
-    def fail(self, miss: Miss) -> None:
+    def fail(self, failure: FetchError) -> None:
         if not self.largest:
-            self._record(outcome=miss.outcome, detail=str(miss))
+            self._record(outcome=failure.outcome, detail=str(failure))
 
     def _record(self, **values: object) -> None:
-        self.collection.frontier.update(self.url, due=None, **values)
-        self.collection.copies.publish_with_photo(self.url)
+        self.store.frontier.update(self.url, due=None, **values)
+        self.store.copies.publish_with_photo(self.url)
 
 
-def find_in_warcs(wanted: list[Wanted], files: list[Path]) -> None:
+def find_in_warcs(wanted: list[WantedPhoto], files: list[Path]) -> None:
     readers = {photo.reader.name: photo.reader for photo in wanted}.values()
     by_name = defaultdict(list)
     for photo in wanted:
@@ -74,29 +74,29 @@ def find_in_warcs(wanted: list[Wanted], files: list[Path]) -> None:
 
 def _readable_records(files: list[Path]) -> Iterator[warc.Record]:
     for file in files:
-        with suppress(Miss):  # Reading the pages has reported the damage.
+        with suppress(FetchError):  # Reading the pages has reported the damage.
             yield from warc.records(file)
 
 
-def _offer_record(record: warc.Record, photos: list[Wanted]) -> None:
+def _offer_record(record: warc.Record, photos: list[WantedPhoto]) -> None:
     try:
         page = record.page(Kind.PHOTO)
         for photo in photos:
             photo.offer(page)
-    except Miss as miss:
+    except FetchError as failure:
         for photo in photos:
-            photo.fail(miss)
+            photo.fail(failure)
 
 
-def find_in_folder(wanted: list[Wanted], folder: Path) -> None:
+def find_in_folder(wanted: list[WantedPhoto], folder: Path) -> None:
     files, urls = defaultdict(list), defaultdict(set)
     for file in files_under(folder):
         if not file.name.endswith((".css", ".js", ".svg", ".pdf", ".mp4")):
-            files[_bare(file.name)].append(file)
+            files[_base_name(file.name)].append(file)
     for photo in wanted:
-        urls[_bare(_segments(photo.url)[-1])].add(photo.url)
+        urls[_base_name(_segments(photo.url)[-1])].add(photo.url)
     for photo in wanted:
-        name = _bare(_segments(photo.url)[-1])
+        name = _base_name(_segments(photo.url)[-1])
         ranked = sorted(((_closeness(file, photo, folder), file) for file in files[name]), reverse=True)
         # A name such as cover.jpg may stand for many photos. A wrong pair is worse than none.
         for closeness, file in ranked:
@@ -109,12 +109,12 @@ def _segments(url: str) -> list[str]:
     return unquote(urlsplit(url).path).split("/")
 
 
-def _bare(name: str) -> str:
+def _base_name(name: str) -> str:
     """Without the query or size suffix that tools keep in a file's name, or the ending that they add."""
     return ASSET.sub("", re.split(r"[?=]|@(?=\w+[=/%])", name)[0])
 
 
-def _closeness(file: Path, photo: Wanted, root: Path) -> tuple[bool, int]:
+def _closeness(file: Path, photo: WantedPhoto, root: Path) -> tuple[bool, int]:
     """Whether the file lies with the page, and how many of its folders are those of the URL."""
     page = photo.page_file
     with_page = file.parent == page.with_name(f"{page.stem}_files") or file.parent == page.parent != root
@@ -123,9 +123,9 @@ def _closeness(file: Path, photo: Wanted, root: Path) -> tuple[bool, int]:
     return with_page, folders
 
 
-def _offer_file(file: Path, photo: Wanted) -> None:
+def _offer_file(file: Path, photo: WantedPhoto) -> None:
     try:
         with file.open("rb") as stream:
             photo.offer(Page(photo.url, read_limited(stream, Kind.PHOTO)))
-    except Miss as miss:
-        photo.fail(miss)
+    except FetchError as failure:
+        photo.fail(failure)

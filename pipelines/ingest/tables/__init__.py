@@ -3,6 +3,6 @@
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.formats import read_rows
 from pipelines.ingest.tables.recipes import read_recipes
-from pipelines.ingest.tables.rows import Row
+from pipelines.ingest.tables.rows import TableRow
 
-__all__ = ["Columns", "Row", "read_recipes", "read_rows"]
+__all__ = ["Columns", "TableRow", "read_recipes", "read_rows"]

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pipelines.ingest.tables.columns import fold
-from pipelines.ingest.tables.limits import past_limits
-from pipelines.ingest.tables.separated import split_ingredients, split_lines
+from pipelines.ingest.tables.columns import normalize_name
+from pipelines.ingest.tables.limits import exceeded_limit
+from pipelines.ingest.tables.splitting import split_ingredients, split_lines
 
 EMPTY_MARKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "character(0)"})
 LONE_SURROGATES = re.compile("[\ud800-\udfff]")
@@ -30,7 +30,7 @@ NAME_KEYS = ("name", "ingredient", "ingredientname", "item", "food", "title", "d
 SECTION_KEYS = ("items", "ingredients", "lines", "list", "components", "steps", "instructions", "itemlistelement")
 
 
-class SeveralCells(list[Any]):
+class MultiColumnValue(list[Any]):
     """The cells of a field that is spread over several columns."""
 
 
@@ -80,7 +80,7 @@ def steps(value: Any) -> list[str]:
 
 
 def _items(value: Any, split: Callable[[str], list[str]]) -> list[str]:
-    if isinstance(value, SeveralCells):
+    if isinstance(value, MultiColumnValue):
         return [item for cell in value for item in _items(cell, split)]
     value = unquote(value)
     if isinstance(value, list | tuple | dict):
@@ -99,12 +99,12 @@ def unquote(value: Any) -> Any:
                 return [_string(item) for item in re.findall(QUOTED, written, re.DOTALL)]
             if not LITERAL_START.match(written):
                 return value
-            spelt = _literal(written)
+            literal = _literal(written)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise CellError(f"a list is cut off or wrongly quoted: {written[:60]}") from error
-    if problem := past_limits([spelt]):
+    if problem := exceeded_limit([literal]):
         raise CellError(problem)
-    return spelt
+    return literal
 
 
 def _string(quoted: str) -> str:
@@ -122,7 +122,7 @@ def _literal(written: str) -> Any:
 
 def _flatten(value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
-        yield from _from_object({fold(str(key)): part for key, part in value.items()}, value)
+        yield from _from_object({normalize_name(str(key)): part for key, part in value.items()}, value)
     elif isinstance(value, tuple) and not any(isinstance(part, list | tuple | dict) for part in value):
         yield " ".join(filter(None, map(text, value)))  # ("盐", "适量")
     elif isinstance(value, list | tuple):

@@ -14,7 +14,7 @@ LONGEST_NAME = 200
 
 
 @lru_cache(maxsize=4096)
-def fold(name: str) -> str:
+def normalize_name(name: str) -> str:
     """A column's name without case, spaces, punctuation or a remark in brackets."""
     name = unicodedata.normalize("NFKC", name[:LONGEST_NAME]).casefold()
     return re.sub(r"(?<=.)\(.*\)|[\W_]", "", name)
@@ -43,21 +43,21 @@ class Columns:
         """The positions in `header` of each field that it has."""
         found = {
             wanted: [at for at, cell in enumerate(header) if cell.strip() == name]
-            or [at for at, cell in enumerate(header) if fold(cell) == fold(name)]
+            or [at for at, cell in enumerate(header) if normalize_name(cell) == normalize_name(name)]
             for wanted, name in self.chosen.items()
             if name
         }
         taken = set(chain(*found.values()))
         free = {at: cell for at, cell in enumerate(header) if at not in taken}
         for wanted in self.usual.keys() - self.chosen.keys():
-            parts = (at for at, cell in free.items() if fold(cell) in self.parts.get(wanted, ()))
+            parts = (at for at, cell in free.items() if normalize_name(cell) in self.parts.get(wanted, ()))
             found[wanted] = sorted({*self._find_usual(wanted, free), *parts})
         return {wanted: positions for wanted, positions in found.items() if positions}
 
     def _find_usual(self, wanted: str, free: Mapping[int, str]) -> list[int]:
-        folded = {at: fold(cell) for at, cell in free.items()}
+        folded = {at: normalize_name(cell) for at, cell in free.items()}
         present = set(folded.values())
-        names = [fold(name) for name in self.usual[wanted]]
+        names = [normalize_name(name) for name in self.usual[wanted]]
         if best := next((name for name in names if name in present), None):
             matches = [at for at, name in folded.items() if name == best]
             return [at for at in matches if not free[at].startswith("_")] or matches  # `id` before a database's `_id`
@@ -73,7 +73,7 @@ class Columns:
     def require_unambiguous(self, path: Path, header: Sequence[str]) -> None:
         for wanted, positions in self.find(header).items():
             names = [header[at] for at in positions]
-            if (len(names) > 1 and wanted not in self.numbered) or len(set(map(fold, names))) < len(names):
+            if (len(names) > 1 and wanted not in self.numbered) or len(set(map(normalize_name, names))) < len(names):
                 raise DishlensError(f"{path} has several {wanted} columns: {_listed(names)}. Rename all but one.")
 
     def require_present(self, path: Path, header: Sequence[str]) -> None:

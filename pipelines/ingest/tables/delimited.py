@@ -10,7 +10,7 @@ from typing import Literal
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS
-from pipelines.ingest.tables.rows import HEADER_WITHIN_ROWS, Row, best_fit, rows_of_grid
+from pipelines.ingest.tables.rows import HEADER_WITHIN_ROWS, TableRow, best_fit, rows_of_grid
 from pipelines.ingest.tables.streams import TextFile
 
 SEPARATORS = ",\t;|"
@@ -19,16 +19,16 @@ QUOTED_WORDS = re.compile(r'"[^"]+"[^"].*')  # As in: "Drunken" chops
 Quoting = Literal[0, 3]
 
 
-def read_delimited(file: TextFile, columns: Columns) -> Iterator[Row]:
+def read_delimited(file: TextFile, columns: Columns) -> Iterator[TableRow]:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    separator = max(SEPARATORS, key=lambda separator: _suitability(file, separator, columns))
+    separator = max(SEPARATORS, key=lambda separator: _separator_score(file, separator, columns))
     try:
         quoting: Quoting = csv.QUOTE_MINIMAL
-        widths = _survey(file, separator, quoting)
+        widths = _validate(file, separator, quoting)
     except DishlensError:
         # Some programs never quote, so a quotation mark is plain text.
         quoting = csv.QUOTE_NONE
-        widths = _survey(file, separator, quoting)
+        widths = _validate(file, separator, quoting)
         if len(widths) > 1 or _quotes_cells(file, separator):
             raise
     lines = csv.reader(file.lines(), delimiter=separator, quoting=quoting, skipinitialspace=True)
@@ -36,7 +36,7 @@ def read_delimited(file: TextFile, columns: Columns) -> Iterator[Row]:
     return rows_of_grid(file.path, (line + [""] * (width - len(line)) for line in lines), columns)
 
 
-def _suitability(file: TextFile, separator: str, columns: Columns) -> tuple[int, ...]:
+def _separator_score(file: TextFile, separator: str, columns: Columns) -> tuple[int, ...]:
     """The header decides. Where it has a single name, the separator that cuts all rows alike does."""
     rows = list(_first_rows(file, separator))
     widths = set(map(len, rows))
@@ -49,12 +49,12 @@ def _quotes_cells(file: TextFile, separator: str) -> bool:
 
 
 def _first_rows(file: TextFile, separator: str) -> Iterator[list[str]]:
-    with suppress(csv.Error):  # The survey reports it, if this is the separator.
+    with suppress(csv.Error):  # `_validate` reports it, if this is the separator.
         rows = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True)
         yield from (row[:MAX_COLUMNS] for row in islice(filter(any, rows), HEADER_WITHIN_ROWS))
 
 
-def _survey(file: TextFile, separator: str, quoting: Quoting) -> set[int]:
+def _validate(file: TextFile, separator: str, quoting: Quoting) -> set[int]:
     """The widths of the file's rows. Broken quoting is an error, as it would swallow the rows after it unseen."""
     rows = csv.reader(
         _trimmed(file, separator), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True

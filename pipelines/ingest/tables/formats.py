@@ -9,7 +9,7 @@ from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.delimited import read_delimited
 from pipelines.ingest.tables.json_files import read_json_rows
-from pipelines.ingest.tables.rows import Row, rows_of_objects
+from pipelines.ingest.tables.rows import TableRow, rows_of_objects
 from pipelines.ingest.tables.streams import TextFile, require_unpacked_size
 from pipelines.text import require_file
 
@@ -17,7 +17,7 @@ JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:[\[\]{]|$))|\s*(?://|#).*\n\s*\{")
 JSON_ENDING = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz)?$", re.IGNORECASE)
 
 
-def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[Row]:
+def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[TableRow]:
     """The rows of a CSV, TSV, JSON, JSON Lines (each also gzipped), xlsx or Parquet file, as a stream."""
     require_file(path)
     with path.open("rb") as stream:

@@ -8,9 +8,9 @@ from typing import IO, Any
 
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
-from pipelines.ingest.tables.json_shapes import Placed, unwrap
+from pipelines.ingest.tables.json_shapes import Located, unwrap
 from pipelines.ingest.tables.limits import MAX_NESTING, MAX_ROW_CHARACTERS
-from pipelines.ingest.tables.rows import Row, rows_of_objects
+from pipelines.ingest.tables.rows import TableRow, rows_of_objects
 from pipelines.ingest.tables.streams import BLOCK, TextFile
 
 # Python's decoder, unlike the streaming libraries, takes the bare NaN that pandas users' files are full of.
@@ -19,14 +19,14 @@ DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda
 BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def read_json_rows(file: TextFile, columns: Columns) -> Iterator[Row]:
+def read_json_rows(file: TextFile, columns: Columns) -> Iterator[TableRow]:
     return rows_of_objects(file.path, _objects(file, columns), columns)
 
 
-def _objects(file: TextFile, columns: Columns) -> Iterator[Placed | Row]:
+def _objects(file: TextFile, columns: Columns) -> Iterator[Located | TableRow]:
     if _is_json_lines(file):
         return _lines(file)
-    return (placed for place, value in json_values(file) for placed in unwrap(place, value, columns))
+    return (located for place, value in json_values(file) for located in unwrap(place, value, columns))
 
 
 def _is_json_lines(file: TextFile) -> bool:
@@ -37,18 +37,18 @@ def _is_json_lines(file: TextFile) -> bool:
     return len(lines) > 1 and whole * 2 >= len(lines) and lines[0][-1] not in "{[,"
 
 
-def _lines(file: TextFile) -> Iterator[Placed | Row]:
+def _lines(file: TextFile) -> Iterator[Located | TableRow]:
     for number, line in enumerate(file.lines(), start=1):
         if text := line.strip().removeprefix("\ufeff"):
             try:
                 yield f"line {number}", DECODER.decode(text.removesuffix(","))
             except ValueError as error:
-                yield Row(f"line {number}", {}, line, f"it is not JSON: {error}")
+                yield TableRow(f"line {number}", {}, line, f"it is not JSON: {error}")
             except RecursionError:
-                yield Row(f"line {number}", {}, None, f"it is nested over {MAX_NESTING} levels deep")
+                yield TableRow(f"line {number}", {}, None, f"it is nested over {MAX_NESTING} levels deep")
 
 
-def json_values(file: TextFile) -> Iterator[Placed]:
+def json_values(file: TextFile) -> Iterator[Located]:
     """The items of a list, else the values that follow one another in the file."""
     with file.open() as text:
         scanner = _Scanner(text)
@@ -89,7 +89,7 @@ class _Scanner:
             self._at = gap.end() if gap else self._at
             if self._at < len(self._buffer):
                 return True
-            if not self._read_on():
+            if not self._read_more():
                 return False
 
     def skip(self, mark: str) -> bool:
@@ -104,10 +104,10 @@ class _Scanner:
                 return value
             except json.JSONDecodeError as error:
                 cut_off = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
-                if not (cut_off and self._read_on()):
+                if not (cut_off and self._read_more()):
                     raise
 
-    def _read_on(self) -> bool:
+    def _read_more(self) -> bool:
         pending = len(self._buffer) - self._at
         if pending >= self.MAX_VALUE_CHARACTERS:
             raise ValueError(f"one value is over the limit of {self.MAX_VALUE_CHARACTERS:,} characters")

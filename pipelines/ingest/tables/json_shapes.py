@@ -6,10 +6,10 @@ from typing import Any
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.limits import MAX_NESTING
 
-Placed = tuple[str, Any]
+Located = tuple[str, Any]
 
 
-def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator[Placed]:
+def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator[Located]:
     """The rows in a value: itself, those of {"recipes": [...]} or {"key": {...}}, or those that pandas writes."""
     if not isinstance(value, dict) or not value or depth > MAX_NESTING:
         yield place, value
@@ -31,7 +31,7 @@ def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator
         yield place, value
 
 
-def _items(value: dict[str, Any], key: str) -> Iterator[Placed]:
+def _items(value: dict[str, Any], key: str) -> Iterator[Located]:
     return ((f"{key} item {number}", row) for number, row in enumerate(value[key], start=1))
 
 
@@ -51,7 +51,7 @@ def _holds_columns(value: dict[str, Any], columns: Columns) -> bool:
     return same_shape and bool(found.keys() - set(columns.numbered))
 
 
-def _by_column(value: dict[str, Any]) -> Iterator[Placed]:
+def _by_column(value: dict[str, Any]) -> Iterator[Located]:
     parts = {name: part if isinstance(part, dict) else dict(enumerate(part)) for name, part in value.items()}
     for number, key in enumerate(next(iter(parts.values())), start=1):
         yield f"item {number}", {name: part.get(key) for name, part in parts.items()}

@@ -13,7 +13,7 @@ from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
 
 
-class Keys:
+class KeyAssigner:
     """`stored` are the keys of earlier imports, which their recipes keep when the table is put in another order."""
 
     def __init__(self, stored: Container[str] = ()) -> None:

@@ -16,7 +16,7 @@ def max_unpacked(packed_bytes: int) -> int:
     return max(MAX_UNPACKED_BYTES, packed_bytes * MAX_UNPACKED_RATIO)
 
 
-def past_limits(values: Iterable[Any], depth: int = 1) -> str | None:
+def exceeded_limit(values: Iterable[Any], depth: int = 1) -> str | None:
     """Which limit on a field the values break, if any."""
     if depth > MAX_NESTING:
         return f"it is nested over {MAX_NESTING} levels deep"
@@ -25,7 +25,7 @@ def past_limits(values: Iterable[Any], depth: int = 1) -> str | None:
             if len(value) > MAX_FIELD_CHARACTERS:
                 return f"it has a field of over {MAX_FIELD_CHARACTERS:,} characters"
         elif isinstance(value, list | dict) and (
-            problem := past_limits(value.values() if isinstance(value, dict) else value, depth + 1)
+            problem := exceeded_limit(value.values() if isinstance(value, dict) else value, depth + 1)
         ):
             return problem
     return None

@@ -9,10 +9,10 @@ from typing import Any
 
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables import cells
-from pipelines.ingest.tables.columns import Columns, fold
+from pipelines.ingest.tables.columns import Columns, normalize_name
 from pipelines.ingest.tables.formats import read_rows
-from pipelines.ingest.tables.keys import Keys
-from pipelines.ingest.tables.rows import Row
+from pipelines.ingest.tables.keys import KeyAssigner
+from pipelines.ingest.tables.rows import TableRow
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
 
@@ -48,7 +48,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ParsedRow:
     """What one row gave. `photo` is the table's word on the photo: a path, a name, a URL or the bytes."""
 
     result: RawRecipe | Reject
@@ -75,7 +75,7 @@ def table_name(path: Path) -> str:
 def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: str | None = None) -> list[RawRecipe]:
     """A table's recipes, without photos or splits. Rows that give none are reported and left out."""
     chosen = {"split": "", **(chosen or {})}
-    results = [entry.result for entry in read_entries(path, table_name(path), chosen, encoding)]
+    results = [parsed.result for parsed in parse_rows(path, table_name(path), chosen, encoding)]
     if rejects := [result for result in results if isinstance(result, Reject)]:
         log.warning("Left out %d rows; the first is %s (%s).", len(rejects), rejects[0].origin, rejects[0].reason)
     if len(rejects) == len(results):
@@ -83,30 +83,30 @@ def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: 
     return [result for result in results if isinstance(result, RawRecipe)]
 
 
-def read_entries(
+def parse_rows(
     path: Path,
     source: str,
     chosen: Mapping[str, str] | None = None,
     encoding: str | None = None,
     stored_keys: Container[str] = (),
-) -> Iterator[Entry]:
+) -> Iterator[ParsedRow]:
     name = table_name(path)
-    keys = Keys(stored_keys)
-    for row in _gathered(read_rows(path, recipe_columns(chosen), encoding)):
+    keys = KeyAssigner(stored_keys)
+    for row in _grouped_by_recipe(read_rows(path, recipe_columns(chosen), encoding)):
         origin = cells.text(f"{name} {row.place}") or ""
         try:
             photo = _photo(row.cells.get("photo"))
             result = _recipe(row, source, origin)
-            yield Entry(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
+            yield ParsedRow(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
         except cells.CellError as error:
-            yield Entry(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
+            yield ParsedRow(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
 
 
-def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
+def _grouped_by_recipe(rows: Iterable[TableRow]) -> Iterator[TableRow]:
     """Join the rows of a table that has one per ingredient, as a database exports them. Its column is singular."""
 
-    def recipe_of(row: Row) -> object:
-        singular = isinstance(row.original, dict) and "ingredient" in map(fold, row.original)
+    def recipe_of(row: TableRow) -> object:
+        singular = isinstance(row.original, dict) and "ingredient" in map(normalize_name, row.original)
         named = row.cells.get("id") or row.cells.get("title")
         return {**row.cells, "ingredients": None} if singular and named else row.place
 
@@ -114,25 +114,23 @@ def _gathered(rows: Iterable[Row]) -> Iterator[Row]:
         first, *others = parts = list(group)
         if others:
             lines = [row.cells.get("ingredients") for row in parts]
-            first = Row(first.place, {**first.cells, "ingredients": lines}, [row.original for row in parts])
+            first = TableRow(first.place, {**first.cells, "ingredients": lines}, [row.original for row in parts])
         yield first
 
 
-def _recipe(row: Row, source: str, origin: str) -> RawRecipe | Reject:
+def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
     if row.problem:
         raise cells.CellError(row.problem)
-    given = {name: row.cells.get(name) for name in USUAL_NAMES}
-    lines = cells.ingredient_lines(given["ingredients"])
+    lines = cells.ingredient_lines(row.cells.get("ingredients"))
     if not lines:
         return Reject(source, origin, Reason.NO_INGREDIENTS)
-    split = cells.optional_text(given["split"])
-    if split and fold(split) not in SPLIT_NAMES:
+    split = cells.optional_text(row.cells.get("split"))
+    if split and normalize_name(split) not in SPLIT_NAMES:
         return Reject(source, origin, Reason.UNKNOWN_SPLIT, f"{split[:40]!r} is not train, val or test")
-    by_name = {
-        name: PARSERS.get(name, cells.optional_text)(cell) for name, cell in given.items() if name not in SPECIAL_FIELDS
-    }
-    key = cells.text(given["id"]) or ""
-    return RawRecipe(source, key, origin, ingredient_lines=lines, split=split and SPLIT_NAMES[fold(split)], **by_name)
+    names = (name for name in USUAL_NAMES if name not in SPECIAL_FIELDS)
+    fields: dict[str, Any] = {name: PARSERS.get(name, cells.optional_text)(row.cells.get(name)) for name in names}
+    fields["split"] = split and SPLIT_NAMES[normalize_name(split)]
+    return RawRecipe(source, cells.text(row.cells.get("id")) or "", origin, ingredient_lines=lines, **fields)
 
 
 def _photo(value: Any) -> str | bytes | None:

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.errors import DishlensError
-from pipelines.ingest.tables.cells import SeveralCells
+from pipelines.ingest.tables.cells import MultiColumnValue
 from pipelines.ingest.tables.columns import LONGEST_NAME, Columns
-from pipelines.ingest.tables.limits import MAX_COLUMNS, past_limits
+from pipelines.ingest.tables.limits import MAX_COLUMNS, exceeded_limit
 
 HEADER_WITHIN_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """`cells` are by field and `original` by the table's own names. A row with a `problem` could not be read."""
 
     place: str
@@ -43,7 +43,7 @@ def best_fit(lines: Iterable[Sequence[Any]], columns: Columns) -> tuple[int, int
     return max((_fit(line, columns) for line in islice(lines, HEADER_WITHIN_ROWS)), default=(0, 0))
 
 
-def rows_of_grid(path: Path, lines: Iterable[Sequence[Any]], columns: Columns, sheet: str = "") -> Iterator[Row]:
+def rows_of_grid(path: Path, lines: Iterable[Sequence[Any]], columns: Columns, sheet: str = "") -> Iterator[TableRow]:
     """The rows below the header of a sheet or a CSV file, numbered as a spreadsheet shows them."""
     numbered = ((number, line) for number, line in enumerate(lines, start=1) if _filled(line))
     head = list(islice(numbered, HEADER_WITHIN_ROWS))
@@ -62,12 +62,13 @@ def rows_of_grid(path: Path, lines: Iterable[Sequence[Any]], columns: Columns, s
             continue
         place = f"{sheet}row {number}"
         if not sheet and _filled(values[len(header) :]):  # In a sheet that is a note in the margin.
-            yield Row(place, {}, values, f"it has more than the header's {len(header)} cells; quote its separators")
+            problem = f"it has more than the header's {len(header)} cells; quote its separators"
+            yield TableRow(place, {}, values, problem)
         else:
             yield _row(place, values, found, dict(zip(names, values, strict=False)))
 
 
-def rows_of_objects(path: Path, objects: Iterable[tuple[str, Any] | Row], columns: Columns) -> Iterator[Row]:
+def rows_of_objects(path: Path, objects: Iterable[tuple[str, Any] | TableRow], columns: Columns) -> Iterator[TableRow]:
     """The rows for objects that come with their places. Each may have other keys. Ready rows pass through."""
     seen: dict[str, None] = {}
 
@@ -78,22 +79,22 @@ def rows_of_objects(path: Path, objects: Iterable[tuple[str, Any] | Row], column
         return columns.find(header)
 
     for item in objects:
-        if isinstance(item, Row):
+        if isinstance(item, TableRow):
             yield item
         elif isinstance(item[1], dict):
             yield _row(item[0], list(item[1].values()), find(tuple(item[1])), item[1])
         else:
-            yield Row(item[0], {}, None, "it is not an object with named fields")
+            yield TableRow(item[0], {}, None, "it is not an object with named fields")
     if not seen:
         raise DishlensError(f"{path} holds no rows with named fields. Check that it was saved whole.")
     columns.require_present(path, list(seen))
 
 
-def _row(place: str, values: Sequence[Any], found: Mapping[str, list[int]], original: Any) -> Row:
-    if problem := past_limits(values):
-        return Row(place, {}, None, problem)
+def _row(place: str, values: Sequence[Any], found: Mapping[str, list[int]], original: Any) -> TableRow:
+    if problem := exceeded_limit(values):
+        return TableRow(place, {}, None, problem)
     cells = {
-        wanted: values[positions[0]] if len(positions) == 1 else SeveralCells(values[at] for at in positions)
+        wanted: values[positions[0]] if len(positions) == 1 else MultiColumnValue(values[at] for at in positions)
         for wanted, positions in found.items()
     }
-    return Row(place, cells, original)
+    return TableRow(place, cells, original)

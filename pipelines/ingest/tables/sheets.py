@@ -13,11 +13,11 @@ from openpyxl.utils.escape import unescape
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.limits import MAX_COLUMNS
-from pipelines.ingest.tables.rows import Row, best_fit, rows_of_grid
+from pipelines.ingest.tables.rows import TableRow, best_fit, rows_of_grid
 from pipelines.ingest.tables.streams import require_unpacked_size
 
 
-def read_sheets(path: Path, columns: Columns) -> Iterator[Row]:
+def read_sheets(path: Path, columns: Columns) -> Iterator[TableRow]:
     try:
         with zipfile.ZipFile(path) as archive:
             if "[Content_Types].xml" not in archive.namelist():
@@ -31,7 +31,7 @@ def read_sheets(path: Path, columns: Columns) -> Iterator[Row]:
         raise DishlensError(f"{path} is not a readable xlsx workbook ({error}). Save it again.") from error
 
 
-def _rows(path: Path, file: Any, columns: Columns) -> Iterator[Row]:
+def _rows(path: Path, file: Any, columns: Columns) -> Iterator[TableRow]:
     with warnings.catch_warnings(action="ignore"):
         workbook = load_workbook(file, read_only=True, data_only=True)
     sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
@@ -46,10 +46,10 @@ def _rows(path: Path, file: Any, columns: Columns) -> Iterator[Row]:
 def _lines(sheet: Any) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would cut rows off.
     for line in sheet.iter_rows():
-        yield [_shown(cell) for cell in line[:MAX_COLUMNS]]
+        yield [_displayed_value(cell) for cell in line[:MAX_COLUMNS]]
 
 
-def _shown(cell: Any) -> Any:
+def _displayed_value(cell: Any) -> Any:
     """A cell's value as Excel shows it, where that differs: the number 7 under the format 000 is the id 007."""
     value = cell.value
     if isinstance(value, str):

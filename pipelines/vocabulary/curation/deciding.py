@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ingredient_normalization.curation.decisions import JOINERS, Decision, fates
+from ingredient_normalization.curation.decisions import JOINERS, Decision, effective_decisions
 from ingredient_normalization.vocabulary import curated_names
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
@@ -11,10 +11,10 @@ from pipelines.errors import DishlensError
 from pipelines.store import artifacts
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation import journal
-from pipelines.vocabulary.curation.journal import Journal, Refusal
+from pipelines.vocabulary.curation.journal import DecisionsRefused, Journal
 from pipelines.vocabulary.curation.lookup import UnknownName, is_known, read_as
 from pipelines.vocabulary.curation.versions import Version, load_version, up_to_date
-from pipelines.vocabulary.curation.view import View, open_view
+from pipelines.vocabulary.curation.view import CurationView, open_view
 from pipelines.vocabulary.stage import ROLE
 
 
@@ -33,12 +33,12 @@ def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[st
         for typed, place in zip(wanted, places or [""] * len(wanted), strict=True):
             try:
                 if not holds(decision := _cleaned(typed)):
-                    _vet(view, decision)
+                    _validate(view, decision)
                     new.setdefault(decision.statement, (decision, place))
             except DishlensError as error:
                 problems.append((place, str(error)))
         if problems:
-            raise Refusal(problems)
+            raise DecisionsRefused(problems)
         decisions, origins = [decision for decision, _ in new.values()], [place for _, place in new.values()]
         return file.append(decisions, version.vocabulary.with_decisions, origins)
 
@@ -50,19 +50,19 @@ def _version_for(workspace: Workspace, wanted: Sequence[Decision]) -> Version:
     return view.version if all(is_known(view, name) for name in names if name) else up_to_date(workspace, view.version)
 
 
-def in_force(view: View) -> Callable[[Decision], bool]:
+def in_force(view: CurationView) -> Callable[[Decision], bool]:
     """A test of whether a decision is taken and still holds: a later split lifts a merge, and a later merge a split."""
-    fate_of = fates(view.decisions)
+    effective = effective_decisions(view.decisions)
     taken = {(d.action, d.name, d.other) for d in view.decisions}
     taken |= {(d.action, d.other, d.name) for d in view.decisions if d.action == "keep"}
 
     def holds(decision: Decision) -> bool:
         if (decision.action, decision.name, decision.other) not in taken:
             return False
-        fate = fate_of.get(spelling_key(decision.name))
+        latest = effective.get(spelling_key(decision.name))
         if decision.action == "split":
-            return fate is None or fate.action != "merge"
-        return decision.action == "keep" or (fate is not None and fate.decides_the_same_as(decision))
+            return latest is None or latest.action != "merge"
+        return decision.action == "keep" or (latest is not None and latest.decides_the_same_as(decision))
 
     return holds
 
@@ -93,13 +93,13 @@ def _cleaned(typed: Decision) -> Decision:
     return decision if JOINERS[decision.action] else replace(decision, other="")
 
 
-def _vet(view: View, decision: Decision) -> None:
+def _validate(view: CurationView, decision: Decision) -> None:
     """Refuse what the file would take, but can only be a slip."""
     name, other = decision.name, decision.other
     if decision.action == "split":
-        _vet_split(view, name)
+        _validate_split(view, name)
     elif decision.action == "rename":
-        _vet_rename(view, name, other)
+        _validate_rename(view, name, other)
     else:
         _require_wording(view, name)
     if decision.action == "keep":
@@ -108,7 +108,7 @@ def _vet(view: View, decision: Decision) -> None:
         _require_entry(view, other)
 
 
-def _require_wording(view: View, name: str) -> None:
+def _require_wording(view: CurationView, name: str) -> None:
     """A known name, or a wording that the parser shortens to one, as it does "steamed egg"."""
     if is_known(view, name):
         return
@@ -116,7 +116,7 @@ def _require_wording(view: View, name: str) -> None:
         raise UnknownName(view, name)
 
 
-def _require_entry(view: View, name: str) -> str:
+def _require_entry(view: CurationView, name: str) -> str:
     if not is_known(view, name):
         raise UnknownName(view, name)
     if not (entry := view.entry_of(name)):
@@ -124,7 +124,7 @@ def _require_entry(view: View, name: str) -> str:
     return entry
 
 
-def _vet_split(view: View, alias: str) -> None:
+def _validate_split(view: CurationView, alias: str) -> None:
     entry = _require_entry(view, alias) if is_known(view, alias) else read_as(view, alias)
     if entry is None:
         raise UnknownName(view, alias)
@@ -134,7 +134,7 @@ def _vet_split(view: View, alias: str) -> None:
         raise DishlensError(f'"{alias}" was renamed on line {rename.line}. Undo that instead.')
 
 
-def _vet_rename(view: View, name: str, new_name: str) -> None:
+def _validate_rename(view: CurationView, name: str, new_name: str) -> None:
     entry, owner = _require_entry(view, name), view.entry_of(new_name)
     if entry == new_name:
         raise DishlensError(f'The entry of "{name}" is called "{new_name}" already.')
@@ -167,4 +167,4 @@ def _require_unused(undone: Decision, remaining: list[Decision]) -> None:
         for later in remaining:
             if later.line > undone.line and undone.other in (later.name, later.other):
                 problem = f'`{later.statement}` on line {later.line} uses the name "{undone.other}". Undo that first.'
-                raise Refusal([("", problem)])
+                raise DecisionsRefused([("", problem)])

@@ -13,7 +13,7 @@ from pipelines.vocabulary.curation.versions import Version, load_version
 from pipelines.vocabulary.curation.view import open_view
 from pipelines.vocabulary.stage import KIND, PREVIOUS_ROLE, build_vocabulary, current_version
 
-WORDINGS = {
+TEMPLATES = {
     "added": 'added "{name}"',
     "removed": 'removed "{name}"',
     "renamed": 'renamed "{name}" to "{other}"',
@@ -31,18 +31,18 @@ WORDINGS = {
 log = logging.getLogger(__name__)
 
 # A change's kind, its name and its other name.
-Finding = tuple[str, str, str]
+ChangeKey = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Change:
+class VocabularyChange:
     kind: str
     name: str
     other: str
     recipes: int
 
     def __str__(self) -> str:
-        return WORDINGS[self.kind].format(name=self.name, other=self.other)
+        return TEMPLATES[self.kind].format(name=self.name, other=self.other)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Diff:
     old: str
     new: str
     recipes: int
-    changes: list[Change]
+    changes: list[VocabularyChange]
 
 
 def diff_versions(workspace: Workspace, old_key: str | None = None, new_key: str | None = None) -> Diff:
@@ -61,10 +61,10 @@ def diff_versions(workspace: Workspace, old_key: str | None = None, new_key: str
     old = load_version(_named(workspace, old_key) if old_key else _previous(workspace))
     same_recipes = old.artifact.inputs["raw"] == new.artifact.inputs["raw"]
     changes, touched = [], set()
-    for finding, names in _Comparison(old, new).findings().items():
+    for key, names in _Comparison(old, new).changes().items():
         version = new if names[0] in new.owners else old
         recipes = version.mentions.recipes(names)
-        changes.append(Change(*finding, len(recipes)))
+        changes.append(VocabularyChange(*key, len(recipes)))
         if version is new or same_recipes:
             touched |= recipes
     changes.sort(key=lambda change: (-change.recipes, change.kind, change.name))
@@ -80,12 +80,12 @@ class _Comparison:
         self._sources, self._targets = {before for before, _ in shared}, {after for _, after in shared}
         self._renamed = {before: after for before, after in sorted(shared) if self._is_rename(before, after)}
 
-    def findings(self) -> dict[Finding, list[str]]:
+    def changes(self) -> dict[ChangeKey, list[str]]:
         """Each change, with the written names that it concerns."""
         found = defaultdict(list)
         for name in sorted({*self._old.owners, *self._new.owners}):
-            for finding in self._about(name):
-                found[finding].append(name)
+            for key in self._about(name):
+                found[key].append(name)
         return found
 
     def _is_rename(self, before: str, after: str) -> bool:
@@ -95,16 +95,16 @@ class _Comparison:
         first_names = self._old.vocabulary.overrides.first_name, self._new.vocabulary.overrides.first_name
         return first_names[0](before) == first_names[1](after)
 
-    def _about(self, name: str) -> Iterator[Finding]:
+    def _about(self, name: str) -> Iterator[ChangeKey]:
         before, after = self._old.owners.get(name), self._new.owners.get(name)
         if before is None or after is None:
-            yield from self._came_or_went(name, before, after)
+            yield from self._added_or_removed(name, before, after)
         elif after in (before, self._renamed.get(before)):
             yield from self._stayed(before, after)
         else:
             yield self._moved(name, before, after)
 
-    def _came_or_went(self, name: str, before: str | None, after: str | None) -> Iterator[Finding]:
+    def _added_or_removed(self, name: str, before: str | None, after: str | None) -> Iterator[ChangeKey]:
         if after:
             existed = after in self._old.entries or after in self._targets
             yield ("alias_added", name, after) if existed else ("added", after, "")
@@ -112,7 +112,7 @@ class _Comparison:
             remains = before in self._new.entries or before in self._sources
             yield ("alias_removed", name, before) if remains else ("removed", before, "")
 
-    def _stayed(self, before: str, after: str) -> Iterator[Finding]:
+    def _stayed(self, before: str, after: str) -> Iterator[ChangeKey]:
         if before != after:
             yield "renamed", before, after
         if after:
@@ -120,7 +120,7 @@ class _Comparison:
             if had_bit != has_bit:
                 yield "bit_gained" if has_bit else "bit_lost", after, ""
 
-    def _moved(self, name: str, before: str, after: str) -> Finding:
+    def _moved(self, name: str, before: str, after: str) -> ChangeKey:
         is_gone = before not in self._new.entries and before not in self._renamed
         is_new = after not in self._old.entries and after not in self._renamed.values()
         if not after:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ingredient_normalization.curation.decisions import FORMS, Decision, parse_decisions, read_history
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from pipelines.errors import DishlensError
 from pipelines.store.files import FORMAT_VERSION, replacing
 from pipelines.store.workspace import Workspace
@@ -19,7 +19,7 @@ HEADER = f"# Decisions on the dishlens vocabulary (format {FORMAT_VERSION}), one
 ADVICE_FOR_EDITORS = " Undo one of them."
 
 
-class Refusal(DishlensError):
+class DecisionsRefused(DishlensError):
     """Why new decisions cannot be taken. Each problem comes with its place, such as "row 7", if it has one."""
 
     SHOWN = 10
@@ -56,7 +56,7 @@ class Journal:
     ) -> list[Decision]:
         """Add all of `new` or none, and return them with their times and lines.
 
-        `check` gets the decisions that would then be in force, and may raise FileMistake.
+        `check` gets the decisions that would then be in force, and may raise LineError.
         """
         if not new:
             return []
@@ -66,23 +66,23 @@ class Journal:
         with explaining_mistakes(self._workspace):
             try:
                 check(parse_decisions(text))
-            except FileMistake as mistake:
+            except LineError as mistake:
                 if mistake.line < first:
                     raise
                 raise self._refusal(mistake, first, dict(enumerate(places, start=first))) from mistake
         self._write(text)
         return added
 
-    def _refusal(self, mistake: FileMistake, first: int, places: dict[int, str]) -> Refusal:
+    def _refusal(self, mistake: LineError, first: int, places: dict[int, str]) -> DecisionsRefused:
         """The new lines never reach the file, so the message must not send anyone to look for them there."""
 
-        def whereabouts(match: re.Match[str]) -> str:
+        def location(match: re.Match[str]) -> str:
             line = int(match[1])
             return f"` on line {line} of {self._path.name}" if line < first else f"` in {places.get(line) or 'it too'}"
 
-        problem = re.sub(r"` on line (\d+)", whereabouts, mistake.problem.removesuffix(ADVICE_FOR_EDITORS))
+        problem = re.sub(r"` on line (\d+)", location, mistake.problem.removesuffix(ADVICE_FOR_EDITORS))
         advice = " To decide otherwise, undo that first." if self._path.name in problem else ""
-        return Refusal([(places.get(mistake.line, ""), problem + advice)])
+        return DecisionsRefused([(places.get(mistake.line, ""), problem + advice)])
 
     def _write(self, text: str) -> None:
         """The file may be a link into a git checkout, so the link, the line ends and the permissions stay."""

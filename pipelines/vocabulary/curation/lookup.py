@@ -5,33 +5,33 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process
 
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.review import Entry
+from ingredient_normalization.curation.review import VocabularyEntry
 from ingredient_normalization.vocabulary import curated_names
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
-from pipelines.vocabulary.curation.view import View
+from pipelines.vocabulary.curation.view import CurationView
 
-ALIKE = 60
+MIN_SIMILARITY = 60
 
 
 class UnknownName(DishlensError):
-    def __init__(self, view: View, name: str) -> None:
-        guesses = " or ".join(f'"{guess}"' for guess in _alike(view, name))
+    def __init__(self, view: CurationView, name: str) -> None:
+        guesses = " or ".join(f'"{guess}"' for guess in _similar_names(view, name))
         advice = f"Did you mean {guesses}?" if guesses else "`dishlens vocab list` shows the entries."
         super().__init__(f'No recipe or word list has the name "{name}". {advice}')
 
 
 @dataclass(frozen=True)
-class Found:
+class LookupResult:
     """What a name leads to, and the decisions that speak of it. An ignored name has no entry."""
 
     name: str
-    entry: Entry | None
+    entry: VocabularyEntry | None
     decisions: list[Decision]
 
 
-def is_known(view: View, name: str) -> bool:
+def is_known(view: CurationView, name: str) -> bool:
     """Whether a recipe, a word list or a decision has this name, in this or another spelling."""
     if name in view.version.entries or view.vocabulary.matcher.lexicon.find(name):
         return True
@@ -39,24 +39,24 @@ def is_known(view: View, name: str) -> bool:
     return key in view.version.spelling_keys or key in map(spelling_key, curated_names(view.decisions))
 
 
-def read_as(view: View, name: str) -> str | None:
+def read_as(view: CurationView, name: str) -> str | None:
     """The entry that `normalize` gives for a wording such as "chopped onions", if it is a single known one."""
     names = view.vocabulary.normalize(name)
     return names[0] if len(names) == 1 and is_known(view, names[0]) else None
 
 
-def find(view: View, typed: str) -> Found:
+def find(view: CurationView, typed: str) -> LookupResult:
     name = clean_name(typed)
     leads_to = view.entry_of(name) if is_known(view, name) else read_as(view, name)
     if leads_to is None:
         raise UnknownName(view, name or typed)
-    entry = view.entries.get(leads_to, Entry(leads_to, 0, [], [], listed=True)) if leads_to else None
+    entry = view.entries.get(leads_to, VocabularyEntry(leads_to, 0, [], [], listed=True)) if leads_to else None
     keys = set(map(spelling_key, [name, leads_to, *view.members.get(leads_to, [])]))
     decisions = [d for d in view.decisions if keys & set(map(spelling_key, curated_names([d])))]
-    return Found(name, entry, decisions)
+    return LookupResult(name, entry, decisions)
 
 
-def search(view: View, typed: str) -> list[Entry]:
+def search(view: CurationView, typed: str) -> list[VocabularyEntry]:
     """The entry that the text leads to, then those whose name or alias holds it; failing both, those spelt alike."""
     text = clean_name(typed)
     if not text:
@@ -67,13 +67,13 @@ def search(view: View, typed: str) -> list[Entry]:
         if text in name or any(text in alias.name for alias in entry.aliases)
     ]
     names = [name for name in (view.entry_of(text), *holding) if name in view.entries]
-    names = names or [name for name in map(view.entry_of, _alike(view, text)) if name in view.entries]
+    names = names or [name for name in map(view.entry_of, _similar_names(view, text)) if name in view.entries]
     return [view.entries[name] for name in dict.fromkeys(names)]
 
 
-def _alike(view: View, name: str) -> list[str]:
+def _similar_names(view: CurationView, name: str) -> list[str]:
     """Up to three names that recipes use, best first."""
     known = [alias for entry, written in view.members.items() for alias in (entry, *written)]
-    close = process.extract(name, list(dict.fromkeys(known)), scorer=fuzz.ratio, score_cutoff=ALIKE, limit=3)
+    close = process.extract(name, list(dict.fromkeys(known)), scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY, limit=3)
     read = [entry for entry in view.vocabulary.normalize(name) if entry in view.members]
     return list(dict.fromkeys([*read, *(guess for guess, score, _ in close if score > close[0][1] - 10)]))[:3]

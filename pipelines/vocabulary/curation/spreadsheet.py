@@ -10,12 +10,12 @@ from typing import Any
 from ingredient_normalization.curation.decisions import Action, Decision
 from ingredient_normalization.curation.review import Proposal
 from pipelines.errors import DishlensError, UsageError
-from pipelines.ingest.tables import Columns, Row, read_rows
+from pipelines.ingest.tables import Columns, TableRow, read_rows
 from pipelines.store.files import replacing
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.deciding import decide, in_force
-from pipelines.vocabulary.curation.journal import Refusal
-from pipelines.vocabulary.curation.view import View
+from pipelines.vocabulary.curation.journal import DecisionsRefused
+from pipelines.vocabulary.curation.view import CurationView
 
 # Each column, with its width in a workbook.
 WIDTHS = {"decision": 12, "name": 32, "into": 26, "recipes": 10, "reason": 40, "examples": 70, "why": 30}
@@ -38,7 +38,7 @@ CONVERTIBLE = re.compile(r"\d|^(?:true|false)$")
 Cells = Sequence[str | int]
 
 
-def export_queue(view: View, path: Path) -> int:
+def export_queue(view: CurationView, path: Path) -> int:
     """Write the open proposals as CSV or xlsx, and count the rows."""
     write = {".csv": _write_csv, ".xlsx": _write_workbook}.get(path.suffix.lower())
     if write is None:
@@ -99,15 +99,15 @@ def _write_workbook(path: Path, rows: list[Cells]) -> None:
     workbook.save(path)
 
 
-def _require_replaceable(view: View, path: Path) -> None:
+def _require_replaceable(view: CurationView, path: Path) -> None:
     """An export replaces only an earlier export whose answers, if it has any, are all in force."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     try:
-        is_spent = all(map(in_force(view), (decision for _, decision in _read_answers(path, None))))
+        is_imported = all(map(in_force(view), (decision for _, decision in _read_answers(path, None))))
     except DishlensError:
-        is_spent = False
-    if not is_spent:
+        is_imported = False
+    if not is_imported:
         raise DishlensError(f"{path} holds work that is not imported. Import it, or export under another name.")
 
 
@@ -121,11 +121,11 @@ def _read_answers(path: Path, encoding: str | None) -> list[tuple[str, Decision]
         except ValueError as error:
             problems.append((place, str(error)))
     if problems:
-        raise Refusal(problems)
+        raise DecisionsRefused(problems)
     return answers
 
 
-def _answer(row: Row) -> Decision | None:
+def _answer(row: TableRow) -> Decision | None:
     if row.problem:
         raise ValueError(f"It cannot be read: {row.problem}.")
     answer, name, into, why = (_text(row.cells.get(field)) for field in ("decision", "name", "into", "why"))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
-from ingredient_normalization.curation.review import Entry, Review
+from ingredient_normalization.curation.review import Review, VocabularyEntry
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.store import artifacts, raw
@@ -29,7 +29,7 @@ class Version:
         return load_review(self.artifact.path)
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, VocabularyEntry]:
         return {entry.name: entry for entry in self.review.entries}
 
     @cached_property

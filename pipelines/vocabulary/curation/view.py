@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from ingredient_normalization.census import pick_examples
+from ingredient_normalization.counting import pick_examples
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.review import Alias, Doubt, Entry, Proposal
+from ingredient_normalization.curation.review import Alias, Doubt, Proposal, VocabularyEntry
 from ingredient_normalization.numbering import listed_names, numbered
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.versions import Version, version_to_curate
@@ -13,7 +13,7 @@ from pipelines.vocabulary.stage import entry_ids
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions
 
 
-class View:
+class CurationView:
     """Nothing is parsed again. A decision that changes how lines are read shows its counts after the next build."""
 
     def __init__(self, workspace: Workspace, version: Version, decisions: tuple[Decision, ...]) -> None:
@@ -48,7 +48,7 @@ class View:
         return self.version.members if self.is_built else self.version.grouped_by(self.entry_of)
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, VocabularyEntry]:
         """All entries by name, commonest first, in the order and with the ids that a build gives them."""
         if self.is_built:
             return self.version.entries
@@ -59,15 +59,16 @@ class View:
     def _is_open(self, doubt: Doubt, into: str, refused: set[frozenset[str]]) -> bool:
         return self.entry_of(doubt.name) == doubt.name != into and frozenset((doubt.name, into)) not in refused
 
-    def _entry(self, name: str, written: list[str], listed: bool) -> Entry:
+    def _entry(self, name: str, written: list[str], listed: bool) -> VocabularyEntry:
         if written == self.version.members.get(name):
             return replace(self.version.entries[name], listed=listed)
         mentions, others = self.version.mentions, [alias for alias in written if alias != name]
         aliases = [Alias(alias, len(mentions.recipes([alias])), self.vocabulary.resolve(alias).how) for alias in others]
         aliases.sort(key=lambda alias: (-alias.recipes, alias.name))
-        return Entry(name, len(mentions.recipes(written)), aliases, pick_examples(mentions.examples(written)), listed)
+        examples = pick_examples(mentions.examples(written))
+        return VocabularyEntry(name, len(mentions.recipes(written)), aliases, examples, listed)
 
-    def _numbered(self, entries: list[Entry]) -> list[Entry]:
+    def _numbered(self, entries: list[VocabularyEntry]) -> list[VocabularyEntry]:
         """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""
         size = self.version.artifact.manifest["settings"]["max_size"]
         with entry_ids(self._workspace) as ids:
@@ -76,9 +77,9 @@ class View:
         return entries
 
 
-_view = lru_cache(maxsize=1)(View)
+_view = lru_cache(maxsize=1)(CurationView)
 
 
-def open_view(workspace: Workspace, version: Version | None = None) -> View:
+def open_view(workspace: Workspace, version: Version | None = None) -> CurationView:
     """The file is read each time, so a server sees at once what an editor or another curator wrote."""
     return _view(workspace, version or version_to_curate(workspace), tuple(read_decisions(workspace)))

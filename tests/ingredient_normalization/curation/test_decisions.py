@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingredient_normalization.curation.decisions import Decision, parse_decisions
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 
 
 @given(who=st.text(), why=st.text())
@@ -41,13 +41,13 @@ def test_reads_what_a_windows_editor_saves():
     ],
 )
 def test_mistakes_are_refused_with_their_line(text, problem):
-    with pytest.raises(FileMistake, match=problem):
+    with pytest.raises(LineError, match=problem):
         parse_decisions(text)
 
 
 def test_a_cycle_through_synonyms_is_refused(vocabulary):
     decisions = parse_decisions('merge "eggplant" into "courgette"\nmerge "zucchini" into "aubergine"')
-    with pytest.raises(FileMistake, match=r"line 2: .* cycle"):
+    with pytest.raises(LineError, match=r"line 2: .* cycle"):
         vocabulary.with_decisions(decisions)
 
 

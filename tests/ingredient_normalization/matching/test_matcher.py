@@ -1,6 +1,6 @@
 import pytest
 
-from ingredient_normalization.errors import FileMistake
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.lexicon import Lexicon, bundled_lexicon
 from ingredient_normalization.words.word_lists import bundled_texts
 
@@ -90,5 +90,5 @@ def test_own_lists_outrank_the_bundled_ones():
     ],
 )
 def test_a_mistake_in_a_list_is_refused_with_its_line(file, text):
-    with pytest.raises(FileMistake, match=f"{file}, line 2"):
+    with pytest.raises(LineError, match=f"{file}, line 2"):
         Lexicon({}, {file: text})

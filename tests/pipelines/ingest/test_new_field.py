@@ -42,7 +42,7 @@ def test_a_tables_column_fills_it_and_other_rows_keep_their_digests(
     declare_region()
     assert stored(workspace) == [(None, digest) for digest in digests]
 
-    monkeypatch.setattr("pipelines.ingest.tables.intake.RawRecipe", WithRegion)
+    monkeypatch.setattr("pipelines.ingest.tables.importer.RawRecipe", WithRegion)
     monkeypatch.setitem(recipes.USUAL_NAMES, "region", "region, area")
     assert import_path(workspace, table).changes == {"updated": 1, "unchanged": 1}
     assert [region for region, _ in stored(workspace)] == ["Tuscany", None]

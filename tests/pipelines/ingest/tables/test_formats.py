@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.tables import limits, read_recipes
-from pipelines.ingest.tables.recipes import read_entries
+from pipelines.ingest.tables.recipes import parse_rows
 from pipelines.store.recipes import RawRecipe
 
 ROWS = [
@@ -30,7 +30,7 @@ def read(path, **options):
 
 
 def outcomes(path):
-    return [getattr(entry.result, "reason", "ok") for entry in read_entries(path, "source")]
+    return [getattr(parsed.result, "reason", "ok") for parsed in parse_rows(path, "source")]
 
 
 def as_csv(rows, separator=",", header=("id", "title", "ingredients"), cell="\n".join):
@@ -155,7 +155,7 @@ def test_the_r_lists_of_food_com(saved):
     header = ["RecipeId", "Name", "Images", "RecipeIngredientParts"]
     rows = [["1", "Jam", '"https://img.test/w_5,h_4/a.jpg"', '"figs"'], ["2", "Tea", "character(0)", 'c("tea", NA)']]
     csv.writer(text).writerows([header, *rows])
-    found = [(entry.result.ingredient_lines, entry.photo) for entry in read_entries(saved(text.getvalue()), "source")]
+    found = [(parsed.result.ingredient_lines, parsed.photo) for parsed in parse_rows(saved(text.getvalue()), "source")]
     assert found == [(["figs"], "https://img.test/w_5,h_4/a.jpg"), (["tea"], None)]
 
 
@@ -316,7 +316,7 @@ def test_damage_gives_rows_or_a_clear_error(tmp_path_factory, text, data):
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(text.encode()[:start] + junk + text.encode()[start + data.draw(st.integers(0, 20)) :])
     try:
-        results = [entry.result for entry in read_entries(path, "source")]
+        results = [parsed.result for parsed in parse_rows(path, "source")]
     except DishlensError as error:
         assert str(path) in str(error)
     else:

@@ -5,47 +5,47 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from crawlers.records import Miss, Page
+from crawlers.records import FetchError, Page
 from crawlers.sources import NAMED, Source, named_for
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import site_of
 from crawlers.wayback import original_of
 from pipelines.errors import DishlensError
-from pipelines.ingest.counts import CrawlIntake, total
-from pipelines.ingest.crawling.collection import Collection
+from pipelines.ingest.counts import CrawlCounts, total
 from pipelines.ingest.crawling.photos import fetch_queued
 from pipelines.ingest.crawling.reparse import reparse_page
-from pipelines.ingest.crawling.tables import SAVED
+from pipelines.ingest.crawling.schema import SAVED
+from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.ingest.crawling.targets import find_target, name_for
-from pipelines.ingest.saved_pages.files import Saved, saved_files
+from pipelines.ingest.saved_pages.files import FileKind, saved_files
 from pipelines.ingest.saved_pages.pages import SavedPage, pages_in
-from pipelines.ingest.saved_pages.photos import Wanted, find_in_folder, find_in_warcs
+from pipelines.ingest.saved_pages.photos import WantedPhoto, find_in_folder, find_in_warcs
 from pipelines.ingest.tables.recipes import table_name
 from pipelines.progress import track
 from pipelines.store.raw import writing
 from pipelines.store.reasons import Reason
 from pipelines.store.workspace import Workspace
 
-MOST_SITES = 100  # Each is a source, whose file is open during the import.
+MAX_SITES = 100  # Each is a source, whose file is open during the import.
 
 log = logging.getLogger(__name__)
 
 
-def import_pages(workspace: Workspace, path: Path, source: str | None) -> CrawlIntake:
+def import_pages(workspace: Workspace, path: Path, source: str | None) -> CrawlCounts:
     """Without `source`, each page joins the source that a crawl of its site would fill, under the same id."""
     with workspace.lock("saved-pages"), ExitStack() as stack:
         pages = _PageImport(workspace, path, source, stack)
-        intake = pages.run()
+        counts = pages.run()
     if not workspace.settings.crawl.fetch_saved_photos:
-        if missing := intake.photo_problems[Reason.PHOTO_UNAVAILABLE]:
+        if missing := counts.photo_problems[Reason.PHOTO_UNAVAILABLE]:
             advice = "To download them, set `fetch_saved_photos = true` under [crawl] in dishlens.toml and import again"
             log.warning("The photos of %d recipes were not saved with their pages. %s.", missing, advice)
-        return intake
+        return counts
     for name, reader in pages.readers.items():
         fetched = fetch_queued(workspace, name, reader)
-        intake.photo_problems[Reason.PHOTO_UNAVAILABLE] -= fetched.changes.total()
-        intake.photo_problems += fetched.photo_problems
-    return intake
+        counts.photo_problems[Reason.PHOTO_UNAVAILABLE] -= fetched.changes.total()
+        counts.photo_problems += fetched.photo_problems
+    return counts
 
 
 class _PageImport:
@@ -55,62 +55,62 @@ class _PageImport:
         self._source = source
         self._stack = stack
         self._default_name = source or table_name(path.resolve())
-        self._collections: dict[str, Collection] = {}
-        self._wanted: dict[tuple[str, str], Wanted] = {}
+        self._stores: dict[str, SiteStore] = {}
+        self._wanted: dict[tuple[str, str], WantedPhoto] = {}
         self._outcomes: Counter[str] = Counter()
-        self._faults: list[tuple[str, Miss]] = []
+        self._errors: list[tuple[str, FetchError]] = []
         self.readers: dict[str, Source] = {}
 
-    def run(self) -> CrawlIntake:
+    def run(self) -> CrawlCounts:
         files = list(saved_files(self._path))
-        pages = (page for file, kind in files for page in pages_in(file, kind, self._path, self._fault))
+        pages = (page for file, kind in files for page in pages_in(file, kind, self._path, self._record_error))
         for saved in track(pages, "Reading saved pages"):
             self._take(saved)
         if not self._outcomes["read"]:
-            faults = "".join(f" {origin}: {miss}." for origin, miss in self._faults[:3])
+            errors = "".join(f" {origin}: {failure}." for origin, failure in self._errors[:3])
             raise DishlensError(
-                f"Found no recipe in the {self._outcomes.total():,} pages of {self._path}.{faults} "
+                f"Found no recipe in the {self._outcomes.total():,} pages of {self._path}.{errors} "
                 "Check that they are whole recipe pages; `dishlens extract` shows what one of them gives."
             )
         wanted = list(self._wanted.values())
-        find_in_warcs(wanted, [file for file, kind in files if kind is Saved.WARC])
+        find_in_warcs(wanted, [file for file, kind in files if kind is FileKind.WARC])
         if self._path.is_dir():
             find_in_folder(wanted, self._path)
         return self._finish()
 
-    def _fault(self, origin: str, miss: Miss) -> None:
-        self._faults.append((origin, miss))
-        self._outcomes[miss.outcome] += 1
+    def _record_error(self, origin: str, failure: FetchError) -> None:
+        self._errors.append((origin, failure))
+        self._outcomes[failure.outcome] += 1
 
-    def _finish(self) -> CrawlIntake:
-        first = next(iter(self._collections.values()))
-        for origin, miss in self._faults:
-            log.warning("Cannot read %s: %s.", origin, miss)
-            first.raw.reject(origin, Reason.MALFORMED_ROW, str(miss))
+    def _finish(self) -> CrawlCounts:
+        first = next(iter(self._stores.values()))
+        for origin, failure in self._errors:
+            log.warning("Cannot read %s: %s.", origin, failure)
+            first.raw.reject(origin, Reason.MALFORMED_ROW, str(failure))
             first.rejected[Reason.MALFORMED_ROW] += 1
-        for collection in self._collections.values():
-            collection.copies.mark_placeholders()
-        intake = total([collection.intake() for collection in self._collections.values()])
-        intake.outcomes = {"pages": dict(self._outcomes)}
-        return intake
+        for store in self._stores.values():
+            store.copies.mark_placeholders()
+        counts = total([store.counts() for store in self._stores.values()])
+        counts.outcomes = {"pages": dict(self._outcomes)}
+        return counts
 
     def _take(self, saved: SavedPage) -> None:
         name, reader = self._reader(saved.page)
-        reading = reader.read(saved.page)
-        self._outcomes["read" if reading.recipes else "no_recipe"] += 1
+        parsed = reader.read(saved.page)
+        self._outcomes["read" if parsed.recipes else "no_recipe"] += 1
         url = original_of(saved.page.url)
-        if not reading.recipes and not (reading.problem and (reader.page_url(url) or url.startswith(NO_SITE))):
+        if not parsed.recipes and not (parsed.problem and (reader.page_url(url) or url.startswith(NO_SITE))):
             return  # A listing, or a page that is not about food
-        collection, origin = self._collection(name), SAVED + url.removeprefix(NO_SITE)
+        store, origin = self._store(name), SAVED + url.removeprefix(NO_SITE)
         self.readers[name] = reader
-        collection.keep_response(origin, saved.page, reading, reader, saved.time)
-        if collection.responses.count(origin) > 1:
-            reparse_page(collection, origin)
+        store.keep_response(origin, saved.page, parsed, reader, saved.time)
+        if store.responses.count(origin) > 1:
+            reparse_page(store, origin)
         else:
-            collection.copies.add(origin, reading.recipes)
-            collection.account_for(origin, reading.problem)
-        for photo in filter(None, (recipe.image_url for recipe in reading.recipes)):
-            self._wanted.setdefault((name, photo), Wanted(photo, collection, reader, saved.file))
+            store.copies.add(origin, parsed.recipes)
+            store.record_problem(origin, parsed.problem)
+        for photo in filter(None, (recipe.image_url for recipe in parsed.recipes)):
+            self._wanted.setdefault((name, photo), WantedPhoto(photo, store, reader, saved.file))
 
     def _reader(self, page: Page) -> tuple[str, Source]:
         """The name of the page's source, and the class that reads it."""
@@ -126,10 +126,10 @@ class _PageImport:
             return self._source or (self._default_name if name == site_of(NO_SITE) else name), reader
         return self._default_name, Site(NO_SITE)  # Keys then name the host, as the source may hold several.
 
-    def _collection(self, name: str) -> Collection:
-        if name not in self._collections:
-            if len(self._collections) == MOST_SITES:
-                raise DishlensError(f"{self._path} holds over {MOST_SITES} sites. Name one source with --source.")
+    def _store(self, name: str) -> SiteStore:
+        if name not in self._stores:
+            if len(self._stores) == MAX_SITES:
+                raise DishlensError(f"{self._path} holds over {MAX_SITES} sites. Name one source with --source.")
             raw = self._stack.enter_context(writing(self._workspace, name))
-            self._collections[name] = Collection(self._workspace, raw)
-        return self._collections[name]
+            self._stores[name] = SiteStore(self._workspace, raw)
+        return self._stores[name]

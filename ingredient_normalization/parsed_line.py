@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Reading(NamedTuple):
+class ParsedLine(NamedTuple):
     """A line's ingredients, and the cutting and cooking words that were taken off their names."""
 
     names: tuple[str, ...] = ()

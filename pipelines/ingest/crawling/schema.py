@@ -11,7 +11,7 @@ CREATE TABLE IF NOT EXISTS crawls (
 );
 CREATE TABLE IF NOT EXISTS frontier (
     url TEXT PRIMARY KEY, kind TEXT NOT NULL, addresses TEXT NOT NULL,
-    due INTEGER,                                        -- its urgency while it is queued
+    due INTEGER,                                        -- its priority while it is queued
     listed_in INTEGER NOT NULL DEFAULT 0, lastmod TEXT, -- the last crawl in which an index listed it
     visited_in INTEGER NOT NULL DEFAULT 0, outcome TEXT, detail TEXT,
     read_lastmod TEXT, final_url TEXT, etag TEXT, modified TEXT,
@@ -47,6 +47,6 @@ def exists(connection: sqlite3.Connection, rows: str, *values: object) -> bool:
     return connection.execute(f"SELECT 1 FROM {rows} LIMIT 1", values).fetchone() is not None
 
 
-def among(*values: str) -> str:
+def sql_list(*values: str) -> str:
     """An SQL list of our own constants."""
     return "(" + ", ".join(f"'{value}'" for value in values) + ")"

@@ -10,11 +10,11 @@ from pathlib import Path
 from w3lib.url import parse_data_uri
 
 from pipelines.errors import DishlensError
-from pipelines.ingest.counts import Intake
+from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.tables.keys import hash_of_bytes
 from pipelines.ingest.tables.photo_files import PhotoFiles
 from pipelines.ingest.tables.recipe1m import listed_photos, photo_list_of
-from pipelines.ingest.tables.recipes import read_entries, table_name
+from pipelines.ingest.tables.recipes import parse_rows, table_name
 from pipelines.progress import track
 from pipelines.store import takedowns
 from pipelines.store.photos import PhotoError, photo_bytes, store_photo
@@ -49,7 +49,7 @@ class TableImport:
         self._table = table
         self._options = options
         self._files = PhotoFiles(table.parent, options.allow_outside)
-        self._intake = Intake(source.name)
+        self._counts = IngestCounts(source.name)
         self._keys: set[str] = set()
         self.files_used = [str(table), str(photo_list_of(table)), *sorted(self._files.folders())]
         self.is_repeatable = True
@@ -57,31 +57,31 @@ class TableImport:
         self._refused: set[str] = set()
         self._never_seen = {"title", "photo"}
 
-    def run(self) -> Intake:
+    def run(self) -> IngestCounts:
         listed = listed_photos(self._table)
         self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
         stored = self._source.keys()
-        entries = read_entries(self._table, self._source.name, self._options.columns, self._options.encoding, stored)
-        for entry in track(entries, f"Importing {self._table.name}"):
-            if self._is_taken_down(entry.result):
-                self._intake.rejected[takedowns.REASON] += 1
+        rows = parse_rows(self._table, self._source.name, self._options.columns, self._options.encoding, stored)
+        for parsed in track(rows, f"Importing {self._table.name}"):
+            if self._is_taken_down(parsed.result):
+                self._counts.rejected[takedowns.REASON] += 1
                 continue
-            self._source.keep_row(entry.result.origin, json.dumps(entry.original, default=_as_text), entry.result.id)
-            if isinstance(entry.result, Reject):
-                self._source.reject(entry.result.origin, Reason(entry.result.reason), entry.result.detail)
-                self._intake.rejected[entry.result.reason] += 1
+            self._source.keep_row(parsed.result.origin, json.dumps(parsed.original, default=_as_text), parsed.result.id)
+            if isinstance(parsed.result, Reject):
+                self._source.reject(parsed.result.origin, Reason(parsed.result.reason), parsed.result.detail)
+                self._counts.rejected[parsed.result.reason] += 1
             else:
-                self._add(entry.result, entry.photo or listed.get(entry.result.key))
+                self._add(parsed.result, parsed.photo or listed.get(parsed.result.key))
         self._fetch()
-        if not self._intake.changes and not self._intake.rejected:
+        if not self._counts.changes and not self._counts.rejected:
             raise DishlensError(f"{self._table} has a header but no rows. Check that it was saved whole.")
-        if self._never_seen and self._intake.changes:
+        if self._never_seen and self._counts.changes:
             missed = " or a ".join(sorted(self._never_seen))
             log.info("No row has a %s, so these only feed the vocabulary. --column maps an unusual name.", missed)
         if self._options.replace:
             for key in stored - self._keys:
                 self._source.remove(key)
-        return self._intake
+        return self._counts
 
     def _is_taken_down(self, result: RawRecipe | Reject) -> bool:
         if isinstance(result, RawRecipe) and self._source.refuses(result):
@@ -137,9 +137,9 @@ class TableImport:
         if earlier and earlier.photo:  # A file that went missing since does not cost the recipe its stored photo.
             self._put(replace(recipe, photo=earlier.photo))
             return
-        if not self._intake.photo_problems[reason]:
+        if not self._counts.photo_problems[reason]:
             log.warning("%s has no usable photo: %s.", recipe.origin, detail or reason)
-        self._intake.photo_problems[reason] += 1
+        self._counts.photo_problems[reason] += 1
         self._put(replace(recipe, photo_problem=str(reason), photo_detail=detail))
 
     def _put(self, recipe: RawRecipe) -> None:
@@ -147,7 +147,7 @@ class TableImport:
             self._never_seen.discard("title")
         if recipe.photo or recipe.photo_problem:
             self._never_seen.discard("photo")
-        self._intake.changes[self._source.put(recipe)] += 1
+        self._counts.changes[self._source.put(recipe)] += 1
 
 
 def _as_text(value: object) -> str:

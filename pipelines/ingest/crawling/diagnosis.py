@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from crawlers.records import Kind, Outcome
+from pipelines.ingest.crawling.crawl_store import ANSWERS, CrawlStore
 from pipelines.ingest.crawling.frontier import FAILURES, HAS_COPIES
-from pipelines.ingest.crawling.store import ANSWERS, CrawlStore
-from pipelines.ingest.crawling.tables import among, exists
+from pipelines.ingest.crawling.schema import exists, sql_list
 
-FEWEST_FAILURES = 3
+MIN_FAILURES = 3
 PLURALS = {Kind.INDEX: "indexes", Kind.PAGE: "pages", Kind.PHOTO: "photos"}
 
 
@@ -26,12 +26,12 @@ def outcomes(store: CrawlStore) -> dict[str, dict[str, int]]:
 
 def failure(store: CrawlStore) -> str | None:
     """Why the crawl failed, and what to do. Finding nothing new is no failure."""
-    if store.falls:
+    if store.drops:
         return (
-            f"its layout seems to have changed: {'; '.join(map(str, store.falls))}. The recipes from before are kept. "
+            f"its layout seems to have changed: {'; '.join(map(str, store.drops))}. The recipes from before are kept. "
             "Mend the parser and run `dishlens reparse`; that also accepts the pages as they are now."
         )
-    if not store.source.archived and (key := store.copies.crowded_key()):
+    if not store.source.archived and (key := store.copies.overloaded_key()):
         return (
             f"the pages of many different dishes all name {key} as their canonical URL, so only one of them is kept. "
             "The site needs a class of its own that gives each recipe a `key`."
@@ -46,28 +46,28 @@ def failure(store: CrawlStore) -> str | None:
     # A source may be empty because its recipes were deleted or taken down.
     if not store.raw.count() and not exists(store.db, "sightings") and not exists(store.db, "forgotten_by_crawls"):
         return _nothing_found(store)
-    return _pages_closed(store) or _indexes_empty(store)
+    return _pages_unavailable(store) or _indexes_empty(store)
 
 
-def _pages_closed(store: CrawlStore) -> str | None:
+def _pages_unavailable(store: CrawlStore) -> str | None:
     """A block or an outage behind indexes that are still served. A few pages that always fail are neither."""
     if _examples(store, f"outcome IN {ANSWERS} AND {HAS_COPIES}"):
         return None
     if examples := _examples(store, "kind = 'page' AND outcome = 'blocked'"):
         return f"the site has blocked the crawler: {examples}. dishlens does not evade a block. Try again later."
-    failed = f"kind = 'page' AND outcome IN {among(*FAILURES)}"
+    failed = f"kind = 'page' AND outcome IN {sql_list(*FAILURES)}"
     query = f"SELECT count(*), total(visited_in = ? AND {failed}) FROM frontier WHERE {HAS_COPIES}"
     [(known, lost)] = store.db.execute(query, (store.frontier.crawl,))
-    if store.first_failures >= FEWEST_FAILURES or lost > known / 2:
+    if store.first_failures >= MIN_FAILURES or lost > known / 2:
         return f"no recipe page could be fetched: {_examples(store, failed)}. Nothing was deleted; try again later."
     return None
 
 
 def _nothing_found(store: CrawlStore) -> str:
     unfetched = _examples(store, f"kind = 'page' AND outcome NOT IN {ANSWERS}")
-    if barren := _examples(store, f"outcome = '{Outcome.NO_RECIPE}'"):
+    if empty_pages := _examples(store, f"outcome = '{Outcome.NO_RECIPE}'"):
         return (
-            f"no page gave a recipe with `title` and `ingredients`: {barren}. The site has no recipe markup that "
+            f"no page gave a recipe with `title` and `ingredients`: {empty_pages}. The site has no recipe markup that "
             "dishlens can read, or its layout has changed." + (f" Not fetched: {unfetched}." if unfetched else "")
         )
     return f"no recipe page was found: {unfetched or _examples(store, 'TRUE')}. Check the address."
@@ -75,7 +75,7 @@ def _nothing_found(store: CrawlStore) -> str:
 
 def _indexes_empty(store: CrawlStore) -> str | None:
     """A site that is crawled only through its indexes has changed if they suddenly list nothing."""
-    if store.source.archived or not store.source.only_recipes or store.room <= 0:
+    if store.source.archived or not store.source.only_recipes or store.remaining <= 0:
         return None
     if exists(store.db, "frontier WHERE kind = 'page' AND listed_in = ?", store.frontier.crawl):
         return None

@@ -6,25 +6,25 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz import fuzz, process
 
 from ingredient_normalization.curation.overrides import Overrides
-from ingredient_normalization.curation.review import Doubt, Entry, Proposal
+from ingredient_normalization.curation.review import Doubt, Proposal, VocabularyEntry
 from ingredient_normalization.matching.matcher import Matcher
 from ingredient_normalization.words.cleaning import is_chinese
 from ingredient_normalization.words.lexicon import Lexicon
 
 # Bounds that keep the cost flat as a corpus grows. As the curator works, rarer entries move up.
-MOST_DOUBTS = 3000
-MOST_TARGETS = 3000
-ALIKE = 88
+MAX_DOUBTS = 3000
+MAX_TARGETS = 3000
+MIN_SIMILARITY = 88
 
 
-def propose(entries: Sequence[Entry], matcher: Matcher, overrides: Overrides) -> list[Proposal]:
+def propose(entries: Sequence[VocabularyEntry], matcher: Matcher, overrides: Overrides) -> list[Proposal]:
     """`entries` come commonest first."""
     by_name = {entry.name: entry for entry in entries}
-    targets = [entry.name for entry in entries[:MOST_TARGETS]]
+    targets = [entry.name for entry in entries[:MAX_TARGETS]]
     refused = overrides.kept_apart()
     doubts: dict[str, list[Doubt]] = defaultdict(list)
     doubted: set[str] = set()
-    for entry in [entry for entry in entries if not entry.listed][:MOST_DOUBTS]:
+    for entry in [entry for entry in entries if not entry.listed][:MAX_DOUBTS]:
         for name, reason in _suggestions(entry.name, matcher, targets):
             into = by_name.get(overrides.resolve(name).name)
             # An entry is never on both sides, so accepting any proposal leaves the others as they are.
@@ -42,7 +42,7 @@ def _suggestions(name: str, matcher: Matcher, targets: list[str]) -> Iterator[tu
     for guess in matcher.guesses(name):
         yield guess.name, f"{guess.how}?" + (f" But {guess.doubt}." if guess.doubt else "")
     if is_chinese(name) or matcher.is_suspect(name):  # "mexican cheese" is no slip for "american cheese".
-        for other, score, _ in process.extract(name, targets, scorer=fuzz.ratio, score_cutoff=ALIKE, limit=3):
+        for other, score, _ in process.extract(name, targets, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY, limit=3):
             yield other, f"spelt alike ({score:.0f}%)"
     yield from _broader_food(name, matcher.lexicon)
 

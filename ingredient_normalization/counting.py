@@ -8,12 +8,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ingredient_normalization.lines import LONGEST_LINE, LineParser
-from ingredient_normalization.vocabulary import REMEMBERED
+from ingredient_normalization.vocabulary import CACHE_SIZE
 
 EXAMPLES = 3
 
 
-class Census:
+class NameCounts:
     """Recipes are kept as numbers in one array, to count them again once it is known which names are one."""
 
     def __init__(self, recipes: Iterable[Iterable[str]], parser: LineParser) -> None:
@@ -22,7 +22,7 @@ class Census:
         self._mentions, self._ends = array("I"), array("Q", [0])
         self.examples: dict[str, list[str]] = defaultdict(list)
         self.lines: Counter[tuple[str, ...]] = Counter()  # By their names; blank lines and headings aside.
-        names_in = lru_cache(maxsize=REMEMBERED)(self._names_in)
+        names_in = lru_cache(maxsize=CACHE_SIZE)(self._names_in)
         for lines in recipes:
             found = [names for line in lines if (names := names_in(line[:LONGEST_LINE])) is not None]
             self.lines.update(found)
@@ -46,13 +46,13 @@ class Census:
         return (self._mentions[start:end] for start, end in pairwise(self._ends))
 
     def _names_in(self, line: str) -> tuple[str, ...] | None:
-        reading = self._parser.parse(line)
-        if reading.heading or not line.strip():
+        parsed = self._parser.parse(line)
+        if parsed.heading or not line.strip():
             return None
-        for name in reading.names:
+        for name in parsed.names:
             self._numbers.setdefault(name, len(self._numbers))
             self.examples[name] = pick_examples([*self.examples[name], line.strip()])
-        return reading.names
+        return parsed.names
 
 
 def pick_examples(lines: Iterable[str]) -> list[str]:

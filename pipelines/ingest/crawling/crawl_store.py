@@ -1,29 +1,28 @@
 """The storage that the spider is handed. A result and the progress that it makes are one transaction."""
 
 import math
-from collections.abc import Collection as Values
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from crawlers.records import Kind, Link, Miss, Outcome, Page, Reading, Recipe, Visit
+from crawlers.records import FetchError, Kind, Link, Outcome, Page, ParsedPage, Recipe, Visit
 from crawlers.sources import Source
 from pipelines.ingest.crawling import layout
-from pipelines.ingest.crawling.collection import Collection
-from pipelines.ingest.crawling.frontier import FAILURES, HAS_COPIES, RETRIED, SUCCESSES, Urgency
-from pipelines.ingest.crawling.tables import among, exists
+from pipelines.ingest.crawling.frontier import FAILURES, HAS_COPIES, RETRIED, SUCCESSES, Priority
+from pipelines.ingest.crawling.schema import exists, sql_list
+from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.store.raw import RawSource
 from pipelines.store.workspace import Workspace
 
-ANSWERS = among(*SUCCESSES, Outcome.NO_RECIPE)
+ANSWERS = sql_list(*SUCCESSES, Outcome.NO_RECIPE)
 
 
-class CrawlStore(Collection):
+class CrawlStore(SiteStore):
     """Implements `crawlers.store.Store`, which says what each method is for."""
 
     def __init__(self, workspace: Workspace, raw: RawSource, source: Source, limit: int | None = None) -> None:
         super().__init__(workspace, raw, archived=source.archived)
         self.source = source
-        self.room = math.inf if limit is None else limit
-        self.falls: list[layout.Fall] = []
+        self.remaining = math.inf if limit is None else limit
+        self.drops: list[layout.Drop] = []
         self.first_failures = 0  # Pages that failed in this crawl, and had not before
 
     def start(self, seeds: Iterable[Link]) -> None:
@@ -32,7 +31,7 @@ class CrawlStore(Collection):
             self.frontier.queue_failed_photos()
             stored = self.db.execute("SELECT url FROM frontier WHERE photo IS NOT NULL")
             for url in [url for (url,) in stored if not self.has_photo(url)]:
-                self.frontier.update(url, due=Urgency.PHOTO, etag=None, modified=None)
+                self.frontier.update(url, due=Priority.PHOTO, etag=None, modified=None)
             # An archive's catalogue is long and slow, so it is read to its end before it is begun again.
             if not (self.source.archived and exists(self.db, "frontier WHERE kind = 'index' AND due IS NOT NULL")):
                 self._add(seeds)
@@ -46,7 +45,7 @@ class CrawlStore(Collection):
             if not self.copies.is_forgotten(link.url):
                 self.frontier.add(link, listed=listed)
 
-    def take(self, kinds: Values[Kind], busy: Values[str]) -> Visit | None:
+    def take(self, kinds: Collection[Kind], busy: Collection[str]) -> Visit | None:
         return self.frontier.take(kinds, busy)
 
     def queue_known(self, *, for_links: bool) -> None:
@@ -55,7 +54,7 @@ class CrawlStore(Collection):
 
     def queue_blocked(self) -> None:
         with self.db:
-            self.frontier.queue(Urgency.RETRY, "kind = 'page' AND outcome = 'blocked' AND visited_in = :crawl")
+            self.frontier.queue(Priority.RETRY, "kind = 'page' AND outcome = 'blocked' AND visited_in = :crawl")
 
     def indexes_lead_to_recipes(self) -> bool:
         since = 1 if self.frontier.lost_an_index() else self.frontier.crawl
@@ -69,38 +68,38 @@ class CrawlStore(Collection):
     def stored(self, url: str) -> Page | None:
         return self.responses.latest(url)
 
-    def save_page(self, visit: Visit, page: Page, reading: Reading, followed: Iterable[Link]) -> None:
+    def save_page(self, visit: Visit, page: Page, parsed: ParsedPage, followed: Iterable[Link]) -> None:
         with self.db:
-            self.keep_response(visit.url, page, reading, self.source)
-            if reading.is_index:
+            self.keep_response(visit.url, page, parsed, self.source)
+            if parsed.is_index:
                 self.frontier.update(visit.url, kind=Kind.INDEX)
                 self.frontier.record_answer(visit, Outcome.READ, page)
-                self._add(reading.links, listed=True)
+                self._add(parsed.links, listed=True)
                 return
             self._add(followed)
-            taken = self._within_limit(reading.recipes)
-            self._take(visit, taken, reading)
-            if len(taken) == len(reading.recipes):  # Otherwise the page stays due, for the rest.
-                outcome = Outcome.READ if reading.recipes else Outcome.NO_RECIPE
-                self.frontier.record_answer(visit, outcome, page, reading.problem)
-                self.frontier.update(visit.url, new_fields=" ".join(sorted(reading.fields)))
-                self.account_for(visit.url, reading.problem)
+            taken = self._within_limit(parsed.recipes)
+            self._take(visit, taken, parsed)
+            if len(taken) == len(parsed.recipes):  # Otherwise the page stays due, for the rest.
+                outcome = Outcome.READ if parsed.recipes else Outcome.NO_RECIPE
+                self.frontier.record_answer(visit, outcome, page, parsed.problem)
+                self.frontier.update(visit.url, new_fields=" ".join(sorted(parsed.fields)))
+                self.record_problem(visit.url, parsed.problem)
 
     def _within_limit(self, recipes: list[Recipe]) -> list[Recipe]:
         taken = []
         for recipe in recipes:
             counts = (recipe.own and not self.source.archived) or not self.copies.has(recipe.key)
-            if not counts or self.room > 0:
-                self.room -= counts
+            if not counts or self.remaining > 0:
+                self.remaining -= counts
                 taken.append(recipe)
         return taken
 
-    def _take(self, visit: Visit, recipes: list[Recipe], reading: Reading) -> None:
-        """A page that has lost a field may be an edit or a changed layout, so it waits for `settle`."""
+    def _take(self, visit: Visit, recipes: list[Recipe], parsed: ParsedPage) -> None:
+        """A page that has lost a field may be an edit or a changed layout, so it waits for `apply_pending`."""
         row = self.frontier.row(visit.url)
         if self.source.archived:
             self.copies.add(visit.url, recipes)
-        elif recipes and row and reading.fields >= set((row["fields"] or "").split()):
+        elif recipes and row and parsed.fields >= set((row["fields"] or "").split()):
             edited = recipes != list(self.copies.on_page(visit.url).values()) or visit.lastmod != row["read_lastmod"]
             self.copies.replace(visit.url, recipes)
             if edited and not visit.new and recipes[0].image_url:
@@ -120,27 +119,27 @@ class CrawlStore(Collection):
             self._add(followed)
             for key, recipe in self.copies.on_page(visit.url).items():
                 self.copies.touch(key)
-                self.room -= recipe.own
+                self.remaining -= recipe.own
 
-    def save_miss(self, visit: Visit, miss: Miss) -> None:
+    def save_failure(self, visit: Visit, failure: FetchError) -> None:
         with self.db:
-            self.frontier.record(visit, miss.outcome, str(miss))
+            self.frontier.record(visit, failure.outcome, str(failure))
             if visit.kind is Kind.PHOTO:
-                if miss.outcome in (Outcome.OPTED_OUT, Outcome.DISALLOWED):
+                if failure.outcome in (Outcome.OPTED_OUT, Outcome.DISALLOWED):
                     self.frontier.update(visit.url, photo=None, etag=None, modified=None)
                 self.copies.publish_with_photo(visit.url)
-            elif visit.kind is Kind.PAGE and miss.outcome is Outcome.NO_RECIPE:
+            elif visit.kind is Kind.PAGE and failure.outcome is Outcome.NO_RECIPE:
                 self.frontier.update(visit.url, new_fields="", read_lastmod=visit.lastmod)
-                self.account_for(visit.url, str(miss))
+                self.record_problem(visit.url, str(failure))
             elif visit.kind is Kind.PAGE:
-                self.first_failures += miss.outcome in FAILURES and not visit.failed_before
-                if miss.outcome not in RETRIED:  # The answer stands until the page is listed as changed.
+                self.first_failures += failure.outcome in FAILURES and not visit.failed_before
+                if failure.outcome not in RETRIED:  # The answer stands until the page is listed as changed.
                     self.frontier.update(visit.url, read_lastmod=visit.lastmod)
 
-    def settle(self) -> None:
+    def apply_pending(self) -> None:
         with self.db:
-            self.falls = layout.falls(self.db)
-            doubted = {url for fall in self.falls for url in fall.lacking}
+            self.drops = layout.drops(self.db)
+            doubted = {url for drop in self.drops for url in drop.lacking}
             if self.raw.count():  # While no page has given a recipe, none is believed.
                 self._accept_pages(doubted)
             if not self.source.archived and self.has_answered():
