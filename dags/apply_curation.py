@@ -2,7 +2,7 @@
 
 from airflow.sdk import task
 
-from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag, vocabulary
+from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag
 from pipelines.store.workspace import Workspace
 
 
@@ -14,6 +14,4 @@ def decisions_changed() -> bool:
 
 
 with make_dag("apply_curation", "Apply new decisions to the dataset", SETTINGS.airflow.curation_schedule) as dag:
-    vocabulary_key = vocabulary()
-    decisions_changed() >> vocabulary_key
-    build_and_announce(vocabulary_key)
+    decisions_changed() >> build_and_announce()

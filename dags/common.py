@@ -1,13 +1,25 @@
-"""What the DAGs share: their policies, the dataset asset, and the tasks that lead from raw data to it."""
+"""What the DAGs share: their policies, the dataset asset, and the making of tasks from the flow's stages."""
 
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from airflow.sdk import DAG, Asset, ExceptionRetryPolicy, RetryAction, RetryRule, get_current_context, task
+from airflow.sdk import (
+    DAG,
+    Asset,
+    ExceptionRetryPolicy,
+    RetryAction,
+    RetryRule,
+    TriggerRule,
+    chain,
+    get_current_context,
+    task,
+)
 from airflow.sdk.exceptions import AirflowSkipException
 
 from dags.notifiers import MailNotifier, WorkspaceNotifier, clear_notice
 from pipelines.errors import GateError, UsageError
+from pipelines.flow import BUILD, Stage
 from pipelines.settings import load_settings
 from pipelines.settings.airflow import NEVER
 from pipelines.store.workspace import Workspace, locate
@@ -42,25 +54,28 @@ def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
     )
 
 
-@task
-def vocabulary() -> str:
-    from pipelines.vocabulary.stage import build_vocabulary
+def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.ALL_SUCCESS) -> dict[str, Any]:
+    """Give the open DAG a task for each stage, one after another. The result has each task's output, by name."""
+    outputs: dict[str, Any] = {}
+    rule = first_rule
+    for stage in (stage for stage in stages if stage.wanted(SETTINGS)):
+        queue: dict[str, Any] = {"queue": GPU_QUEUE} if stage.gpu else {}
+        call = task(task_id=stage.name, trigger_rule=rule, multiple_outputs=False, **queue)(_runner(stage))
+        needed = {name: outputs[name] for name in stage.needs}
+        output = call.partial(**needed).expand(item=outputs[stage.each]) if stage.each else call(**needed)
+        chain(*list(outputs.values())[-1:], output)
+        outputs[stage.name] = output
+        # A mapped task with nothing to do is skipped, as `features` is without new photos.
+        rule = TriggerRule.NONE_FAILED if stage.each else TriggerRule.ALL_SUCCESS
+    return outputs
 
-    return build_vocabulary(Workspace()).key
 
+def _runner(stage: Stage) -> Callable[..., Any]:
+    def run(**given: Any) -> Any:
+        names = [*stage.needs, "item"] if stage.each else stage.needs
+        return stage.run(Workspace(), *(given[name] for name in names))
 
-@task
-def dataset(vocabulary_key: str) -> str:
-    from pipelines.dataset.stage import build_dataset
-
-    return build_dataset(Workspace(), vocabulary_key).key
-
-
-@task
-def gate(dataset_key: str) -> str:
-    from pipelines.dataset.gate.stage import publish
-
-    return publish(Workspace(), dataset_key).key
+    return run
 
 
 @task(inlets=[DATASET], outlets=[DATASET])
@@ -78,7 +93,8 @@ def announced_version() -> str | None:
     return str((events[0].extra or {}).get("version")) if len(events) else None
 
 
-def build_and_announce(vocabulary_key: Any) -> None:
-    candidate: Any = dataset(vocabulary_key)
-    published: Any = gate(candidate)
-    announce(published)
+def build_and_announce(rule: TriggerRule = TriggerRule.ALL_SUCCESS) -> Any:
+    """Add the tasks that lead from raw data to the asset, and give the first, which starts by `rule`."""
+    outputs = add_stages(BUILD, rule)
+    outputs[BUILD[-1].name] >> announce(outputs["gate"])
+    return outputs[BUILD[0].name]

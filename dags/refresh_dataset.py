@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow.sdk import TriggerRule, literal, task
 
-from dags.common import SETTINGS, build_and_announce, make_dag, vocabulary
+from dags.common import SETTINGS, build_and_announce, make_dag
 from pipelines.store.files import digest_of
 from pipelines.store.workspace import Workspace
 
@@ -37,7 +37,5 @@ with make_dag(
     names: Any = {task_id_of(name): literal(name) for name in SETTINGS.sources}  # A name is never a template.
     collected = [collect.override(task_id=task_id)(name) for task_id, name in names.items()]
     # A failed source holds nothing back, as its earlier recipes are still there.
-    vocabulary_key = vocabulary.override(trigger_rule=TriggerRule.ALL_DONE)()
-    collected >> vocabulary_key
-    build_and_announce(vocabulary_key)
+    collected >> build_and_announce(TriggerRule.ALL_DONE)
     collected >> all_sources_collected()

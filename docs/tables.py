@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 from dishlens.cli import app
-from pipelines.dataset.schema import RECIPES, REJECTS
+from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
 from pipelines.store.reasons import EXCUSED, Reason
-from pipelines.vocabulary.schema import VOCABULARY
+from pipelines.vocabulary.schema import VocabularyTable
 
 BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -64,9 +64,9 @@ def commands(group: Any, prefix: str = "") -> Iterator[list[str]]:
 
 TABLES: dict[str, Callable[[], str]] = {
     "commands": lambda: table(["Command", "Does"], commands(get_command(app))),
-    "recipes": lambda: columns(RECIPES),
-    "vocabulary": lambda: columns(VOCABULARY),
-    "rejects": lambda: columns(REJECTS),
+    "recipes": lambda: columns(RecipeTable.schema),
+    "vocabulary": lambda: columns(VocabularyTable.schema),
+    "rejects": lambda: columns(RejectTable.schema),
     "reasons": reasons,
     "settings": lambda: "\n".join(sections(Settings)),
     "usual-names": lambda: table(["Field", "Usual names"], ([f"`{key}`", names] for key, names in USUAL_NAMES.items())),

@@ -1,33 +1,103 @@
-"""The stages in order, for one process. The DAGs call the same stages, one per task."""
+"""The stages in order. `run` and the DAGs both follow these lists, and a stage's own command is made from its entry."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
-from pipelines.dataset.build import build as build
-from pipelines.models.evaluate import evaluate
-from pipelines.models.feature_plan import extract_features
-from pipelines.models.promote import promote_best
-from pipelines.models.train import train_model
-from pipelines.models.tune import choose_winners
-from pipelines.reporting.stage import PAGE, write_report
-from pipelines.store import artifacts
+from pipelines.progress import track
 from pipelines.store.artifacts import Artifact
-from pipelines.store.workspace import Workspace
+from pipelines.store.kinds import DatasetVersion, Evaluation, Report, VocabularyVersion
+
+if TYPE_CHECKING:
+    from pipelines.settings import Settings
+    from pipelines.store.workspace import Workspace
 
 
-def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Artifact:
+@dataclass(frozen=True)
+class Stage:
+    """A function of the workspace and of earlier stages' results. An output is passed on as its key."""
+
+    name: str  # Also its Airflow task's id
+    function: str  # As `module:name` in `pipelines`. It is imported when it runs, so commands and DAGs load fast.
+    needs: tuple[str, ...] = ()  # The stages whose results are its arguments
+    each: str = ""  # A stage whose result is a list. This one runs for each item, which is its last argument.
+    makes: type[Artifact] = Artifact
+    gpu: bool = False  # It reads model settings, which depend on the machine, and never the raw data's SQLite files.
+    wanted: Callable[["Settings"], bool] = lambda settings: True
+    command: str = ""  # The help of `dishlens NAME`, which runs it on the current outputs of what it needs
+
+    def run(self, workspace: "Workspace", *arguments: Any) -> Any:
+        """Its result, in values that JSON can hold."""
+        return _keys(resolve_name(f"pipelines.{self.function}")(workspace, *arguments))
+
+
+def _tuning(settings: "Settings") -> bool:
+    return bool(settings.tune.models)
+
+
+BUILD = (
+    Stage("vocabulary", "vocabulary.stage:build_vocabulary", makes=VocabularyVersion),
+    Stage("dataset", "dataset.stage:build_dataset", ("vocabulary",)),
+    Stage("gate", "dataset.gate.stage:publish", ("dataset",), makes=DatasetVersion),
+)
+
+DATASET, MODELS = "current_dataset", "choose_models"
+RETRAIN = (
+    Stage(DATASET, "dataset.gate.stage:hold_dataset", makes=DatasetVersion),
+    Stage(MODELS, "models.catalog:chosen_models", gpu=True),
+    Stage("plan_features", "models.feature_plan:plan_shards", (DATASET, MODELS), gpu=True),
+    Stage("features", "features.stage:extract_shard", each="plan_features", gpu=True),
+    Stage("plan_trials", "models.tune:plan_all_trials", (MODELS,), gpu=True, wanted=_tuning),
+    Stage("tune", "models.tune:run_trial", (DATASET,), each="plan_trials", gpu=True, wanted=_tuning),
+    Stage("choose_winners", "models.tune:choose_winners", (DATASET, MODELS), gpu=True, wanted=_tuning),
+    Stage("train", "models.train:train_model", (DATASET,), each=MODELS, gpu=True),
+    Stage("evaluate", "models.evaluate:evaluate", (DATASET, "train"), makes=Evaluation, gpu=True),
+    Stage(
+        "report",
+        "reporting.stage:write_report",
+        ("evaluate",),
+        makes=Report,
+        gpu=True,
+        command="Write the latest evaluation up as one HTML page.",
+    ),
+    Stage("promote", "models.promote:promote_best", ("train",), gpu=True),
+)
+
+STAGES = {stage.name: stage for stage in (*BUILD, *RETRAIN)}
+
+
+def build(workspace: "Workspace") -> DatasetVersion:
+    """Bring the vocabulary and the dataset up to date, and publish the dataset if the gate passes it."""
+    with workspace.lock("build"):
+        return DatasetVersion.get(workspace, _run(workspace, BUILD, {})["gate"])
+
+
+def retrain(workspace: "Workspace", dataset_key: str, models: Sequence[str]) -> Report:
     """Train, evaluate and promote the models, and give their report."""
     with workspace.in_use():
-        extract_features(workspace, dataset_key, models)
-        choose_winners(workspace, dataset_key, models)
-        keys = [train_model(workspace, dataset_key, name).key for name in models]
-        report = write_report(workspace, evaluate(workspace, dataset_key, keys).key)
-        promote_best(workspace, keys)
-    return report
+        return Report.get(workspace, _run(workspace, RETRAIN, {DATASET: dataset_key, MODELS: models})["report"])
 
 
-def outputs(workspace: Workspace, report: Artifact) -> dict[str, Path]:
-    """The paths of a report, and of the dataset and the metrics that it is about."""
-    evaluation = artifacts.get(workspace, "evaluations", report.inputs["evaluation"])
-    dataset = artifacts.get(workspace, "datasets", evaluation.inputs["dataset"])
-    return {"dataset": dataset.path, "metrics": evaluation.path / "metrics.json", "report": report.path / PAGE}
+def run_alone(workspace: "Workspace", stage: Stage) -> Artifact:
+    """One stage's output, made from the current outputs of those that it needs."""
+    keys = [STAGES[name].makes.require(workspace).key for name in stage.needs]
+    return stage.makes.get(workspace, stage.run(workspace, *keys))
+
+
+def _run(workspace: "Workspace", stages: Sequence[Stage], results: dict[str, Any]) -> dict[str, Any]:
+    for stage in stages:
+        if stage.name not in results and stage.wanted(workspace.settings):
+            needed = [results[name] for name in stage.needs]
+            if stage.each:
+                items = track(results[stage.each], stage.name.capitalize())
+                results[stage.name] = [stage.run(workspace, *needed, item) for item in items]
+            else:
+                results[stage.name] = stage.run(workspace, *needed)
+    return results
+
+
+def _keys(result: Any) -> Any:
+    if isinstance(result, Mapping):
+        return {name: _keys(each) for name, each in result.items()}
+    return result.key if isinstance(result, Artifact) else result

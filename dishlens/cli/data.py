@@ -15,10 +15,10 @@ from dishlens.cli.common import (
     open_workspace,
     print_result,
 )
+from pipelines.store.kinds import DatasetVersion
 
 if TYPE_CHECKING:
     from pipelines.ingest.counts import IngestCounts
-    from pipelines.store.artifacts import Artifact
 
 commands = typer.Typer()
 
@@ -77,7 +77,7 @@ def accept(
     _print_dataset(gate.accept(open_workspace(workspace), version, reason), as_json)
 
 
-def _print_dataset(dataset: "Artifact", as_json: bool) -> None:
+def _print_dataset(dataset: "DatasetVersion", as_json: bool) -> None:
     summary = dataset.summary
     text = (
         f"{summary['rows']:,} rows ({describe_counts(summary['splits'])}); "

@@ -10,10 +10,11 @@ import typer
 
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
 from dishlens.cli.data import describe_intake
+from pipelines import flow
 from pipelines.errors import DishlensError
+from pipelines.store.artifacts import Artifact
 
 if TYPE_CHECKING:
-    from pipelines.store.artifacts import Artifact
     from pipelines.store.workspace import Workspace
 
 commands = typer.Typer()
@@ -40,7 +41,6 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run every stage that is out of date, up to the report."""
-    from pipelines import flow
     from pipelines.ingest.importing import import_path
     from pipelines.models.catalog import better_models_hint, chosen_models
 
@@ -57,19 +57,20 @@ def run(
         log.info("%s", hint)
 
 
-@commands.command()
-def report(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
-    """Write the latest evaluation up as one HTML page."""
-    from pipelines.reporting.stage import require_evaluation, write_report
-
-    opened = open_workspace(workspace)
-    _print_outputs(opened, write_report(opened, require_evaluation(opened).key), as_json)
+def _add_command(stage: flow.Stage) -> None:
+    @commands.command(stage.name, help=stage.command)
+    def run_stage(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+        opened = open_workspace(workspace)
+        _print_outputs(opened, flow.run_alone(opened, stage), as_json)
 
 
-def _print_outputs(workspace: "Workspace", report: "Artifact", as_json: bool) -> None:
-    from pipelines.flow import outputs
+for stage in flow.STAGES.values():
+    if stage.command:
+        _add_command(stage)
 
-    paths = outputs(workspace, report)
+
+def _print_outputs(workspace: "Workspace", output: Artifact, as_json: bool) -> None:
+    paths = output.outputs(workspace)
     print_result(paths, "\n".join(f"{name.title() + ':':9}{path}" for name, path in paths.items()), as_json)
 
 
@@ -101,6 +102,8 @@ def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield task.title(), "{name} ({version})".format(**model)
     if state["report"]:
         yield "Report", state["report"]
+    if stored := {folder: count for folder, count in state["stored"].items() if count}:
+        yield "Stored", ", ".join(f"{folder} ({count:,})" for folder, count in stored.items())
     yield "Out of date", "unknown" if state["mistake"] else ", ".join(state["out_of_date"]) or "nothing"
     for check in state["stopped"]["checks"] if state["stopped"] else ():
         yield "Stopped", f"{state['stopped']['version']} by {check['name']}: {check['finding']}"

@@ -17,6 +17,7 @@ from dishlens.cli.common import (
     print_result,
 )
 from pipelines.errors import UsageError
+from pipelines.store.kinds import DatasetVersion
 
 if TYPE_CHECKING:
     from pipelines.store.workspace import Workspace
@@ -34,13 +35,12 @@ log = logging.getLogger(__name__)
 @commands.command()
 def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Compute the features of the dataset's new photos."""
-    from pipelines.dataset.gate.stage import require_dataset
     from pipelines.models.catalog import chosen_models
     from pipelines.models.feature_plan import extract_features
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(","))
-    shards = extract_features(opened, require_dataset(opened).key, names)
+    shards = extract_features(opened, DatasetVersion.require(opened).key, names)
     print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.", as_json)
 
 
@@ -53,12 +53,11 @@ def train(model: ModelArgument, workspace: WorkspaceOption = None, as_json: Json
 @commands.command()
 def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Try random settings of a model, and train it with those that do best on validation data."""
-    from pipelines.dataset.gate.stage import require_dataset
     from pipelines.models.tune import choose_winner, plan_trials
 
     opened, name = open_workspace(workspace), model.strip().lower()
     plan_trials(opened, name)  # A model that cannot be tuned is a mistake even before there is a dataset.
-    search = choose_winner(opened, require_dataset(opened).key, name).summary
+    search = choose_winner(opened, DatasetVersion.require(opened).key, name).summary
     result, trained = _train(opened, name)
     winner = "".join(f"\n  {key} = {value}" for key, value in search["winner"]["settings"].items())
     outcome = (
@@ -70,14 +69,13 @@ def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonO
 
 
 def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
-    from pipelines.dataset.gate.stage import require_dataset
     from pipelines.models.catalog import chosen_models
     from pipelines.models.lookup import trained_models
     from pipelines.models.promote import promote_best
     from pipelines.models.train import train_model
 
     chosen_models(workspace, [name])
-    dataset = require_dataset(workspace)
+    dataset = DatasetVersion.require(workspace)
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
     _label_generated(workspace)
@@ -90,7 +88,6 @@ def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
 @commands.command()
 def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Score the trained models on the test split."""
-    from pipelines.dataset.gate.stage import require_dataset
     from pipelines.models import evaluate as stage
     from pipelines.models.catalog import chosen_models
     from pipelines.models.lookup import trained_models
@@ -98,7 +95,7 @@ def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_js
 
     opened = open_workspace(workspace)
     names = chosen_models(opened, models.split(",")) if models else None
-    dataset = require_dataset(opened)
+    dataset = DatasetVersion.require(opened)
     path = stage.evaluate(opened, dataset.key, trained_models(opened, dataset.key, names)).path / "metrics.json"
     _label_generated(opened)
     print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]), as_json)

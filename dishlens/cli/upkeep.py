@@ -10,6 +10,7 @@ import typer
 
 from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
 from pipelines.errors import DishlensError, UsageError
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 
 if TYPE_CHECKING:
     from pipelines.store.artifacts import Artifact
@@ -58,7 +59,7 @@ def _print_promoted(models: list["Artifact"], as_json: bool) -> None:
     print_result({"promoted": promoted}, "\n".join(lines), as_json)
 
 
-def _named(model: "Artifact") -> dict[str, Any]:
+def _named(model: "TrainedModel") -> dict[str, Any]:
     return {"name": model.summary["name"], "version": model.key, "path": model.path}
 
 
@@ -118,20 +119,19 @@ def forget(
     as_json: JsonOption = False,
 ) -> None:
     """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
-    from pipelines.store import artifacts
+    from pipelines import flow
     from pipelines.upkeep import forget as takedown
-    from pipelines.upkeep.inventory import kind_of
 
     opened = open_workspace(workspace)
     if (recipe is None) == (source is None):
         raise UsageError("Name either a recipe's id or URL, or a source with --source NAME.")
-    outcome = takedown.forget(opened, recipe or source or "", is_source=recipe is None)
-    dataset = artifacts.current(opened, "dataset")
+    outcome = takedown.forget(opened, recipe or source or "", flow.build, is_source=recipe is None)
+    dataset = DatasetVersion.current(opened)
     result = {
         **vars(outcome),
         "dataset": dataset and dataset.path,
-        "deleted": Counter(map(kind_of, outcome.deleted)),
-        "learners": [{**_named(each), "kind": kind_of(each)} for each in outcome.learners],
+        "deleted": Counter(each.folder for each in outcome.deleted),
+        "learners": [{**_named(each), "kind": each.folder} for each in outcome.tainted],
     }
     if source in opened.settings.sources:
         log.warning("dishlens.toml still lists the source %s. Remove it there, or each refresh will fail.", source)

@@ -8,6 +8,7 @@ import typer
 
 from dishlens.cli import curation
 from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_json, print_result
+from pipelines.store.kinds import VocabularyVersion
 
 commands = typer.Typer()
 vocab = typer.Typer(no_args_is_help=True, help="Build, list and curate the ingredient vocabulary.")
@@ -34,10 +35,9 @@ def list_entries(workspace: WorkspaceOption = None, as_json: JsonOption = False)
     """List the entries that have a bit, commonest first."""
     from pipelines.vocabulary.curation.versions import load_version
     from pipelines.vocabulary.curation.view import open_view
-    from pipelines.vocabulary.stage import current_version
 
     opened = open_workspace(workspace)
-    entries = open_view(opened, load_version(current_version(opened))).entries.values()
+    entries = open_view(opened, load_version(VocabularyVersion.require(opened))).entries.values()
     if not as_json:
         print(f"{'id':>6} {'recipes':>8}  name")
     for entry in entries:

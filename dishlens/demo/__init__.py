@@ -6,11 +6,12 @@ import re
 from dishlens import airflow
 from dishlens.demo.site import serving
 from pipelines.errors import DishlensError
-from pipelines.reporting.stage import require_evaluation, write_report
+from pipelines.reporting.stage import write_report
 from pipelines.settings import FILE_NAME
 from pipelines.store import raw
 from pipelines.store.artifacts import Artifact
 from pipelines.store.files import replacing
+from pipelines.store.kinds import Evaluation
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from pipelines.text import read_text
@@ -36,7 +37,7 @@ def run_demo(workspace: Workspace) -> Artifact:
             log.info("Serving generated recipes at %s", url)
             airflow.run_dag(workspace, variables, "refresh_dataset")
         airflow.run_dag(workspace, variables, "retrain")
-    return write_report(workspace, require_evaluation(workspace).key)  # It is there already.
+    return write_report(workspace, Evaluation.require(workspace).key)  # It is there already.
 
 
 def list_demo_source(workspace: Workspace, url: str) -> None:

@@ -3,29 +3,38 @@
 import pyarrow as pa
 
 from pipelines.store.recipes import SPLITS
-from pipelines.store.tables import TEXT, TEXTS, column, table
+from pipelines.store.tables import TEXT, TEXTS, Column, Table
 
-RECIPES = table(
-    column("id", TEXT, "A hash of `source` and `key`; the same in every version.", unique=True),
-    column("source", TEXT, "The site or import that the recipe came from."),
-    column("key", TEXT, "The recipe's own id at its source, else its canonical URL, else a hash of its content."),
-    column("url", TEXT, "The recipe's page.", nullable=True),
-    column("title", TEXT, "The name of the dish."),
-    column("category", TEXT, "The source's category for the dish.", nullable=True),
-    column("ingredient_lines", TEXTS, "The ingredient lines as the source wrote them."),
-    column("ingredients", TEXTS, "Distinct canonical names in order of appearance, also those too rare for a bit."),
-    column("ingredient_vector", pa.binary(), "Packed bits: `numpy.unpackbits` gives 1 at each name's `position`."),
-    column("instructions", TEXTS, "The steps; empty where the source has none."),
-    column("photo", TEXT, "The photo's path, relative to the workspace."),
-    column("group", TEXT, "Shared by recipes that are copies or have the same photo: the smallest `id` among them."),
-    column("split", TEXT, "The recipe's split; the same in every version.", values=SPLITS),
-)
+REVISION = 1  # Raise it with any change to a column, so that the next build writes a new version.
 
 
-REJECTS = table(
-    column("source", TEXT, "The site or import that the row came from."),
-    column("origin", TEXT, "The file and row, or the URL."),
-    column("reason", TEXT, "Why the row was left out."),
-    column("detail", TEXT, "What was wrong in this case.", nullable=True),
-    column("id", TEXT, "The recipe's id, where the row got as far as being a recipe.", nullable=True),
-)
+class RecipeTable(Table):
+    """A column with the name of a raw recipe's field is copied from it."""
+
+    file = "recipes.parquet"
+
+    id = Column[str](TEXT, "A hash of `source` and `key`; the same in every version.", unique=True)
+    source = Column[str](TEXT, "The site or import that the recipe came from.")
+    key = Column[str](TEXT, "The recipe's own id at its source, else its canonical URL, else a hash of its content.")
+    url = Column[str | None](TEXT, "The recipe's page.", nullable=True)
+    title = Column[str](TEXT, "The name of the dish.")
+    category = Column[str | None](TEXT, "The source's category for the dish.", nullable=True)
+    ingredient_lines = Column[list[str]](TEXTS, "The ingredient lines as the source wrote them.")
+    ingredients = Column[list[str]](
+        TEXTS, "Distinct canonical names in order of appearance, also those too rare for a bit."
+    )
+    ingredient_vector = Column[bytes](pa.binary(), "Packed bits: `numpy.unpackbits` gives 1 at each name's `position`.")
+    instructions = Column[list[str]](TEXTS, "The steps; empty where the source has none.")
+    photo = Column[str](TEXT, "The photo's path, relative to the workspace.")
+    group = Column[str](TEXT, "Shared by recipes that are copies or have the same photo: the smallest `id` among them.")
+    split = Column[str](TEXT, "The recipe's split; the same in every version.", values=SPLITS)
+
+
+class RejectTable(Table):
+    file = "rejects.parquet"
+
+    source = Column[str](TEXT, "The site or import that the row came from.")
+    origin = Column[str](TEXT, "The file and row, or the URL.")
+    reason = Column[str](TEXT, "Why the row was left out.")
+    detail = Column[str | None](TEXT, "What was wrong in this case.", nullable=True)
+    id = Column[str | None](TEXT, "The recipe's id, where the row got as far as being a recipe.", nullable=True)

@@ -8,20 +8,23 @@ from pipelines.settings.dataset import DatasetSettings
 from pipelines.store.files import digest_of
 from pipelines.store.ledger import Ledger, open_ledger
 from pipelines.store.recipes import SPLITS
-from pipelines.store.tables import TEXT, column, table
+from pipelines.store.tables import TEXT, Column, Table
 from pipelines.store.workspace import Workspace
 
-LEDGER = table(column("id", TEXT, "The recipe."), column("split", TEXT, "Its split.", values=SPLITS))
+
+class SplitLedger(Table):
+    id = Column[str](TEXT, "The recipe.")
+    split = Column[str](TEXT, "Its split.", values=SPLITS)
 
 
 def recorded_splits(workspace: Workspace) -> dict[str, str]:
     """The split of every recipe that was ever published."""
-    with open_ledger(workspace, "splits", LEDGER) as ledger:
+    with open_ledger(workspace, "splits", SplitLedger.schema) as ledger:
         return _read(ledger)
 
 
 def record_splits(workspace: Workspace, splits: Mapping[str, str]) -> None:
-    with open_ledger(workspace, "splits", LEDGER) as ledger:
+    with open_ledger(workspace, "splits", SplitLedger.schema) as ledger:
         recorded = _read(ledger)
         if any(recorded.get(recipe, split) != split for recipe, split in splits.items()):
             raise DishlensError("Another run published other splits since this version was built. Build it again.")

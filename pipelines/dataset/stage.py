@@ -8,47 +8,46 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pipelines.dataset.schema import RECIPES, REJECTS
+from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
 from pipelines.dataset.splits import recorded_splits, split_groups
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import CandidateVersion, DatasetSummary, DatasetVersion, VocabularyVersion
 from pipelines.store.raw import RawSnapshot
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import SPLITS, RawRecipe, Reject
-from pipelines.store.tables import write_table
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.schema import VocabularyTable
 from pipelines.vocabulary.stage import load_vocabulary
 
 if TYPE_CHECKING:
     from ingredient_normalization.vocabulary import Vocabulary
 
-CANDIDATES = "candidates"
-
 log = logging.getLogger(__name__)
 
 
-def dataset_spec(workspace: Workspace, snapshot: RawSnapshot, vocabulary_key: str) -> Spec:
+def dataset_spec(workspace: Workspace, snapshot: RawSnapshot, vocabulary_key: str) -> Spec[DatasetVersion]:
     inputs = {"raw": snapshot.versions(), "vocabulary": vocabulary_key}
-    return Spec("datasets", 1, inputs, workspace.settings.dataset.model_dump())
+    return Spec(DatasetVersion, REVISION, inputs, workspace.settings.dataset.model_dump())
 
 
-def build_dataset(workspace: Workspace, vocabulary_key: str) -> Artifact:
+def build_dataset(workspace: Workspace, vocabulary_key: str) -> DatasetVersion:
     """The published version for the present inputs, else a new candidate."""
-    vocabulary = artifacts.get(workspace, "vocabularies", vocabulary_key)
+    vocabulary = VocabularyVersion.get(workspace, vocabulary_key)
     with workspace.lock("dataset"), raw.snapshot(workspace) as snapshot:
         snapshot.require_recipes()
         spec = dataset_spec(workspace, snapshot, vocabulary_key)
-        if published := artifacts.find(workspace, spec.kind, spec.key):
+        if published := DatasetVersion.find(workspace, spec.key):
             return published
         # An earlier candidate was split by the ledger as it then stood, which the key does not cover.
-        artifacts.discard(workspace, workspace.root / CANDIDATES / spec.key)
+        artifacts.discard(workspace, workspace.root / CandidateVersion.folder / spec.key)
 
-        def write(folder: Path) -> dict[str, Any]:
-            shutil.copyfile(vocabulary.path / "vocabulary.parquet", folder / "vocabulary.parquet")
+        def write(folder: Path) -> DatasetSummary:
+            shutil.copyfile(VocabularyTable(vocabulary).path, VocabularyTable(folder).path)
             return _Build(workspace, snapshot, load_vocabulary(vocabulary.path)).write(folder)
 
-        return artifacts.ensure(workspace, spec, write, libraries=("pyarrow", "imagehash"), into=CANDIDATES)
+        return artifacts.ensure(workspace, spec, write, libraries=("pyarrow", "imagehash"), into=CandidateVersion)
 
 
 def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | None:
@@ -74,12 +73,12 @@ class _Build:
         self._fixed: dict[str, str | None] = {}
         self._kept: Counter[tuple[str, str]] = Counter()
 
-    def write(self, folder: Path) -> dict[str, Any]:
+    def write(self, folder: Path) -> DatasetSummary:
         read = self._snapshot.count() + len(self._rejects)
         groups = self._find_groups(*self._screen())
         splits = split_groups(list(groups.values()), list(self._fixed.values()), self._workspace.settings.dataset)
-        rows = write_table(folder / "recipes.parquet", self._rows(groups, splits), RECIPES)
-        write_table(folder / "rejects.parquet", map(vars, self._rejects), REJECTS)
+        rows = RecipeTable(folder).write(self._rows(groups, splits))
+        RejectTable(folder).write(map(vars, self._rejects))
         by_source: Counter[str] = Counter()
         for (source, _), count in self._kept.items():
             by_source[source] += count

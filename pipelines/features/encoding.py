@@ -13,7 +13,8 @@ import numpy as np
 from pipelines.errors import training_errors
 from pipelines.features.backbones import weights_of
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import EncoderWeights
 from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
@@ -31,11 +32,11 @@ def encoder_key(spec: EncoderSpec) -> str:
     return _artifact_spec(spec).key
 
 
-def _artifact_spec(spec: EncoderSpec) -> Spec:
-    return Spec("encoders", 1, {}, spec.model_dump(exclude_defaults=True))  # So a new field redoes no features.
+def _artifact_spec(spec: EncoderSpec) -> Spec[EncoderWeights]:
+    return Spec(EncoderWeights, 1, {}, spec.model_dump(exclude_defaults=True))  # So a new field redoes no features.
 
 
-def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
+def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> EncoderWeights:
     """Fetch the weights once. From then on every shard and every query uses this copy, without the network."""
 
     def write(folder: Path) -> dict[str, Any]:
@@ -47,13 +48,13 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> Artifact:
 
 
 @lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.
-def open_encoder(artifact: Artifact) -> "Encoder":
-    spec = EncoderSpec.model_validate(artifact.manifest["settings"])
+def open_encoder(artifact: EncoderWeights) -> "Encoder":
+    spec = EncoderSpec.model_validate(artifact.settings)
     with training_errors():
         return encoder_class(spec)(spec, artifact.path)
 
 
-def encode_photos(artifact: Artifact, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
+def encode_photos(artifact: EncoderWeights, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
     """The photos' features, batch by batch. Threads decode the next photos while the network works."""
     encoder = open_encoder(artifact)
     size = encoder.batch_size

@@ -8,8 +8,8 @@ from pathlib import Path
 from pipelines.features.encoding import encode_photos, encoder_key, ensure_encoder
 from pipelines.features.store import FeatureStore, StoredRows
 from pipelines.progress import track
-from pipelines.store import artifacts
 from pipelines.store.files import digest_of, read_json, write_json
+from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 
@@ -33,7 +33,7 @@ def extract_shard(workspace: Workspace, shard: Shard) -> None:
         photos = read_json(plan)["photos"]
     except FileNotFoundError:  # A plan is removed once it is done.
         return
-    encoder = artifacts.get(workspace, "encoders", shard["encoder"])
+    encoder = EncoderWeights.get(workspace, shard["encoder"])
     batches = encode_photos(encoder, [workspace.root / photo for photo in photos])
     FeatureStore(workspace, encoder.key).add([_item(photo) for photo in photos], batches)
     plan.unlink(missing_ok=True)

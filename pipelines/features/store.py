@@ -13,8 +13,9 @@ import numpy as np
 
 from pipelines.errors import DishlensError
 from pipelines.store import artifacts
-from pipelines.store.artifacts import MANIFEST, Spec
+from pipelines.store.artifacts import KEY, MANIFEST, Spec
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import FeatureShard
 from pipelines.store.workspace import Workspace
 
 ITEMS = "items.txt"
@@ -52,7 +53,7 @@ class FeatureStore:
     def __init__(self, workspace: Workspace, encoder_key: str) -> None:
         self.workspace = workspace
         self.encoder_key = encoder_key
-        self.kind = f"features/{encoder_key}"
+        self.folder = workspace.root / "features" / encoder_key
 
     def missing(self, items: Iterable[str]) -> list[str]:
         """The distinct items that no shard holds, sorted."""
@@ -69,8 +70,8 @@ class FeatureStore:
                     _append(folder / f"{name}.npy", rows, len(items))
             return {"rows": len(items)}
 
-        (self.workspace.root / self.kind).mkdir(parents=True, exist_ok=True)
-        spec = Spec(self.kind, 1, {"encoder": self.encoder_key, "items": digest_of(list(items))})
+        inputs = {"encoder": self.encoder_key, "items": digest_of(list(items))}
+        spec = Spec(FeatureShard, 1, inputs, subfolder=self.encoder_key)
         artifacts.ensure(self.workspace, spec, write, libraries=("torch", "pillow"))
 
     def open(self, items: Sequence[str]) -> dict[str, StoredRows]:
@@ -78,7 +79,7 @@ class FeatureStore:
         shards = self._shards()
         known = self._places(shards)
         places = np.array([known[item] for item in items])
-        names = (Path(file) for file in artifacts.Artifact(shards[0]).manifest["files"] if file != ITEMS)
+        names = (Path(file) for file in FeatureShard(shards[0]).manifest["files"] if file != ITEMS)
         return {name.stem: StoredRows([shard / name for shard in shards], places) for name in names}
 
     def drop(self, unwanted: Callable[[str], bool]) -> None:
@@ -95,11 +96,17 @@ class FeatureStore:
                 artifacts.discard(self.workspace, shard)
 
     def _shards(self) -> list[Path]:
-        return sorted(path.parent for path in (self.workspace.root / self.kind).glob(f"*/{MANIFEST}"))
+        return sorted(path.parent for path in self.folder.glob(f"*/{MANIFEST}"))
 
     @staticmethod
     def _places(shards: Sequence[Path]) -> dict[str, tuple[int, int]]:
         return {item: (number, row) for number, shard in enumerate(shards) for row, item in enumerate(items_in(shard))}
+
+
+def feature_stores(workspace: Workspace) -> list[FeatureStore]:
+    """Each is named by its encoder's key, which may have an ending."""
+    names = sorted(folder.name for folder in workspace.root.glob(f"{FeatureShard.folder}/"))
+    return [FeatureStore(workspace, name) for name in names if KEY.match(name)]
 
 
 def items_in(shard: Path) -> list[str]:

@@ -15,6 +15,7 @@ from pipelines.features.store import FeatureStore
 from pipelines.progress import track
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
-    spec = Spec("encoders", 1, {}, {"kind": TOWER, "name": encoder})
+    spec = Spec(EncoderWeights, 1, {}, {"kind": TOWER, "name": encoder})
     store = FeatureStore(workspace, spec.key)
     items = list(map(text_item, texts))
     if missing := store.missing(items):

@@ -3,28 +3,26 @@
 from pathlib import Path
 
 from pipelines.errors import DishlensError
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import TunedBackbone
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 
-KIND = "backbones"
 ENCODER = "finetuned"
 RECIPES, FOOD101 = "recipes", "food-101"
 COMMANDS = {RECIPES: "dishlens finetune", FOOD101: "dishlens finetune FOOD-101-FOLDER"}
 
 
-def give_name(workspace: Workspace, backbone: Artifact) -> None:
+def give_name(workspace: Workspace, backbone: TunedBackbone) -> None:
     """From now on, the name of the backbone's kind of training data means this one."""
-    artifacts.make_current(workspace, f"backbone-{backbone.summary['name']}", backbone)
+    backbone.make_current(workspace, f"backbone-{backbone.summary['name']}")
 
 
 def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSpec:
     """The encoder that `name` or a key stands for, in place of the backbone that it was fine-tuned from."""
     if name in COMMANDS:
-        backbone = artifacts.current(workspace, f"backbone-{name}")
+        backbone = TunedBackbone.current(workspace, f"backbone-{name}")
     else:
-        backbone = artifacts.find(workspace, KIND, name)
+        backbone = TunedBackbone.find(workspace, name)
     if backbone is None:
         raise DishlensError(
             f"No backbone has been fine-tuned as `{name}` in this workspace. "
@@ -39,12 +37,14 @@ def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSp
     return spec_of(backbone, start.size)
 
 
-def spec_of(backbone: Artifact, size: int) -> EncoderSpec:
+def spec_of(backbone: TunedBackbone, size: int) -> EncoderSpec:
     return EncoderSpec(kind=ENCODER, name=backbone.inputs["backbone"]["name"], size=size, weights=backbone.key)
 
 
 def weights_file(workspace: Workspace, key: str) -> Path:
-    backbone = artifacts.find(workspace, KIND, key)
+    backbone = TunedBackbone.find(workspace, key)
     if backbone is None:
-        raise DishlensError(f"{workspace.root / KIND / key} is missing. Run `dishlens finetune` to make it again.")
+        raise DishlensError(
+            f"{workspace.root / TunedBackbone.folder / key} is missing. Run `dishlens finetune` to make it again."
+        )
     return backbone.path / "weights.safetensors"

@@ -7,7 +7,7 @@ from pipelines.errors import UsageError
 from pipelines.features import local_weights
 from pipelines.features.backbones import backbone_of
 from pipelines.settings.training import describe_unknown, has_gpu
-from pipelines.store import artifacts
+from pipelines.store.kinds import TuningResult
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options
@@ -57,8 +57,8 @@ def better_models_hint(workspace: Workspace, trained: Sequence[str]) -> str | No
 
 def options_of(workspace: Workspace, name: str) -> Options:
     """The preset's values, then those that won the model's last search, then the user's own."""
-    search = artifacts.current(workspace, f"search-{name}") if workspace.settings.tune.use_winners else None
-    applies = search and search.manifest["settings"] == search_basis(workspace, name)
+    search = TuningResult.current(workspace, f"search-{name}") if workspace.settings.tune.use_winners else None
+    applies = search and search.settings == search_basis(workspace, name)
     return options_with(workspace, name, search.summary["winner"]["settings"] if search and applies else {})
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables import Columns, cells, read_rows
-from pipelines.store.artifacts import Artifact
-from pipelines.store.tables import iter_rows
+from pipelines.store.kinds import DatasetVersion
 from training.metrics.dishes import best_match_table, unseen_dish_table
 
 COLUMNS = Columns({"id": ["id"], "dish": ["dish"]}, "dish", "It needs the columns id and dish.", chosen={"id": "id"})
@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 class DishTables:
     """`relevance` is a table with the columns id and dish. Recipes with the same dish are versions of each other."""
 
-    def __init__(self, dataset: Artifact, relevance: Path | None) -> None:
-        rows = iter_rows(dataset.path / "recipes.parquet", ["id", "key", "title", "category", "split"])
+    def __init__(self, dataset: DatasetVersion, relevance: Path | None) -> None:
+        rows = RecipeTable(dataset).rows("id", "key", "title", "category", "split")
         self._recipes = {row["id"]: row for row in rows}
         self._dishes = None if relevance is None else self._read_dishes(relevance)
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from pipelines.errors import DishlensError
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
 from pipelines.store.files import file_digest, read_json, write_json
+from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, ScoresSummary, TrainedModel
 from pipelines.store.workspace import Workspace
 from training.registry import TASKS
 
@@ -17,7 +18,7 @@ SCORES = "scores.json"
 log = logging.getLogger(__name__)
 
 
-def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) -> Artifact:
+def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) -> Evaluation:
     """metrics.json and examples.json for these models. Each model is scored once, whatever it is listed with."""
     relevance = _relevance_file(workspace)
     scored = [score_model(workspace, dataset_key, key) for key in dict.fromkeys(model_keys)]
@@ -25,7 +26,7 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
     def write(folder: Path) -> dict[str, Any]:
         from pipelines.models.dish_tables import DishTables
 
-        tables = DishTables(artifacts.get(workspace, "datasets", dataset_key), relevance)
+        tables = DishTables(DatasetVersion.get(workspace, dataset_key), relevance)
         metrics: dict[str, dict[str, Any]] = {task: {} for task in TASKS}
         examples: dict[str, dict[str, Any]] = {}
         for artifact in scored:
@@ -47,12 +48,12 @@ def evaluate(workspace: Workspace, dataset_key: str, model_keys: Iterable[str]) 
         "scores": sorted(artifact.key for artifact in scored),
         "relevance": relevance and file_digest(relevance),
     }
-    evaluation = artifacts.ensure(workspace, Spec("evaluations", 2, inputs), write)
-    artifacts.make_current(workspace, "evaluation", evaluation)
+    evaluation = artifacts.ensure(workspace, Spec(Evaluation, 2, inputs), write)
+    evaluation.make_current(workspace)
     return evaluation
 
 
-def has_scored(workspace: Workspace, evaluation: Artifact, dataset_key: str, model_keys: Iterable[str]) -> bool:
+def has_scored(workspace: Workspace, evaluation: Evaluation, dataset_key: str, model_keys: Iterable[str]) -> bool:
     """Whether an evaluation holds these models' scores, as today's settings would give them."""
     relevance = _relevance_file(workspace)
     is_held = all(_scores_spec(workspace, dataset_key, key).key in evaluation.inputs["scores"] for key in model_keys)
@@ -68,11 +69,11 @@ def _relevance_file(workspace: Workspace) -> Path | None:
     return path
 
 
-def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artifact:
+def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> ModelScores:
     """One model's scores.json: the gallery's ids, and `training.evaluation`'s results for it and its variants."""
     seed, sizes = workspace.settings.seed, _sizes(workspace)
 
-    def write(folder: Path) -> dict[str, Any]:
+    def write(folder: Path) -> ScoresSummary:
         import numpy as np
 
         from pipelines.errors import training_errors
@@ -80,9 +81,9 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
         from pipelines.models.inputs import recipes_for, split_of, with_photos
         from training.evaluation import evaluate_model
 
-        model = artifacts.get(workspace, "models", model_key)
+        model = TrainedModel.get(workspace, model_key)
         name = model.summary["name"]
-        test = split_of(recipes_for(model, artifacts.get(workspace, "datasets", dataset_key)), "test")
+        test = split_of(recipes_for(model, DatasetVersion.get(workspace, dataset_key)), "test")
         test = test[np.random.default_rng(seed).permutation(len(test))]
         gallery = test[: sizes["gallery"]]
         results = {}
@@ -100,8 +101,10 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Artif
     return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))
 
 
-def _scores_spec(workspace: Workspace, dataset_key: str, model_key: str) -> Spec:
-    return Spec("scores", 2, {"dataset": dataset_key, "model": model_key}, _sizes(workspace), workspace.settings.seed)
+def _scores_spec(workspace: Workspace, dataset_key: str, model_key: str) -> Spec[ModelScores]:
+    return Spec(
+        ModelScores, 2, {"dataset": dataset_key, "model": model_key}, _sizes(workspace), workspace.settings.seed
+    )
 
 
 def _sizes(workspace: Workspace) -> dict[str, Any]:

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.features.stage import Shard, chosen_rows, extract_shards, plan_photos
 from pipelines.models import catalog
-from pipelines.store import artifacts
-from pipelines.store.tables import read_table
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 
 
 def plan_shards(workspace: Workspace, dataset_key: str, models: Iterable[str]) -> list[Shard]:
     """The work that is left before these models can train. Each shard names a stored list of photos."""
-    table = read_table(artifacts.get(workspace, "datasets", dataset_key).path / "recipes.parquet", ["photo", "split"])
-    rows = table.to_pylist()
-    train = [row["photo"] for row in rows if row["split"] == "train"]
-    held_out = [row["photo"] for row in rows if row["split"] != "train"]
+    recipes = RecipeTable(DatasetVersion.get(workspace, dataset_key))
+    photos_and_splits = list(zip(recipes.photo, recipes.split, strict=True))
+    train = [photo for photo, split in photos_and_splits if split == "train"]
+    held_out = [photo for photo, split in photos_and_splits if split != "train"]
     needed: dict[EncoderSpec, list[str]] = {}
     for options in (catalog.options_of(workspace, name) for name in models):
         for spec in catalog.encoders_of(workspace, options):

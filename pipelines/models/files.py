@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from pipelines.errors import DishlensError, training_errors
 from pipelines.models import catalog
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import FORMAT_VERSION, read_json, write_json
+from pipelines.store.kinds import TrainedModel, VocabularyVersion
 from training.options import EncoderSpec
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ VOCABULARY = "vocabulary"
 VOCABULARY_FILES = ("matcher.json", "vocabulary.parquet")  # The others quote recipes, for curators.
 
 
-def save_model(folder: Path, model: "Model", vocabulary: Artifact) -> None:
+def save_model(folder: Path, model: "Model", vocabulary: VocabularyVersion) -> None:
     from safetensors.torch import save
 
     write_json(folder / LAYOUT, {"layout": model.layout})
@@ -30,7 +30,7 @@ def save_model(folder: Path, model: "Model", vocabulary: Artifact) -> None:
         shutil.copyfile(vocabulary.path / name, folder / VOCABULARY / name)
 
 
-def load_model(artifact: Artifact) -> "Model":
+def load_model(artifact: TrainedModel) -> "Model":
     """The trained model, ready to use, whatever the settings say by now."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
@@ -41,7 +41,7 @@ def load_model(artifact: Artifact) -> "Model":
     entry = catalog.entry_of(name)
     if artifact.manifest["revision"] != entry.revision:
         raise DishlensError(f"{name} was trained by another version of dishlens. Run `dishlens train {name}`.")
-    options = entry.defaults.model_validate(artifact.manifest["settings"])
+    options = entry.defaults.model_validate(artifact.settings)
     with training_errors():
         model = entry.load()(options, read_json(artifact.path / LAYOUT)["layout"])
     try:
@@ -51,6 +51,6 @@ def load_model(artifact: Artifact) -> "Model":
     return model.to(best_device()).eval()
 
 
-def encoders_of(artifact: Artifact) -> list[EncoderSpec]:
+def encoders_of(artifact: TrainedModel) -> list[EncoderSpec]:
     """The encoders, and so the preprocessing, that a model was trained with."""
     return [EncoderSpec.model_validate(spec) for spec in artifact.summary["encoders"]]

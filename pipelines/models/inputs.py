@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.features.stage import chosen_rows, stored_features
 from pipelines.features.texts import embed_texts
 from pipelines.models.files import VOCABULARY
 from pipelines.progress import track
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import RawRecipe
-from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.schema import VocabularyTable
 from pipelines.vocabulary.stage import load_vocabulary
 from training.data import Pairs, Photos, Recipes
 from training.options import EncoderSpec
@@ -22,21 +23,21 @@ from training.options import EncoderSpec
 Fetch = Callable[[str, np.ndarray], list[Any]]
 
 
-def dataset_recipes(dataset: Artifact) -> Recipes:
+def dataset_recipes(dataset: DatasetVersion) -> Recipes:
     """A dataset's recipes, with its own vectors."""
     fetch, count = _dataset_columns(dataset)
-    names = read_table(dataset.path / "vocabulary.parquet", ["position", "name"]).sort_by("position")["name"]
+    names = VocabularyTable(dataset).arrow("position", "name").sort_by("position")["name"]
     return replace(_recipes(fetch("ingredient_vector", np.arange(count)), len(names), fetch), names=names.to_pylist())
 
 
-def recipes_for(model: Artifact, dataset: Artifact) -> Recipes:
+def recipes_for(model: TrainedModel, dataset: DatasetVersion) -> Recipes:
     """A dataset's recipes, in the vocabulary that a model was trained with, which may be an older one."""
     if model.summary["vocabulary"] == dataset.inputs["vocabulary"]:
         return dataset_recipes(dataset)
     return _vectorised(model, *_dataset_columns(dataset))
 
 
-def table_recipes(model: Artifact, table: Sequence[RawRecipe]) -> Recipes:
+def table_recipes(model: TrainedModel, table: Sequence[RawRecipe]) -> Recipes:
     """Recipes from outside the workspace, in a model's vocabulary. Their `id` is the table's own."""
 
     def fetch(name: str, rows: np.ndarray) -> list[Any]:
@@ -46,7 +47,7 @@ def table_recipes(model: Artifact, table: Sequence[RawRecipe]) -> Recipes:
     return _vectorised(model, fetch, len(table))
 
 
-def translated(model: Artifact, recipes: Recipes) -> Recipes:
+def translated(model: TrainedModel, recipes: Recipes) -> Recipes:
     """Recipes that were read for another model, in this one's vocabulary."""
     return _vectorised(model, lambda name, rows: recipes[rows].column(name), len(recipes))
 
@@ -74,17 +75,17 @@ def with_photos(
     return Pairs(rows, Photos(rows, arrays), with_texts(workspace, recipes))
 
 
-def _dataset_columns(dataset: Artifact) -> tuple[Fetch, int]:
+def _dataset_columns(dataset: DatasetVersion) -> tuple[Fetch, int]:
     """A reader that loads each column when it is first asked for, and the number of rows."""
 
     @cache
     def column(name: str) -> Any:
-        return read_table(dataset.path / "recipes.parquet", [name])[name]
+        return RecipeTable(dataset).arrow(name)[name]
 
     return lambda name, rows: column(name).take(rows).to_pylist(), len(column("id"))
 
 
-def _vectorised(model: Artifact, fetch: Fetch, count: int) -> Recipes:
+def _vectorised(model: TrainedModel, fetch: Fetch, count: int) -> Recipes:
     vocabulary = load_vocabulary(model.path / VOCABULARY)
     recipes = track(fetch("ingredient_lines", np.arange(count)), "Reading ingredients")
     names = [vocabulary.names(lines) for lines in recipes]

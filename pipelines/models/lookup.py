@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.errors import DishlensError, UsageError
 from pipelines.models import catalog
 from pipelines.models.train import job_of
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS, Task
 
 PURPOSES = {"retrieval": "ranks recipes", "captions": "writes titles"}
 
 
-def find_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact | None:
+def find_model(workspace: Workspace, dataset_key: str, name: str) -> TrainedModel | None:
     """The model, if it has been trained on this dataset with the present settings."""
-    return artifacts.find(workspace, "models", job_of(workspace, dataset_key, name).spec.key)
+    return TrainedModel.find(workspace, job_of(workspace, dataset_key, name).spec.key)
 
 
 def trained_models(workspace: Workspace, dataset_key: str, names: Sequence[str] | None = None) -> list[str]:
@@ -29,16 +27,16 @@ def trained_models(workspace: Workspace, dataset_key: str, names: Sequence[str] 
     return [model.key for model in found.values() if model]
 
 
-def choose_model(workspace: Workspace, task: Task, name: str | None = None) -> Artifact:
+def choose_model(workspace: Workspace, task: Task, name: str | None = None) -> TrainedModel:
     """The task's promoted model. With a name: that model as the settings describe it, else its latest version."""
     if name is None:
-        if promoted := artifacts.current(workspace, task):
+        if promoted := TrainedModel.current(workspace, task):
             return promoted
         raise DishlensError(f"No model that {PURPOSES[task]} has been trained yet. Run `dishlens run PATH` first.")
     if catalog.entry_of(name).task != task:
         fitting = ", ".join(sorted(other for other, entry in MODELS.items() if entry.task == task))
         raise UsageError(f"{name} is not a model that {PURPOSES[task]}. Choose from {fitting}.")
-    trained = [model for model in artifacts.history(workspace, "models") if model.summary["name"] == name]
+    trained = [model for model in TrainedModel.history(workspace) if model.summary["name"] == name]
     if not trained:
         raise DishlensError(f"{name} has not been trained yet. Run `dishlens train {name}` first.")
-    return find_model(workspace, require_dataset(workspace).key, name) or trained[-1]
+    return find_model(workspace, DatasetVersion.require(workspace).key, name) or trained[-1]

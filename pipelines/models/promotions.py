@@ -4,27 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import now, operator
+from pipelines.store.kinds import TrainedModel
 from pipelines.store.ledger import Ledger, open_ledger
-from pipelines.store.tables import TEXT, TEXTS, column, table
+from pipelines.store.tables import TEXT, TEXTS, Column, Table
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS, TASKS
 
 AUTOMATIC, PROMOTE, ROLLBACK = "automatic", "promote", "rollback"
 
-LEDGER = table(
-    column("task", TEXT, "What the model is used for.", values=TASKS),
-    column("name", TEXT, "The model's name."),
-    column("version", TEXT, "The model's key."),
-    column("action", TEXT, "How it came into use.", values=(AUTOMATIC, PROMOTE, ROLLBACK)),
-    column("who", TEXT, "The user who ran the command."),
-    column("when", TEXT, "The time, in UTC."),
-    column("reason", TEXT, "Why.", nullable=True),
-    column("passed_over", TEXTS, "For a choice by hand: the task's models that were stored at the time."),
-)
+
+class PromotionLedger(Table):
+    task = Column[str](TEXT, "What the model is used for.", values=TASKS)
+    name = Column[str](TEXT, "The model's name.")
+    version = Column[str](TEXT, "The model's key.")
+    action = Column[str](TEXT, "How it came into use.", values=(AUTOMATIC, PROMOTE, ROLLBACK))
+    who = Column[str](TEXT, "The user who ran the command.")
+    when = Column[str](TEXT, "The time, in UTC.")
+    reason = Column[str | None](TEXT, "Why.", nullable=True)
+    passed_over = Column[list[str]](TEXTS, "For a choice by hand: the task's models that were stored at the time.")
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,9 @@ class Promotions:
         self.changes = [Change(**row) for row in ledger.read().to_pylist()]
         self._point()  # A kill may have come between the ledger and a pointer.
 
-    def record(self, action: str, chosen: Sequence[tuple[Artifact, str | None]]) -> None:
+    def record(self, action: str, chosen: Sequence[tuple[TrainedModel, str | None]]) -> None:
         """Put these models into use, each for its reason, as one step."""
-        stored = [] if action == AUTOMATIC else artifacts.history(self._workspace, "models")
+        stored = [] if action == AUTOMATIC else TrainedModel.history(self._workspace)
         who, when, changes = operator(), now(), []
         for model, reason in chosen:
             task = model.summary["task"]
@@ -64,7 +63,7 @@ class Promotions:
         by_hand = [change for change in self.changes if change.task == task and change.action != AUTOMATIC]
         return set(by_hand[-1].passed_over) if by_hand else set()
 
-    def is_fit(self, model: Artifact) -> bool:
+    def is_fit(self, model: TrainedModel) -> bool:
         return loads(model) and not self._takedowns.taint(model)
 
     def standing(self, task: str) -> list[Change]:
@@ -77,25 +76,25 @@ class Promotions:
                 stack.append(change)
         return stack
 
-    def fallback(self, task: str) -> Artifact | None:
+    def fallback(self, task: str) -> TrainedModel | None:
         """The model that a rollback would restore."""
-        in_use = artifacts.current(self._workspace, task)
-        earlier = (artifacts.find(self._workspace, "models", each.version) for each in reversed(self.standing(task)))
+        in_use = TrainedModel.current(self._workspace, task)
+        earlier = (TrainedModel.find(self._workspace, each.version) for each in reversed(self.standing(task)))
         return next((model for model in earlier if model and model != in_use and self.is_fit(model)), None)
 
     def _point(self) -> None:
         for task, change in {change.task: change for change in self.changes}.items():
-            if model := artifacts.find(self._workspace, "models", change.version):
-                artifacts.make_current(self._workspace, task, model)
+            if model := TrainedModel.find(self._workspace, change.version):
+                model.make_current(self._workspace, task)
 
 
 @contextmanager
 def open_promotions(workspace: Workspace) -> Iterator[Promotions]:
-    with open_ledger(workspace, "promotions", LEDGER) as ledger:
+    with open_ledger(workspace, "promotions", PromotionLedger.schema) as ledger:
         yield Promotions(workspace, ledger)
 
 
-def loads(model: Artifact) -> bool:
+def loads(model: TrainedModel) -> bool:
     """Whether this version of dishlens can still use the model."""
     entry = MODELS.get(model.summary["name"])
     return entry is not None and entry.revision == model.manifest["revision"]

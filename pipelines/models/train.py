@@ -3,17 +3,17 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
-from pipelines.errors import DishlensError, training_errors
+from pipelines.errors import DishlensError
 from pipelines.features.encoding import encoder_key
 from pipelines.models import catalog
+from pipelines.models.checkpoints import CheckpointFile
 from pipelines.models.files import save_model
 from pipelines.models.warm_start import find_start
 from pipelines.progress import track
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
-from pipelines.store.files import replacing
+from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import DatasetVersion, ModelSummary, TrainedModel, VocabularyVersion
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, LoopOptions, Options
 
@@ -40,27 +40,11 @@ class Job:
     warm: bool = False
 
     @property
-    def spec(self) -> Spec:
+    def spec(self) -> Spec[TrainedModel]:
         inputs = {"dataset": self.dataset_key, "model": self.name, "encoders": list(map(encoder_key, self.encoders))}
         if self.warm:  # Not which model it starts from, as that changes once this one exists.
             inputs["start"] = "warm"
-        return Spec("models", catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
-
-
-@dataclass(frozen=True)
-class CheckpointFile:
-    path: Path
-
-    @classmethod
-    def of(cls, workspace: Workspace, key: str) -> Self:
-        return cls(workspace.root / "checkpoints" / f"{key}.pt")
-
-    def load(self) -> bytes | None:
-        return self.path.read_bytes() if self.path.exists() else None
-
-    def save(self, state: bytes) -> None:
-        with replacing(self.path) as aside:
-            aside.write_bytes(state)
+        return Spec(TrainedModel, catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
 
 
 def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:
@@ -70,32 +54,27 @@ def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:
     return Job(dataset_key, name, options, catalog.encoders_of(workspace, options), workspace.settings.seed, warm)
 
 
-def train_model(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
+def train_model(workspace: Workspace, dataset_key: str, name: str) -> TrainedModel:
     return run_job(workspace, job_of(workspace, dataset_key, name))
 
 
-def run_job(workspace: Workspace, job: Job) -> Artifact:
+def run_job(workspace: Workspace, job: Job) -> TrainedModel:
     """The job's model, trained unless it exists. A killed run goes on from its last epoch."""
-    checkpoint = CheckpointFile.of(workspace, job.spec.key)
-    artifact = artifacts.ensure(
-        workspace, job.spec, lambda folder: _train(workspace, job, checkpoint, folder), libraries=("torch", "numpy")
-    )
-    checkpoint.path.unlink(missing_ok=True)
-    return artifact
+    checkpoint = CheckpointFile(workspace, job.spec)
+    return checkpoint.publish(lambda folder: _train(workspace, job, checkpoint, folder))
 
 
-def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: Path) -> dict[str, Any]:
+def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: Path) -> ModelSummary:
     from training.fitting import fit_model
     from training.model import Run
 
-    dataset, entry = artifacts.get(workspace, "datasets", job.dataset_key), catalog.entry_of(job.name)
+    dataset, entry = DatasetVersion.get(workspace, job.dataset_key), catalog.entry_of(job.name)
     train, val = splits_of(workspace, dataset, job)
     start = find_start(workspace, job.spec, dataset) if job.warm else None
     log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
-    with training_errors():
-        model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
-        validation = model.validate(val) if len(val) else {}
-    save_model(folder, model, artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"]))
+    model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
+    validation = model.validate(val) if len(val) else {}
+    save_model(folder, model, VocabularyVersion.get(workspace, dataset.inputs["vocabulary"]))
     return {
         "name": job.name,
         "task": entry.task,
@@ -104,13 +83,13 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
         "validation": validation,
         "perplexity": _perplexities(model, {"train": train.sample(MOST_VALIDATION_PAIRS), "val": val}),
         "curve": curve,
-        "started_from": start and start.used,
+        "started_from": start.used if start else None,
         "encoders": [spec.model_dump() for spec in job.encoders],
         "vocabulary": dataset.inputs["vocabulary"],
     }
 
 
-def splits_of(workspace: Workspace, dataset: Artifact, job: Job) -> tuple["Pairs", "Pairs"]:
+def splits_of(workspace: Workspace, dataset: DatasetVersion, job: Job) -> tuple["Pairs", "Pairs"]:
     from pipelines.models.inputs import dataset_recipes, split_of, with_photos
 
     recipes = dataset_recipes(dataset)

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
-from pipelines.errors import DishlensError, UsageError, training_errors
+from pipelines.errors import DishlensError, UsageError
 from pipelines.models import catalog
-from pipelines.models.train import CheckpointFile, Job, splits_of
+from pipelines.models.checkpoints import CheckpointFile
+from pipelines.models.train import Job, splits_of
 from pipelines.progress import track
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import DatasetVersion, TrialSummary, TuningResult, TuningTrial
 from pipelines.store.workspace import Workspace
 from training.errors import CollapseError
 from training.options import LoopOptions
@@ -41,32 +42,37 @@ def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
     return [{"model": name, "settings": each} for each in distinct.values()]
 
 
-def run_trial(workspace: Workspace, dataset_key: str, trial: Trial) -> Artifact:
+def plan_all_trials(workspace: Workspace, names: Iterable[str]) -> list[Trial]:
+    return [trial for name in models_to_tune(workspace, names) for trial in plan_trials(workspace, name)]
+
+
+def run_trial(workspace: Workspace, dataset_key: str, trial: Trial) -> TuningTrial:
     """A trial's validation score, unless it is stored. The weights are not kept. A killed trial resumes."""
     options = catalog.options_with(workspace, trial["model"], trial["settings"])
     job = Job(dataset_key, trial["model"], options, catalog.encoders_of(workspace, options), workspace.settings.seed)
-    spec = replace(job.spec, kind="draws")
-    checkpoint = CheckpointFile.of(workspace, spec.key)
-    result = artifacts.ensure(workspace, spec, lambda _: _try(workspace, job, checkpoint), libraries=("torch", "numpy"))
-    checkpoint.path.unlink(missing_ok=True)
-    return result
+    checkpoint = CheckpointFile(
+        workspace, Spec(TuningTrial, job.spec.revision, job.spec.inputs, job.spec.settings, job.seed)
+    )
+    return checkpoint.publish(lambda _: _try(workspace, job, checkpoint))
 
 
-def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> Artifact:
+def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> TuningResult:
     """The search's record, after running any trial that is missing. From now on the model has the winner's settings."""
     trials, results = plan_trials(workspace, name), []
     for number, trial in enumerate(trials, start=1):
         results.append(run_trial(workspace, dataset_key, trial))
         log.info("%s, trial %d of %d: %s", name, number, len(trials), _describe(results[-1].summary))
-    tried = [{"settings": trial["settings"], **result.summary} for trial, result in zip(trials, results, strict=True)]
+    tried: list[dict[str, Any]] = [
+        {"settings": trial["settings"], **result.summary} for trial, result in zip(trials, results, strict=True)
+    ]
     finished = [each for each in tried if each["merit"] is not None]
     if not finished:
         raise DishlensError(f"Every trial of {name} failed. The first said: {tried[0]['failure']}")
     summary = {"name": name, "winner": max(finished, key=lambda each: each["merit"]), "trials": tried}
     inputs = {"dataset": dataset_key, "draws": [result.key for result in results]}
-    spec = Spec("searches", 1, inputs, catalog.search_basis(workspace, name), workspace.settings.seed)
+    spec = Spec(TuningResult, 1, inputs, catalog.search_basis(workspace, name), workspace.settings.seed)
     search = artifacts.ensure(workspace, spec, lambda _: summary)
-    artifacts.make_current(workspace, f"search-{name}", search)
+    search.make_current(workspace, f"search-{name}")
     return search
 
 
@@ -79,22 +85,21 @@ def _describe(result: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} {value:.4g}" for name, value in result["validation"].items()) or "collapsed"
 
 
-def _try(workspace: Workspace, job: Job, checkpoint: CheckpointFile) -> dict[str, Any]:
+def _try(workspace: Workspace, job: Job, checkpoint: CheckpointFile) -> TrialSummary:
     from training.fitting import fit_model
     from training.loop import FEWEST_VALIDATION_PAIRS
     from training.model import Run
 
-    train, val = splits_of(workspace, artifacts.get(workspace, "datasets", job.dataset_key), job)
+    train, val = splits_of(workspace, DatasetVersion.get(workspace, job.dataset_key), job)
     if len(val) < FEWEST_VALIDATION_PAIRS:
         raise DishlensError(
             f"A search needs at least {FEWEST_VALIDATION_PAIRS} validation pairs to choose by, and the dataset has "
             f"{len(val)}. Import or crawl more recipes, or train {job.name} as it is."
         )
     run = Run(job.name, job.seed, checkpoint, track)
-    with training_errors():
-        try:
-            model, _ = fit_model(catalog.entry_of(job.name), job.options, train, val, run)
-        except CollapseError as error:  # Some draws are bound to be bad; that is a result.
-            return {"merit": None, "validation": {}, "failure": str(error)}
-        merit, validation = model.monitor(val)
+    try:
+        model, _ = fit_model(catalog.entry_of(job.name), job.options, train, val, run)
+    except CollapseError as error:  # Some draws are bound to be bad; that is a result.
+        return {"merit": None, "validation": {}, "failure": str(error)}
+    merit, validation = model.monitor(val)
     return {"merit": merit, "validation": validation}

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from pipelines.models.files import VOCABULARY, load_model
 from pipelines.models.promotions import loads
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
-from pipelines.store.tables import read_table
+from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.schema import VocabularyTable
 from training.registry import MODELS
 
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 class WarmStart:
     """Gives a new model the weights of an earlier one. After that, `used` is its key, if the sizes agreed."""
 
-    earlier: Artifact
-    dataset: Artifact
+    earlier: TrainedModel
+    dataset: DatasetVersion
     used: str | None = None
 
     def __call__(self, model: "Model") -> bool:
@@ -40,21 +40,21 @@ class WarmStart:
         return self.used is not None
 
 
-def find_start(workspace: Workspace, spec: Spec, dataset: Artifact) -> WarmStart | None:
+def find_start(workspace: Workspace, spec: Spec, dataset: DatasetVersion) -> WarmStart | None:
     """From the same model on another dataset version: the promoted one, else the latest."""
     takedowns = read_takedowns(workspace)
     earlier = [
         model
-        for model in artifacts.history(workspace, "models")
+        for model in TrainedModel.history(workspace)
         if all(model.inputs[name] == spec.inputs[name] for name in ("model", "encoders"))
         and model.inputs["dataset"] != dataset.key
         and loads(model)
         and not takedowns.taint(model)
     ]
-    promoted = artifacts.current(workspace, MODELS[spec.inputs["model"]].task)
+    promoted = TrainedModel.current(workspace, MODELS[spec.inputs["model"]].task)
     return WarmStart(promoted if promoted and promoted in earlier else earlier[-1], dataset) if earlier else None
 
 
 def _ids(folder: Path) -> list[int]:
     """The id of each bit's entry."""
-    return list(read_table(folder / "vocabulary.parquet", ["id", "position"]).sort_by("position")["id"].to_pylist())
+    return list(VocabularyTable(folder).arrow("id", "position").sort_by("position")["id"].to_pylist())

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageOps
 from rapidfuzz import fuzz, utils
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.reporting.pages import THUMBNAIL, thumbnail
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.photos import PhotoError, read_photo
-from pipelines.store.tables import iter_rows
 from training.errors import TrainingError
 from training.options import EncoderSpec
 from training.retrieval.attention_maps import draw_attention
@@ -22,10 +22,10 @@ TITLES_SHOWN = 4
 
 
 class Examples:
-    def __init__(self, root: Path, dataset: Artifact, examples: list[dict[str, Any]]) -> None:
+    def __init__(self, root: Path, dataset: DatasetVersion, examples: list[dict[str, Any]]) -> None:
         self._root = root
         self._examples = examples
-        rows = iter_rows(dataset.path / "recipes.parquet", ["id", "title", "ingredients", "photo", "split"])
+        rows = RecipeTable(dataset).rows("id", "title", "ingredients", "photo", "split")
         self._recipes = {row["id"]: row for row in rows if row["split"] == "test"}
 
     def searches(self, model: str) -> list[dict[str, Any]]:

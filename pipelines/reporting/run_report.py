@@ -4,34 +4,34 @@ from collections import Counter
 from typing import Any
 
 from pipelines.dataset.gate.stage import read_verdict
+from pipelines.dataset.schema import RejectTable
 from pipelines.models.evaluate import SCORES
 from pipelines.reporting import plots
 from pipelines.reporting.examples import Examples
 from pipelines.reporting.pages import render
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import read_json
+from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, TrainedModel, VocabularyVersion
 from pipelines.store.recipes import GENERATED_SOURCE
-from pipelines.store.tables import iter_rows
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.schema import VocabularyTable
 from training.options import EncoderSpec
 from training.registry import MODELS
 
 ENTRIES_SHOWN = 15
 
 
-def render_report(workspace: Workspace, evaluation: Artifact, earlier: Artifact | None) -> str:
-    dataset = artifacts.get(workspace, "datasets", evaluation.inputs["dataset"])
-    vocabulary = artifacts.get(workspace, "vocabularies", dataset.inputs["vocabulary"])
-    entries = sorted(iter_rows(dataset.path / "vocabulary.parquet"), key=lambda entry: -entry["recipes"])
-    models = [artifacts.get(workspace, "models", key).summary for key in evaluation.inputs["models"]]
+def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluation | None) -> str:
+    dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
+    vocabulary = VocabularyVersion.get(workspace, dataset.inputs["vocabulary"])
+    entries = sorted(VocabularyTable(dataset).rows(), key=lambda entry: -entry["recipes"])
+    models = [TrainedModel.get(workspace, key).summary for key in evaluation.inputs["models"]]
     metrics = read_json(evaluation.path / "metrics.json")
     best = {task: _best_on_validation(models, task) for task in ("retrieval", "captions")}
     examples = Examples(workspace.root, dataset, read_json(evaluation.path / "examples.json")["examples"])
     return render(
         "report.html",
         generated=GENERATED_SOURCE in dataset.summary["sources"],
-        created=evaluation.manifest["created"][:16].replace("T", " "),
+        created=evaluation.created[:16].replace("T", " "),
         dataset={**dataset.summary, "key": dataset.key},
         stages=_stages(dataset),
         verdict=read_verdict(workspace, dataset.key),
@@ -76,10 +76,10 @@ def _attention(models: list[dict[str, Any]], examples: Examples) -> dict[str, An
     return {"model": name, "examples": examples.attention(name, backbone)}
 
 
-def _stages(dataset: Artifact) -> list[dict[str, Any]]:
+def _stages(dataset: DatasetVersion) -> list[dict[str, Any]]:
     """The rows that went into each stage, and those that it lost, by reason."""
     lost: dict[str, Counter[str]] = {"Import and crawl": Counter(), "Pairing": Counter(), "Splitting": Counter()}
-    for reject in iter_rows(dataset.path / "rejects.parquet", ["reason", "id"]):
+    for reject in RejectTable(dataset).rows("reason", "id"):
         stage = "Splitting" if reject["reason"] == "split_leak" else "Pairing" if reject["id"] else "Import and crawl"
         lost[stage][reject["reason"]] += 1
     stages, rows = [], dataset.summary["read"]
@@ -89,15 +89,15 @@ def _stages(dataset: Artifact) -> list[dict[str, Any]]:
     return stages
 
 
-def _titles(workspace: Workspace, evaluation: Artifact, model: str) -> dict[str, str]:
+def _titles(workspace: Workspace, evaluation: Evaluation, model: str) -> dict[str, str]:
     """What a model wrote for each test recipe."""
     for key in evaluation.inputs["scores"]:
-        scores = artifacts.get(workspace, "scores", key)
+        scores = ModelScores.get(workspace, key)
         if scores.summary["name"] == model and (found := read_json(scores.path / SCORES))["results"]:
             return dict(zip(found["gallery"], found["results"][model]["titles"], strict=True))
     return {}
 
 
-def _earlier(workspace: Workspace, evaluation: Artifact) -> dict[str, Any]:
-    dataset = artifacts.get(workspace, "datasets", evaluation.inputs["dataset"])
+def _earlier(workspace: Workspace, evaluation: Evaluation) -> dict[str, Any]:
+    dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
     return {"dataset": {**dataset.summary, "key": dataset.key}, "metrics": read_json(evaluation.path / "metrics.json")}

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.errors import DishlensError, UsageError, training_errors
 from pipelines.features.encoding import encode_photos, ensure_encoder
 from pipelines.models.files import encoders_of, load_model
 from pipelines.models.lookup import choose_model
 from pipelines.serving.recipe_index import content_key, stored_index
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS, Task
@@ -100,7 +99,7 @@ class RecipeFinder(_Predictor):
         super().__init__(workspace, "retrieval", name)
         self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table, columns, encoding)
         self.retriever = cast("Retriever", self.model)
-        gallery = require_dataset(workspace).key if table is None else content_key(self.recipes)
+        gallery = DatasetVersion.require(workspace).key if table is None else content_key(self.recipes)
         source = {"model": self.artifact.key, "variant": self.variant, "gallery": gallery}
         self.index = stored_index(workspace, self.retriever, self.recipes, source)
 
@@ -127,7 +126,7 @@ class RecipeFinder(_Predictor):
         """The model that `explain` shows: this one if it has attention, else the strongest trained one that has."""
         if MODELS[self.artifact.summary["name"]].attends:
             return self
-        trained = {model.summary["name"] for model in artifacts.history(self.workspace, "models")}
+        trained = {model.summary["name"] for model in TrainedModel.history(self.workspace)}
         for name, entry in reversed(MODELS.items()):
             if entry.attends and name in trained:
                 log.info("%s has no attention, so the maps are those of %s", self.artifact.summary["name"], name)
@@ -151,7 +150,7 @@ class RecipeFinder(_Predictor):
     def _dataset_recipes(self) -> "Recipes":
         from pipelines.models.inputs import recipes_for
 
-        return recipes_for(self.artifact, require_dataset(self.workspace))
+        return recipes_for(self.artifact, DatasetVersion.require(self.workspace))
 
     def _table_recipes(self, path: Path, columns: Mapping[str, str] | None, encoding: str | None) -> "Recipes":
         from pipelines.ingest.tables import read_recipes

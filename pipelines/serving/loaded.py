@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pipelines.dataset.gate.stage import require_dataset
+from pipelines.dataset.schema import RecipeTable
 from pipelines.serving.inference import RecipeFinder, TitleWriter
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import state_of_files
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
-from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 
 # All that decides which model a name stands for, and which recipes it ranks.
@@ -51,16 +50,16 @@ def _load_writer(root: Path, model: str | None, state: str) -> TitleWriter:
 
 def is_generated(workspace: Workspace) -> bool:
     """Whether the dataset has the demo's recipes, which say nothing about real food."""
-    return GENERATED_SOURCE in require_dataset(workspace).summary["sources"]
+    return GENERATED_SOURCE in DatasetVersion.require(workspace).summary["sources"]
 
 
 def recipe_photo(workspace: Workspace, recipe_id: str) -> Path | None:
     """The photo of a recipe of the current dataset."""
-    recipes = _photos(require_dataset(workspace))
+    recipes = _photos(DatasetVersion.require(workspace))
     row = recipes["id"].index(recipe_id).as_py()
     return None if row < 0 else workspace.root / recipes["photo"][row].as_py()
 
 
 @lru_cache(maxsize=1)
-def _photos(dataset: Artifact) -> pa.Table:
-    return read_table(dataset.path / "recipes.parquet", ["id", "photo"])
+def _photos(dataset: DatasetVersion) -> pa.Table:
+    return RecipeTable(dataset).arrow("id", "photo")

@@ -7,6 +7,7 @@ from pipelines.errors import DishlensError, training_errors
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from training.data import Recipes
     from training.model import Retriever
 
-KIND = "indexes"
 INDEX = "index.safetensors"
 MOST_KEPT = 8  # Any can be made again from the stored text vectors.
 
@@ -33,11 +33,11 @@ def stored_index(workspace: Workspace, retriever: "Retriever", recipes: "Recipes
     def write(folder: Path) -> dict[str, Any]:
         with training_errors():
             (folder / INDEX).write_bytes(save({"index": retriever.build_index(with_texts(workspace, recipes))}))
-        for old in artifacts.history(workspace, KIND)[: 1 - MOST_KEPT]:
+        for old in SearchIndex.history(workspace)[: 1 - MOST_KEPT]:
             artifacts.discard(workspace, old.path)
         return {"recipes": len(recipes)}
 
-    folder = artifacts.ensure(workspace, Spec(KIND, 1, source), write, libraries=("torch",)).path
+    folder = artifacts.ensure(workspace, Spec(SearchIndex, 1, source), write, libraries=("torch",)).path
     try:
         return load_file(folder / INDEX)["index"].to(retriever.device)
     except (SafetensorError, FileNotFoundError) as error:

@@ -1,46 +1,101 @@
-"""Stage outputs: immutable folders, each named by a key of what went into it."""
+"""Stage outputs: immutable folders, each named by a key of what went into it. `kinds` declares what kinds there are."""
 
-import logging
 import platform
+import re
 import shutil
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pipelines.errors import DishlensError
 from pipelines.store.files import digest_of, file_digest, flush, now, read_json, write_json
-from pipelines.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pipelines.store.workspace import Workspace
 
 MANIFEST = "manifest.json"
+KEY = re.compile(r"[0-9a-f]{16}")
+KINDS: dict[str, type["Artifact"]] = {}  # By folder, each after its parents
 
-log = logging.getLogger(__name__)
+SummaryT = TypeVar("SummaryT", bound=Mapping[str, Any])
+ArtifactT = TypeVar("ArtifactT", bound="Artifact")
 
 
-@dataclass(frozen=True)
-class Spec:
-    """All that decides an output, as JSON values. Raise `revision` when a stage's code changes its result."""
+class Retention(Enum):
+    """When `gc` and `forget` delete a kind's outputs, in the manual's words."""
 
-    kind: str
-    revision: int
-    inputs: Mapping[str, Any]
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    seed: int | None = None
-
-    @property
-    def key(self) -> str:
-        return digest_of(asdict(self))
+    INPUT = "once nothing needs it"
+    RESULT = "once its dataset or model is old, or is taken down"
+    CACHE = "as a result, and at every takedown"
+    BY_ITEM = "once its encoder or all its photos are gone"
+    PERMANENT = "never"
 
 
 @dataclass(frozen=True)
-class Artifact:
-    """A finished output."""
+class Artifact(Generic[SummaryT]):
+    """A finished output. Each subclass declares a kind, and its docstring is the kind's line in the manual."""
 
     path: Path
+
+    folder: ClassVar[str]
+    parents: ClassVar[Mapping[str, type["Artifact"]]] = {}  # The inputs that hold keys of other outputs
+    retention: ClassVar[Retention] = Retention.RESULT
+    role: ClassVar[str] = ""  # The pointer to the one in use
+    absent: ClassVar[str] = "That has not been made yet. Run `dishlens run`."
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        KINDS[cls.folder] = cls
+
+    @classmethod
+    def find(cls, workspace: "Workspace", key: str) -> Self | None:
+        path = workspace.root / cls.folder / key
+        return cls(path) if (path / MANIFEST).is_file() else None
+
+    @classmethod
+    def get(cls, workspace: "Workspace", key: str) -> Self:
+        if artifact := cls.find(workspace, key):
+            return artifact
+        raise DishlensError(f"{workspace.root / cls.folder / key} is missing. Run `dishlens run` to make it again.")
+
+    @classmethod
+    def folders(cls, workspace: "Workspace") -> list[Path]:
+        """Damaged ones too, but not a user's own: a workspace may be a project's folder, with a models/ in it."""
+        return [path for path in workspace.root.glob(f"{cls.folder}/*/") if KEY.fullmatch(path.name)]
+
+    @classmethod
+    def history(cls, workspace: "Workspace") -> list[Self]:
+        """Every finished one, oldest first."""
+        created = {}
+        for artifact in map(cls, cls.folders(workspace)):
+            with suppress(FileNotFoundError):  # It has just been discarded.
+                created[artifact] = artifact.created
+        return sorted(created, key=created.__getitem__)
+
+    @classmethod
+    def current(cls, workspace: "Workspace", role: str = "") -> Self | None:
+        """The one that now fills a role, by default the kind's own."""
+        path = _pointer(workspace, role or cls.role)
+        if not path.exists():
+            return None
+        pointer = read_json(path)
+        return cast(Self | None, KINDS[pointer["kind"]].find(workspace, pointer["key"]))
+
+    @classmethod
+    def require(cls, workspace: "Workspace") -> Self:
+        if artifact := cls.current(workspace):
+            return artifact
+        raise DishlensError(cls.absent)
+
+    def make_current(self, workspace: "Workspace", role: str = "") -> None:
+        if self.current(workspace, role) != self:
+            write_json(_pointer(workspace, role or self.role), {"kind": self.folder, "key": self.key})
 
     @property
     def key(self) -> str:
@@ -51,78 +106,88 @@ class Artifact:
         return read_json(self.path / MANIFEST)
 
     @property
+    def created(self) -> str:
+        return str(self.manifest["created"])
+
+    @property
     def inputs(self) -> dict[str, Any]:
         return dict(self.manifest["inputs"])
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
+        return dict(self.manifest["settings"])
+
+    @property
+    def summary(self) -> SummaryT:
         """What the stage said of its output, such as row counts."""
-        return dict(self.manifest["summary"])
+        return cast(SummaryT, dict(self.manifest["summary"]))
+
+    def lineage(self) -> Iterator[tuple[type["Artifact"], str]]:
+        """The kind and key of each output that this one was made from."""
+        named = self.settings | self.inputs
+        for name, kind in self.parents.items():
+            keys = named.get(name) or []
+            yield from ((kind, key) for key in ([keys] if isinstance(keys, str) else keys))
+
+    def outputs(self, workspace: "Workspace") -> dict[str, Path]:
+        """The paths that a command prints after making this."""
+        return {"path": self.path}
 
 
-def find(workspace: Workspace, kind: str, key: str) -> Artifact | None:
-    path = workspace.root / kind / key
-    return Artifact(path) if (path / MANIFEST).is_file() else None
+@dataclass(frozen=True)
+class Spec(Generic[ArtifactT]):
+    """All that decides an output, as JSON values. Raise `revision` when a stage's code changes its result."""
 
+    kind: type[ArtifactT]
+    revision: int
+    inputs: Mapping[str, Any]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    subfolder: str = ""  # For the * in a kind's folder
 
-def get(workspace: Workspace, kind: str, key: str) -> Artifact:
-    artifact = find(workspace, kind, key)
-    if artifact is None:
-        raise DishlensError(f"{workspace.root / kind / key} is missing. Run `dishlens run` to make it again.")
-    return artifact
+    def as_json(self) -> dict[str, Any]:
+        values = {"revision": self.revision, "inputs": self.inputs, "settings": self.settings, "seed": self.seed}
+        return {"kind": self.kind.folder.replace("*", self.subfolder), **values}
 
-
-def history(workspace: Workspace, kind: str) -> list[Artifact]:
-    """Every finished output of a kind, oldest first."""
-    created = {}
-    for artifact in (Artifact(path.parent) for path in (workspace.root / kind).glob(f"*/{MANIFEST}")):
-        with suppress(FileNotFoundError):  # It has just been discarded.
-            created[artifact] = artifact.manifest["created"]
-    return sorted(created, key=created.__getitem__)
+    @property
+    def key(self) -> str:
+        return digest_of(self.as_json())
 
 
 def ensure(
-    workspace: Workspace,
-    spec: Spec,
+    workspace: "Workspace",
+    spec: Spec[ArtifactT],
     write: Callable[[Path], Mapping[str, Any]],
     *,
     libraries: tuple[str, ...] = (),
-    into: str | None = None,
-) -> Artifact:
+    into: type[ArtifactT] | None = None,
+) -> ArtifactT:
     """The output for `spec`, made by `write` unless it exists.
 
     `write` fills an empty folder and returns a summary for the manifest. The folder takes its place by one rename,
     so a failure or a kill leaves nothing half-made in sight. `libraries` are the distributions to record.
-    `into` names another folder than the kind's, for an output that must pass a check before others see it.
+    `into` is another kind than the spec's, for an output that must pass a check before others see it.
     """
     kind = into or spec.kind
-    if artifact := find(workspace, kind, spec.key):
-        return artifact
-    name = f"{spec.kind}-{spec.key}"
+    path = workspace.root / kind.folder.replace("*", spec.subfolder) / spec.key
+    if (path / MANIFEST).is_file():
+        return kind(path)
+    name = f"{spec.as_json()['kind']}-{spec.key}"
     with workspace.lock(name):
-        if artifact := find(workspace, kind, spec.key):
-            return artifact
+        if (path / MANIFEST).is_file():
+            return kind(path)
         aside = workspace.root / "tmp" / name
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(parents=True)
         try:
             _write_manifest(aside, spec, write(aside), libraries)
-            path = workspace.root / kind / spec.key
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             shutil.rmtree(path, ignore_errors=True)  # Without a manifest it is no output.
             aside.rename(path)
             flush(path.parent)
         finally:
             shutil.rmtree(aside, ignore_errors=True)
-    return Artifact(path)
-
-
-def discard(workspace: Workspace, path: Path) -> None:
-    """Delete an output's folder, if it is there. It leaves by one rename, so a kill leaves no half of it in sight."""
-    if path.exists():
-        aside = workspace.root / "tmp" / f"discarded-{uuid.uuid4().hex}"
-        aside.parent.mkdir(exist_ok=True)
-        shutil.rmtree(path.rename(aside))
+    return kind(path)
 
 
 def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], libraries: tuple[str, ...]) -> None:
@@ -132,7 +197,7 @@ def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], librar
     versions = {name: version(name) for name in ("dishlens", *libraries)}
     manifest = {
         "key": spec.key,
-        **asdict(spec),
+        **spec.as_json(),
         "created": now(),
         "libraries": {"python": platform.python_version(), **versions},
         "files": {path.relative_to(folder).as_posix(): file_digest(path) for path in files},
@@ -141,36 +206,30 @@ def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], librar
     write_json(folder / MANIFEST, manifest)
 
 
-def current(workspace: Workspace, role: str) -> Artifact | None:
-    """The output that now fills a role, such as "dataset" or "vocabulary"."""
-    path = _pointer(workspace, role)
-    if not path.exists():
-        return None
-    pointer = read_json(path)
-    return find(workspace, pointer["kind"], pointer["key"])
+def discard(workspace: "Workspace", path: Path) -> None:
+    """Delete an output's folder, if it is there. It leaves by one rename, so a kill leaves no half of it in sight."""
+    if path.exists():
+        aside = workspace.root / "tmp" / f"discarded-{uuid.uuid4().hex}"
+        aside.parent.mkdir(exist_ok=True)
+        shutil.rmtree(path.rename(aside))
 
 
-def make_current(workspace: Workspace, role: str, artifact: Artifact) -> None:
-    if current(workspace, role) != artifact:
-        write_json(_pointer(workspace, role), {"kind": artifact.path.parent.name, "key": artifact.key})
-
-
-def roles(workspace: Workspace) -> list[str]:
-    return sorted(path.stem for path in (workspace.root / "current").glob("*.json"))
-
-
-def withdraw(workspace: Workspace, artifact: Artifact) -> None:
+def withdraw(workspace: "Workspace", artifact: Artifact) -> None:
     """Delete an output, and first the pointers to it."""
     for role in roles(workspace):
-        if current(workspace, role) == artifact:
+        if Artifact.current(workspace, role) == artifact:
             _pointer(workspace, role).unlink()
     discard(workspace, artifact.path)
 
 
-def current_keys(workspace: Workspace, *wanted: str) -> tuple[str | None, ...]:
+def roles(workspace: "Workspace") -> list[str]:
+    return sorted(path.stem for path in (workspace.root / "current").glob("*.json"))
+
+
+def current_keys(workspace: "Workspace", *wanted: str) -> tuple[str | None, ...]:
     """The keys that now fill these roles. It reads only the pointers, so it is a cheap way to notice a change."""
-    return tuple(artifact.key if (artifact := current(workspace, role)) else None for role in wanted)
+    return tuple(artifact.key if (artifact := Artifact.current(workspace, role)) else None for role in wanted)
 
 
-def _pointer(workspace: Workspace, role: str) -> Path:
+def _pointer(workspace: "Workspace", role: str) -> Path:
     return workspace.root / "current" / f"{role}.json"

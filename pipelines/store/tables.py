@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipelines.errors import DishlensError
+from pipelines.store.artifacts import Artifact
 from pipelines.store.files import FORMAT_VERSION, require_known_format
+
+T = TypeVar("T")
 
 ROWS_PER_GROUP = 20_000
 
@@ -17,25 +20,53 @@ TEXT = pa.string()
 TEXTS = pa.list_(pa.field("element", TEXT))
 
 
-def column(
-    name: str,
-    kind: pa.DataType,
-    description: str,
-    *,
-    nullable: bool = False,
-    unique: bool = False,
-    values: Sequence[str] = (),
-) -> pa.Field:
-    metadata = {"description": description}
-    if unique:
-        metadata["unique"] = "true"
-    if values:
-        metadata["values"] = ",".join(values)
-    return pa.field(name, kind, nullable=nullable, metadata=metadata)
+class Column(Generic[T]):
+    """Declares a column of a `Table`. Read on a stored table, it streams the column's values."""
+
+    def __init__(
+        self,
+        kind: pa.DataType,
+        description: str,
+        *,
+        nullable: bool = False,
+        unique: bool = False,
+        values: Sequence[str] = (),
+    ) -> None:
+        metadata = {"description": description, "unique": "true" * unique, "values": ",".join(values)}
+        self.field = pa.field("", kind, nullable, {name: value for name, value in metadata.items() if value})
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.field = self.field.with_name(name)
+
+    def __get__(self, table: "Table", owner: type) -> Iterator[T]:
+        name = self.field.name
+        return (row[name] for row in table.rows(name))
 
 
-def table(*columns: pa.Field) -> pa.Schema:
-    return pa.schema(columns, metadata={"format_version": str(FORMAT_VERSION)})
+class Table:
+    """A subclass declares a table's columns and, if it is part of a stored output, its file."""
+
+    file: ClassVar[str]
+    schema: ClassVar[pa.Schema]
+
+    def __init_subclass__(cls) -> None:
+        fields = [each.field for each in vars(cls).values() if isinstance(each, Column)]
+        cls.schema = pa.schema(fields, metadata={"format_version": str(FORMAT_VERSION)})
+
+    def __init__(self, output: Artifact | Path) -> None:
+        self.path = (output if isinstance(output, Path) else output.path) / self.file
+
+    def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
+        return write_table(self.path, rows, self.schema)
+
+    def rows(self, *names: str) -> Iterator[dict[str, Any]]:
+        """A stream of whole rows, or of these columns. A nullable column that is newer than the file is null."""
+        wanted = list(names or self.schema.names)
+        nulls = {name: None for name in wanted if self.schema.field(name).nullable}
+        return (nulls | row for row in iter_rows(self.path, wanted))
+
+    def arrow(self, *names: str) -> pa.Table:
+        return read_table(self.path, names)
 
 
 def write_table(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> int:

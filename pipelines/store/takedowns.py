@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of, read_json, write_json
+from pipelines.store.kinds import TrainedModel
 from pipelines.store.recipes import RawRecipe
 from pipelines.store.workspace import Workspace
 
@@ -49,7 +49,7 @@ class Takedowns:
             or bool(recipe.url and self.has("address", address_of(recipe.url)))
         )
 
-    def taint(self, model: Artifact) -> bool:
+    def taint(self, model: TrainedModel) -> bool:
         """Whether the model, or its fine-tuned backbone, learned from something that was taken down since."""
         backbones = (spec["weights"] for spec in model.summary["encoders"] if spec.get("weights"))
         return any(self.has("learner", key) for key in (model.key, *backbones))

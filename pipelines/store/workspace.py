@@ -29,7 +29,7 @@ class Workspace:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.root = locate(folder)
-        self._is_alone = False
+        self._is_exclusive = False
         marker = self.root / "workspace.json"
         if marker.exists():
             read_json(marker)
@@ -60,21 +60,21 @@ class Workspace:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keep `gc` and `forget` from deleting anything meanwhile. Any number may hold this, and every lock does."""
-        with nullcontext() if self._is_alone else self._sharing(fcntl.LOCK_SH, "`gc` or `forget`"):
+        with nullcontext() if self._is_exclusive else self._flock(fcntl.LOCK_SH, "`gc` or `forget`"):
             yield
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Wait until no job uses the workspace, and make new ones wait."""
-        with self._sharing(fcntl.LOCK_EX, "the running jobs"):
-            self._is_alone = True
+        with self._flock(fcntl.LOCK_EX, "the running jobs"):
+            self._is_exclusive = True
             try:
                 yield
             finally:
-                self._is_alone = False
+                self._is_exclusive = False
 
     @contextmanager
-    def _sharing(self, mode: int, others: str) -> Iterator[None]:
+    def _flock(self, mode: int, others: str) -> Iterator[None]:
         (self.root / "locks").mkdir(exist_ok=True)
         with (self.root / "locks" / "workspace.lock").open("a+") as file:
             try:

@@ -12,8 +12,9 @@ from typing import Any
 
 from pipelines.errors import UsageError
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, write_json
+from pipelines.store.kinds import StudyResult
 from pipelines.store.workspace import Workspace
 
 PAGE = "report.html"
@@ -52,7 +53,7 @@ STUDIES = {
 }
 
 
-def run_study(workspace: Workspace, name: str, folders: Sequence[Path] = ()) -> Artifact:
+def run_study(workspace: Workspace, name: str, folders: Sequence[Path] = ()) -> StudyResult:
     """A folder with the study's report and results. Only the parts that no earlier run has finished are computed."""
     name = name.strip().lower()
     study = _checked(name, folders)
@@ -69,7 +70,7 @@ def run_study(workspace: Workspace, name: str, folders: Sequence[Path] = ()) -> 
         (folder / PAGE).write_text(html, encoding="utf-8")
         return {"name": name, "finding": page.finding}
 
-    spec = Spec("studies", 1, {"study": name, "results": digest_of(results)}, seed=workspace.settings.seed)
+    spec = Spec(StudyResult, 1, {"study": name, "results": digest_of(results)}, seed=workspace.settings.seed)
     return artifacts.ensure(workspace, spec, write, libraries=("matplotlib", "scipy"))
 
 

@@ -7,7 +7,9 @@ from pipelines.features.backbones import backbone_of, framed, untuned_backbone
 from pipelines.features.encoding import ensure_encoder
 from pipelines.models.finetuning.labelled_photos import commonest, numbered
 from pipelines.models.finetuning.stage import at_classifier_size
+from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import StudyTrial
 from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus, study_settings
@@ -66,4 +68,6 @@ def _probe(bench: Bench) -> dict[str, Any]:
         splits = [(bench.vectors(part), numbered((each.category for each in part), names)) for part in parts]
         return {"categories": len(names), "hits": probe_hits(*splits).astype(int).tolist()}
 
-    return bench.remembered(Spec("trials", 1, bench.inputs(bench.corpus), {"probe": len(names)}), compute)
+    spec = Spec(StudyTrial, 1, bench.inputs(bench.corpus), {"probe": len(names)})
+    trial = artifacts.ensure(bench.workspace, spec, lambda _: compute(), libraries=("torch", "numpy"))
+    return {"trial": trial.key, **trial.summary}

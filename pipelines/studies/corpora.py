@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pipelines.dataset.gate.stage import require_dataset
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.models.finetuning.labelled_photos import category_of
 from pipelines.progress import track
 from pipelines.settings.studies import StudySettings
 from pipelines.store.files import digest_of, file_digest
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
-from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 from pipelines.studies.flickr import CaptionedPhoto
 
@@ -57,8 +57,8 @@ def study_settings(workspace: Workspace) -> StudySettings:
 
 def dataset_corpus(workspace: Workspace) -> Corpus:
     """The dataset's photos, each with its title."""
-    dataset = require_dataset(workspace)
-    recipes = read_table(dataset.path / "recipes.parquet", ["id", "photo", "title", "category", "split"]).to_pylist()
+    dataset = DatasetVersion.require(workspace)
+    recipes = list(RecipeTable(dataset).rows("id", "photo", "title", "category", "split"))
 
     def samples(split: str) -> list[Sample]:
         chosen = _chosen(

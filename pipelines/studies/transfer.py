@@ -20,7 +20,7 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
     return {
         "backbone": tuning.backbone.name,
         "photos": tuned.summary["photos"],
-        "schedule": tuned.manifest["settings"],
+        "schedule": tuned.settings,
         "runs": {
             name: {
                 "key": run.key,

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipelines.errors import training_errors
 from pipelines.features.encoding import encode_photos, encoder_key, ensure_encoder
 from pipelines.features.store import FeatureStore
 from pipelines.models import catalog
-from pipelines.models.train import CheckpointFile
+from pipelines.models.checkpoints import CheckpointFile
 from pipelines.progress import track
-from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import StudyTrial
 from pipelines.store.workspace import Workspace
 from pipelines.studies.corpora import Corpus, Sample, study_settings
 from training.options import EncoderSpec, Options
@@ -43,10 +42,6 @@ class Bench:
         seeds = range(first, first + study_settings(self.workspace).seeds)
         return [self._captioner(train_of(seed) if train_of else self.corpus.train, seed) for seed in seeds]
 
-    def remembered(self, spec: Spec, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        trial = artifacts.ensure(self.workspace, spec, lambda folder: compute(), libraries=("torch", "numpy"))
-        return {"trial": trial.key, **trial.summary}
-
     def inputs(self, corpus: Corpus) -> dict[str, str]:
         return {"corpus": corpus.key, "encoder": encoder_key(self.backbone)}
 
@@ -72,11 +67,9 @@ class Bench:
         entry, options = catalog.entry_of(CAPTIONER), _options(self.workspace)
         corpus = Corpus(train, self.corpus.val, self.corpus.test, {})
         inputs = {**self.inputs(corpus), "model": CAPTIONER, "model_revision": entry.revision}
-        spec = Spec("trials", 1, inputs, options.model_dump(), seed)
-        checkpoint = CheckpointFile.of(self.workspace, spec.key)
-        scores = self.remembered(spec, lambda: self._train_and_score(corpus, seed, checkpoint))
-        checkpoint.path.unlink(missing_ok=True)
-        return scores
+        checkpoint = CheckpointFile(self.workspace, Spec(StudyTrial, 1, inputs, options.model_dump(), seed))
+        trial = checkpoint.publish(lambda _: self._train_and_score(corpus, seed, checkpoint))
+        return {"trial": trial.key, **trial.summary}
 
     def _train_and_score(self, corpus: Corpus, seed: int, checkpoint: CheckpointFile) -> dict[str, Any]:
         from training.fitting import fit_model
@@ -87,10 +80,9 @@ class Bench:
         test = self._pairs([Sample(each.path, each.item, each.captions[:1]) for each in corpus.test])
         run = Run(CAPTIONER, seed, checkpoint, track)
         log.info("%s: training captioner %d on %s captions", self.label, seed, f"{len(train):,}")
-        with training_errors():
-            model, _ = fit_model(catalog.entry_of(CAPTIONER), _options(self.workspace), train, val, run)
-            assert isinstance(model, Captioner)
-            scores = score_captions(model.caption(test.photos), [each.captions for each in corpus.test])
+        model, _ = fit_model(catalog.entry_of(CAPTIONER), _options(self.workspace), train, val, run)
+        assert isinstance(model, Captioner)
+        scores = score_captions(model.caption(test.photos), [each.captions for each in corpus.test])
         bleu = {f"bleu_{order}": score for order, score in enumerate(scores["bleu"], start=1)}
         others = {name: scores[name] for name in ("meteor", "cider", "cider_d")}
         return {"seed": seed, **bleu, **others, "unique": 100 * scores["unique"], "perplexity": model.perplexity(val)}

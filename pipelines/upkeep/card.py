@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
 
 CARD = """---
@@ -56,7 +56,7 @@ Ingredient names were read by rules and fuzzy matching, and some are wrong. Do n
 """
 
 
-def data_card(dataset: Artifact, splits: Mapping[str, int], schema: pa.Schema) -> str:
+def data_card(dataset: DatasetVersion, splits: Mapping[str, int], schema: pa.Schema) -> str:
     summary = dataset.summary
     reasons = ", ".join(f"{count:,} `{reason}`" for reason, count in summary["rejected"].items())
     columns = ((f"`{field.name}`", field.metadata[b"description"].decode()) for field in schema)
@@ -65,7 +65,7 @@ def data_card(dataset: Artifact, splits: Mapping[str, int], schema: pa.Schema) -
         rows=summary["rows"],
         key=dataset.key,
         release=dataset.manifest["libraries"]["dishlens"],
-        day=dataset.manifest["created"][:10],
+        day=dataset.created[:10],
         generated=" **It holds generated recipes.**" if GENERATED_SOURCE in summary["sources"] else "",
         splits=_table("Split", "Recipes", ((name, f"{count:,}") for name, count in splits.items())),
         sources=_table("Source", "Recipes", ((_text(name), f"{n:,}") for name, n in summary["sources"].items())),

@@ -12,31 +12,30 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.dataset.gate.stage import require_dataset
-from pipelines.dataset.schema import RECIPES
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError, UsageError
 from pipelines.progress import track
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.photos import decode_photo
-from pipelines.store.tables import TEXT, column, iter_rows
+from pipelines.store.tables import TEXT
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.card import data_card
+from pipelines.vocabulary.schema import VocabularyTable
 
 SPLIT_NAMES = {"train": "train", "val": "validation", "test": "test"}
 BYTES_PER_FILE = 500 * 2**20
 ROWS_PER_GROUP = 100  # Readers load a group at a time, photos and all.
 READ_EVERYWHERE = (".jpg", ".png", ".webp", ".gif", ".bmp")
 
-IMAGE = column("image", pa.struct([("bytes", pa.binary()), ("path", TEXT)]), "The photo.", nullable=True)
+IMAGE = pa.field("image", pa.struct([("bytes", pa.binary()), ("path", TEXT)]), metadata={"description": "The photo."})
 # `datasets` decodes a column that this entry names, if it is declared just as `datasets` would: nullable.
-SCHEMA = RECIPES.set(RECIPES.get_field_index("photo"), IMAGE).with_metadata(
-    {**RECIPES.metadata, "huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
+SCHEMA = RecipeTable.schema.set(RecipeTable.schema.get_field_index("photo"), IMAGE).with_metadata(
+    {**RecipeTable.schema.metadata, "huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
 )
 
 
-def export(workspace: Workspace, folder: Path, version: str | None = None) -> Artifact:
+def export(workspace: Workspace, folder: Path, version: str | None = None) -> DatasetVersion:
     """Fill a new or empty folder, all at once or not at all, and give the version."""
     if folder.is_relative_to(workspace.root):
         raise UsageError(f"{folder} is inside the workspace. Name a folder outside it.")
@@ -61,23 +60,23 @@ def export(workspace: Workspace, folder: Path, version: str | None = None) -> Ar
     return dataset
 
 
-def _version(workspace: Workspace, key: str | None) -> Artifact:
-    stored = {each.key: each for each in artifacts.history(workspace, "datasets")}
+def _version(workspace: Workspace, key: str | None) -> DatasetVersion:
+    stored = {each.key: each for each in DatasetVersion.history(workspace)}
     if key and key not in stored:
         raise UsageError(f"There is no dataset version {key}. The stored ones are: {', '.join(stored) or 'none'}.")
-    dataset = stored[key] if key else require_dataset(workspace)
+    dataset = stored[key] if key else DatasetVersion.require(workspace)
     if not dataset.summary["rows"]:
         raise DishlensError("The dataset has no rows, as no recipe has a title and a photo. Import some that do.")
     return dataset
 
 
-def _write(workspace: Workspace, dataset: Artifact, folder: Path) -> None:
+def _write(workspace: Workspace, dataset: DatasetVersion, folder: Path) -> None:
     counts = {split: count for split, count in dataset.summary["splits"].items() if count}
     for split, count in counts.items():
-        rows = (row for row in iter_rows(dataset.path / "recipes.parquet") if row["split"] == split)
+        rows = (row for row in RecipeTable(dataset).rows() if row["split"] == split)
         filled = ({**row, "image": _image(workspace.root / row["photo"])} for row in rows)
         _write_split(folder / "data", SPLIT_NAMES[split], track(filled, f"Exporting {split}", count))
-    shutil.copyfile(dataset.path / "vocabulary.parquet", folder / "vocabulary.parquet")
+    shutil.copyfile(VocabularyTable(dataset).path, VocabularyTable(folder).path)
     card = data_card(dataset, {SPLIT_NAMES[split]: count for split, count in counts.items()}, SCHEMA)
     (folder / "README.md").write_text(card, encoding="utf-8")
 

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.dataset.gate.stage import RETRAINING_ROLE, stopped
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.features.encoding import encoder_key
-from pipelines.features.store import items_in
+from pipelines.features.store import feature_stores, items_in
 from pipelines.features.texts import TOWER
 from pipelines.models import catalog
 from pipelines.models.promotions import open_promotions
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
-from pipelines.store.tables import read_table
+from pipelines.store.artifacts import Artifact, Retention
+from pipelines.store.kinds import DatasetVersion, EncoderWeights, FeatureShard, TrainedModel
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
-from pipelines.upkeep.inventory import KINDS, RESULTS, VERSIONS, kind_of
+from pipelines.upkeep.inventory import RESULTS
 from training.registry import MODELS, TASKS
 
 ABANDONED_AFTER = 7 * 24 * 3600  # Until then, a rerun may still go on from a checkpoint or a plan.
@@ -33,7 +34,7 @@ class Garbage:
 
 def collect_garbage(workspace: Workspace, keep: int = 1, *, delete: bool = False) -> list[Garbage]:
     """What can go, beside the `keep` latest dataset versions. Deleting waits for the running jobs."""
-    with workspace.alone() if delete else workspace.in_use():
+    with workspace.exclusive() if delete else workspace.in_use():
         found = [Garbage(path, _folder(workspace, path), _size(path)) for path in _unneeded(workspace, keep)]
         for garbage in found if delete else ():
             inventory.delete(workspace, garbage.path)
@@ -46,21 +47,22 @@ def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
                 yield path
-    if dataset := artifacts.current(workspace, "dataset"):  # Without one, nothing tells old from new.
-        everything = inventory.stored(workspace, *KINDS)
-        needed = inventory.with_inputs(_wanted(workspace, dataset, everything, keep), everything)
+    if dataset := DatasetVersion.current(workspace):  # Without one, nothing tells old from new.
+        everything = inventory.stored(workspace, Retention.INPUT, *RESULTS)
+        needed = set(inventory.with_ancestors(_wanted(workspace, dataset, everything, keep), everything))
         yield from _unneeded_features(workspace, dataset, needed)
-        yield from (artifact.path for artifact in everything if artifact not in needed)
+        yield from (artifact.path for artifact in reversed(everything) if artifact not in needed)
 
 
-def _wanted(workspace: Workspace, dataset: Artifact, everything: list[Artifact], keep: int) -> Iterator[Artifact]:
+def _wanted(workspace: Workspace, dataset: DatasetVersion, everything: list[Artifact], keep: int) -> Iterator[Artifact]:
     named = set(artifacts.current_keys(workspace, *artifacts.roles(workspace)))
     with open_promotions(workspace) as promotions:
         fallbacks = list(filter(None, map(promotions.fallback, TASKS)))
     yield from fallbacks
-    in_work = filter(None, artifacts.current_keys(workspace, "dataset", RETRAINING_ROLE))
-    yield from inventory.made_from(in_work, [each for each in everything if kind_of(each) in (*RESULTS, "models")])
-    yield from [each for each in everything if kind_of(each) == "datasets"][-keep:]
+    in_work = filter(None, artifacts.current_keys(workspace, "vocabulary", "dataset", RETRAINING_ROLE))
+    results = [each for each in everything if each.retention in RESULTS or isinstance(each, TrainedModel)]
+    yield from inventory.descendants(in_work, results)
+    yield from DatasetVersion.history(workspace)[-keep:]
     verdict = stopped(workspace)
     named |= {
         verdict["key"] if verdict else None,
@@ -68,8 +70,8 @@ def _wanted(workspace: Workspace, dataset: Artifact, everything: list[Artifact],
         *_configured_encoders(workspace),
     }
     # A takedown can lead back to an older dataset, so what learned from it may be newer than the current one.
-    learners = inventory.learners(workspace)
-    tainted = {*learners, *inventory.made_from((each.key for each in learners), everything)}
+    tainted: set[Artifact] = {*inventory.tainted(workspace)}
+    tainted.update(inventory.descendants([each.key for each in tainted], everything))
     for artifact in everything:
         is_awaited = _is_newer(artifact, dataset) and artifact not in tainted
         if artifact.key in named or _is_text_encoder(artifact) or is_awaited:
@@ -84,26 +86,26 @@ def _configured_encoders(workspace: Workspace) -> Iterator[str]:
 
 def _is_text_encoder(artifact: Artifact) -> bool:
     """No model names one among its inputs, so any may be needed."""
-    return kind_of(artifact) == "encoders" and artifact.manifest["settings"].get("kind") == TOWER
+    return isinstance(artifact, EncoderWeights) and artifact.settings.get("kind") == TOWER
 
 
-def _is_newer(artifact: Artifact, dataset: Artifact) -> bool:
+def _is_newer(artifact: Artifact, dataset: DatasetVersion) -> bool:
     """A DAG's next task may be about to use it."""
-    return bool(artifact.manifest["created"] > dataset.manifest["created"])
+    return artifact.created > dataset.created
 
 
-def _unneeded_features(workspace: Workspace, dataset: Artifact, needed: set[Artifact]) -> Iterator[Path]:
-    encoders = {artifact.key: artifact for artifact in needed if kind_of(artifact) == "encoders"}
-    tables = (read_table(each.path / "recipes.parquet", ["photo"]) for each in needed if kind_of(each) in VERSIONS)
-    photos = {Path(photo).stem for table in tables for photo in table["photo"].to_pylist()}
-    for folder in inventory.feature_folders(workspace):
-        encoder = encoders.get(folder.name.partition("-")[0])
-        if encoder is None:
-            yield folder
+def _unneeded_features(workspace: Workspace, dataset: DatasetVersion, needed: set[Artifact]) -> Iterator[Path]:
+    encoders = {artifact.key: artifact for artifact in needed if isinstance(artifact, EncoderWeights)}
+    photos = {
+        Path(photo).stem for each in needed if isinstance(each, DatasetVersion) for photo in RecipeTable(each).photo
+    }
+    shards = FeatureShard.history(workspace)
+    for store in feature_stores(workspace):
+        if (encoder := encoders.get(store.encoder_key.partition("-")[0])) is None:
+            yield store.folder
         elif not _is_text_encoder(encoder):
-            for shard in inventory.stored(workspace, f"features/{folder.name}"):
-                if not _is_newer(shard, dataset) and photos.isdisjoint(items_in(shard.path)):
-                    yield shard.path
+            old = (each.path for each in shards if each.path.parent == store.folder and not _is_newer(each, dataset))
+            yield from (shard for shard in old if photos.isdisjoint(items_in(shard)))
 
 
 def _folder(workspace: Workspace, path: Path) -> str:

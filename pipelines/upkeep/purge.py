@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipelines.errors import DishlensError
-from pipelines.features.store import FeatureStore
+from pipelines.features.store import FeatureStore, feature_stores
 from pipelines.features.texts import TOWER, text_item
 from pipelines.ingest.crawling.forget import forget_recipe
 from pipelines.ingest.crawling.schema import was_crawled
-from pipelines.store import artifacts, raw
+from pipelines.ingest.crawling.tables import was_crawled
+from pipelines.store import raw
+from pipelines.store.artifacts import KINDS, Retention
 from pipelines.store.files import digest_of, replacing
+from pipelines.store.kinds import DatasetVersion, EncoderWeights
 from pipelines.store.raw import RawSource
 from pipelines.store.tables import TEXT, read_table
 from pipelines.store.workspace import Workspace
@@ -71,18 +74,18 @@ def purge_photos(workspace: Workspace, subject: Subject) -> None:
             with replacing(part) as aside:
                 pq.write_table(kept, aside, compression="zstd")
     items = {Path(photo).stem for photo in subject.photos}
-    for folder in inventory.feature_folders(workspace):
-        FeatureStore(workspace, folder.name).drop(items.__contains__)
+    for store in feature_stores(workspace):
+        store.drop(items.__contains__)
 
 
 def purge_texts(workspace: Workspace) -> None:
     """A text's vector is known only by a hash, so all go but those of the current dataset's recipes."""
-    encoders = artifacts.history(workspace, "encoders")
-    if stores := [FeatureStore(workspace, e.key) for e in encoders if e.manifest["settings"].get("kind") == TOWER]:
+    encoders = EncoderWeights.history(workspace)
+    if stores := [FeatureStore(workspace, e.key) for e in encoders if e.settings.get("kind") == TOWER]:
         from pipelines.models.inputs import dataset_recipes
         from training.retrieval.recipe_texts import Part, texts_of
 
-        dataset = artifacts.current(workspace, "dataset")
+        dataset = DatasetVersion.current(workspace)
         parts = [texts_of(dataset_recipes(dataset), part) for part in get_args(Part)] if dataset else []
         kept = {text_item(text) for texts in parts for text in texts}
         for store in stores:
@@ -91,6 +94,7 @@ def purge_texts(workspace: Workspace) -> None:
 
 def purge_leftovers(workspace: Workspace) -> None:
     """Unfinished work, and caches that are cheap to make again. Any of them may hold or name the subject."""
-    folders = ("checkpoints", "plans", "cache/imports", "indexes", "validations")
+    caches = (kind.folder for kind in KINDS.values() if kind.retention is Retention.CACHE)
+    folders = ("checkpoints", "plans", "cache/imports", *caches)
     for path in [*inventory.half_written(workspace), *inventory.own_files(workspace, *folders)]:
         inventory.delete(workspace, path)

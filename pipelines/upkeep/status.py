@@ -3,13 +3,14 @@
 from typing import Any
 
 from pipelines.dataset.gate import stage as gate
-from pipelines.dataset.stage import CANDIDATES, dataset_spec
+from pipelines.dataset.stage import dataset_spec
 from pipelines.errors import DishlensError
 from pipelines.models.catalog import chosen_models
 from pipelines.models.evaluate import has_scored
 from pipelines.models.lookup import find_model
 from pipelines.store import artifacts, raw
-from pipelines.store.artifacts import Artifact
+from pipelines.store.artifacts import KINDS, Artifact
+from pipelines.store.kinds import CandidateVersion, DatasetVersion, Evaluation, Report, TrainedModel, VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import notices
 from pipelines.vocabulary.stage import vocabulary_spec
@@ -17,7 +18,7 @@ from training.registry import TASKS
 
 
 def workspace_status(workspace: Workspace) -> dict[str, Any]:
-    vocabulary, dataset, report = (artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "report"))
+    vocabulary, dataset = VocabularyVersion.current(workspace), DatasetVersion.current(workspace)
     with raw.snapshot(workspace) as snapshot:
         sources = {source.name: count for source in snapshot.sources if (count := source.count())}
         try:
@@ -30,10 +31,13 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
         "sources": {**dict.fromkeys(workspace.settings.sources, 0), **sources},
         "vocabulary": vocabulary and _version(vocabulary, "size", "coverage"),
         "dataset": dataset and _version(dataset, "rows", "splits"),
-        "versions": [version.key for version in artifacts.history(workspace, "datasets")],
+        "versions": [version.key for version in DatasetVersion.history(workspace)],
         "models": [_version(model, "name", "validation") for model in _models_of(workspace, dataset)],
-        "promoted": {task: _version(model, "name") for task in TASKS if (model := artifacts.current(workspace, task))},
-        "report": report and report.path / "report.html",
+        "promoted": {
+            task: _version(model, "name") for task in TASKS if (model := TrainedModel.current(workspace, task))
+        },
+        "report": report.page if (report := Report.current(workspace)) else None,
+        "stored": {folder.removesuffix("/*"): len(kind.folders(workspace)) for folder, kind in KINDS.items()},
         "out_of_date": out_of_date,
         "mistake": mistake,
         "stopped": verdict and {"version": verdict["key"], "checks": list(map(vars, gate.failed_checks(verdict)))},
@@ -45,11 +49,11 @@ def awaits_curation_run(workspace: Workspace, announced_key: str | None) -> bool
     """Whether decisions or word lists have changed since the last version that started a retraining, or was stopped."""
     verdict = gate.stopped(workspace)
     keys = [key for key in (verdict and verdict["key"], announced_key) if key]
-    found = (artifacts.find(workspace, kind, key) for key in keys for kind in ("datasets", CANDIDATES))
-    last = next(filter(None, found), None) or artifacts.current(workspace, "dataset")
+    found = (kind.find(workspace, key) for key in keys for kind in (DatasetVersion, CandidateVersion))
+    last = next(filter(None, found), None) or DatasetVersion.current(workspace)
     if last is None:
         return False
-    built = artifacts.find(workspace, "vocabularies", last.inputs["vocabulary"])
+    built = VocabularyVersion.find(workspace, last.inputs["vocabulary"])
     with raw.snapshot(workspace) as snapshot:
         wanted = vocabulary_spec(workspace, snapshot).inputs
     return built is None or any(built.inputs.get(name) != wanted[name] for name in wanted.keys() - {"raw"})
@@ -59,9 +63,9 @@ def _version(artifact: Artifact, *fields: str) -> dict[str, Any]:
     return {"version": artifact.key, "path": artifact.path, **{field: artifact.summary[field] for field in fields}}
 
 
-def _models_of(workspace: Workspace, dataset: Artifact | None) -> list[Artifact]:
+def _models_of(workspace: Workspace, dataset: DatasetVersion | None) -> list[TrainedModel]:
     """The latest model of each name that was trained on the dataset."""
-    models = artifacts.history(workspace, "models")
+    models = TrainedModel.history(workspace)
     return list({m.summary["name"]: m for m in models if dataset and m.inputs["dataset"] == dataset.key}.values())
 
 
@@ -70,15 +74,14 @@ def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
     vocabulary_key = vocabulary_spec(workspace, snapshot).key
     dataset_key = dataset_spec(workspace, snapshot, vocabulary_key).key
     models = {name: find_model(workspace, dataset_key, name) for name in chosen_models(workspace)}
-    now = {role: artifacts.current(workspace, role) for role in ("vocabulary", "dataset", "evaluation", "report")}
-    keys = {role: artifact and artifact.key for role, artifact in now.items()}
-    evaluation, trained = now["evaluation"], [model.key for model in models.values() if model]
+    evaluation, report = Evaluation.current(workspace), Report.current(workspace)
+    trained = [model.key for model in models.values() if model]
     scored = evaluation and all(models.values()) and has_scored(workspace, evaluation, dataset_key, trained)
     fresh = {
-        "vocabulary": keys["vocabulary"] == vocabulary_key,
-        "dataset": keys["dataset"] == dataset_key,
+        "vocabulary": artifacts.current_keys(workspace, "vocabulary") == (vocabulary_key,),
+        "dataset": artifacts.current_keys(workspace, "dataset") == (dataset_key,),
         **models,
         "evaluation": scored,
-        "report": scored and now["report"] and now["report"].inputs["evaluation"] == keys["evaluation"],
+        "report": scored and evaluation and report and report.inputs["evaluation"] == evaluation.key,
     }
     return [name for name, is_fresh in fresh.items() if not is_fresh]

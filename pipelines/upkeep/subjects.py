@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.crawling.schema import SAVED, was_crawled
 from pipelines.store import raw
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.raw import RawSnapshot, RawSource
 from pipelines.store.recipes import RawRecipe
-from pipelines.store.tables import TEXT, iter_rows, read_table
+from pipelines.store.tables import TEXT
 from pipelines.store.takedowns import address_of, mark, read_takedowns, text_mark
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
@@ -39,8 +40,8 @@ class Subject:
         column, values = ("source", list(self.keys)) if self.whole else ("id", self.ids)
         return pc.is_in(table[column], pa.array(values, TEXT))
 
-    def is_in(self, dataset: Artifact) -> bool:
-        tables = (read_table(dataset.path / f"{name}.parquet", ["id", "source"]) for name in ("recipes", "rejects"))
+    def is_in(self, dataset: DatasetVersion) -> bool:
+        tables = (table(dataset).arrow("id", "source") for table in (RecipeTable, RejectTable))
         return any(pc.any(self.rows_in(table)).as_py() for table in tables)
 
 
@@ -73,8 +74,8 @@ def add_earlier_forms(workspace: Workspace, subject: Subject) -> None:
     """The words that datasets have of it. It may have been edited since, or have left its source."""
     ids, titles, marks = set(subject.ids), set(subject.titles), set(subject.marks)
     columns = ["id", "source", "key", "title", "ingredient_lines", "instructions"]
-    for dataset in filter(subject.is_in, inventory.stored(workspace, *inventory.VERSIONS)):
-        for row in iter_rows(dataset.path / "recipes.parquet", columns):
+    for dataset in filter(subject.is_in, inventory.dataset_versions(workspace)):
+        for row in RecipeTable(dataset).rows(*columns):
             if row.pop("id") in ids:
                 titles.add(row["title"])
                 marks.add(text_mark(RawRecipe(origin="", **row)))

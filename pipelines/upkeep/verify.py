@@ -12,19 +12,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
 from pipelines.ingest.crawling.schema import was_crawled
 from pipelines.progress import track
-from pipelines.store import artifacts, raw
-from pipelines.store.artifacts import MANIFEST, Artifact
+from pipelines.store import raw
+from pipelines.store.artifacts import KINDS, MANIFEST, Artifact
 from pipelines.store.files import digest_of, file_digest, read_json
+from pipelines.store.kinds import DatasetVersion, EncoderWeights, VocabularyVersion
 from pipelines.store.raw import RawSource
 from pipelines.store.recipes import RawRecipe
 from pipelines.store.tables import read_table
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
-from pipelines.upkeep import inventory
 from pipelines.upkeep.forget import UNFINISHED
 
 # What reading a damaged file may raise
@@ -54,9 +55,7 @@ class Verification:
 
     def run(self) -> None:
         root = self._root
-        folders = [root / kind for kind in (*inventory.KINDS, *inventory.FINDINGS)]
-        folders += inventory.feature_folders(self._workspace)
-        outputs = [path for folder in folders for path in folder.glob("*/") if inventory.KEY.fullmatch(path.name)]
+        outputs = [path for kind in KINDS.values() for path in kind.folders(self._workspace)]
         records = ("verdicts/*.json", "ledgers/*/*.json", "cache/imports/*.json", "plans/*.json", "notices/*.json")
         with self._workspace.in_use():
             self._each("sources", root.glob("raw/*.sqlite"), self._source, RESTORE)
@@ -106,8 +105,8 @@ class Verification:
             if name not in present or file_digest(folder / name) != digest
         }
         self.faults += [Fault(folder / name, text, REMAKE.format(folder)) for name, text in problems.items()]
-        if folder.parent.name == "datasets" and not problems:
-            self._named_photos.update(read_table(folder / "recipes.parquet", ["photo"])["photo"].to_pylist())
+        if folder.parent.name == DatasetVersion.folder and not problems:
+            self._named_photos.update(RecipeTable(DatasetVersion(folder)).photo)
 
     def _photo(self, path: Path) -> None:
         _require(file_digest(path) == path.stem, "it no longer has the hash in its name")
@@ -120,27 +119,27 @@ class Verification:
 
     def _pointer(self, path: Path) -> None:
         pointer = read_json(path)
-        target = artifacts.find(self._workspace, pointer["kind"], pointer["key"])
+        target = Artifact.current(self._workspace, path.stem)
         if target is None:
             raise DishlensError(f"it names {pointer['kind']}/{pointer['key']}, which is missing")
         if path.stem == "dataset":
-            self._origins(target)
-        needs = [("encoders", key) for key in target.inputs.get("encoders", ())]
-        needs += [("vocabularies", target.inputs["vocabulary"])] if pointer["kind"] == "datasets" else []
-        for kind, key in needs:
-            if not artifacts.find(self._workspace, kind, key):
+            self._origins(DatasetVersion(target.path))
+        for kind, key in target.lineage():
+            if kind in (EncoderWeights, VocabularyVersion) and not kind.find(
+                self._workspace, key
+            ):  # It cannot be used.
+                problem = f"{target.path} needs it, and it is missing"
                 advice = "Run `dishlens run`, or restore it from a backup."
-                self.faults.append(Fault(self._root / kind / key, f"{target.path} needs it, and it is missing", advice))
+                self.faults.append(Fault(self._root / kind.folder / key, problem, advice))
 
-    def _origins(self, dataset: Artifact) -> None:
+    def _origins(self, dataset: DatasetVersion) -> None:
         """A file that is gone cannot be found damaged, but the current dataset tells which there must be."""
         with suppress(*UNREADABLE):  # It has been listed as damaged.
             takedowns = read_takedowns(self._workspace)
             for name in dataset.inputs["raw"]:
                 if not (file := raw.file_of(self._workspace, name)).exists() and not takedowns.has("source", name):
                     self.faults.append(Fault(file, f"the raw data of the source {name} is missing", RESTORE))
-            ids = set(read_table(dataset.path / "recipes.parquet", ["id"])["id"].to_pylist())
-            if lost := ids - recorded_splits(self._workspace).keys():
+            if lost := set(RecipeTable(dataset).id) - recorded_splits(self._workspace).keys():
                 problem = f"it lacks the splits of {len(lost):,} recipes of the current dataset"
                 self.faults.append(Fault(self._root / "ledgers" / "splits", problem, RESTORE))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import Review
@@ -13,31 +13,28 @@ from ingredient_normalization.matching.matcher import Evidence, Matcher
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.lexicon import Lexicon
 from ingredient_normalization.words.word_lists import Texts, bundled_texts
-from pipelines.errors import DishlensError
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, read_json, write_json
+from pipelines.store.kinds import VocabularySummary, VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions, read_word_lists
 
 if TYPE_CHECKING:
     from ingredient_normalization.building import BuildResult
 
-KIND = "vocabularies"
-ROLE = "vocabulary"
 PREVIOUS_ROLE = "previous-vocabulary"
 REVISION = 4
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
-MENTIONS_FILE = "mentions.parquet"
 
 log = logging.getLogger(__name__)
 
 
-def build_vocabulary(workspace: Workspace) -> Artifact:
+def build_vocabulary(workspace: Workspace) -> VocabularyVersion:
     """Bring the vocabulary up to date. Builds take turns, so the one left current saw the latest decisions."""
-    with workspace.lock(ROLE), raw.snapshot(workspace) as snapshot:
+    with workspace.lock("vocabulary"), raw.snapshot(workspace) as snapshot:
         snapshot.require_recipes()
         word_lists, decisions = read_word_lists(workspace), read_decisions(workspace)
         artifact = artifacts.ensure(
@@ -47,22 +44,15 @@ def build_vocabulary(workspace: Workspace) -> Artifact:
             libraries=("opencc", "pypinyin", "rapidfuzz", "wordfreq"),
         )
         # An undo leads back to an older folder, so creation times cannot tell which version came before.
-        if (previous := artifacts.current(workspace, ROLE)) and previous != artifact:
-            artifacts.make_current(workspace, PREVIOUS_ROLE, previous)
-        artifacts.make_current(workspace, ROLE, artifact)
-    return artifact
-
-
-def current_version(workspace: Workspace) -> Artifact:
-    artifact = artifacts.current(workspace, ROLE)
-    if artifact is None:
-        raise DishlensError("There is no vocabulary yet. Run `dishlens vocab build`.")
+        if (previous := VocabularyVersion.current(workspace)) and previous != artifact:
+            previous.make_current(workspace, PREVIOUS_ROLE)
+        artifact.make_current(workspace)
     return artifact
 
 
 def current_vocabulary(workspace: Workspace) -> Vocabulary:
     """The vocabulary as last built, under today's decisions. Before the first build, the word lists stand for it."""
-    if artifact := artifacts.current(workspace, ROLE):
+    if artifact := VocabularyVersion.current(workspace):
         with explaining_mistakes(workspace):
             return load_vocabulary(artifact.path).with_decisions(read_decisions(workspace))
     log.info("No vocabulary is built yet, so names come from the word lists alone.")
@@ -84,27 +74,29 @@ def load_review(folder: Path) -> Review:
 def entry_ids(workspace: Workspace) -> Iterator[dict[str, int]]:
     """Every id that was ever given out, by name. Those that the caller adds go into the ledger."""
     from pipelines.store.ledger import open_ledger
-    from pipelines.vocabulary.schema import VOCABULARY_IDS
+    from pipelines.vocabulary.schema import IdLedger
 
-    with open_ledger(workspace, "vocabulary-ids", VOCABULARY_IDS) as ledger:
+    with open_ledger(workspace, "vocabulary-ids", IdLedger.schema) as ledger:
         recorded = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
         yield (ids := dict(recorded))
         ledger.append([{"id": number, "name": name} for name, number in ids.items() if name not in recorded])
 
 
-def vocabulary_spec(workspace: Workspace, snapshot: raw.RawSnapshot) -> Spec:
+def vocabulary_spec(workspace: Workspace, snapshot: raw.RawSnapshot) -> Spec[VocabularyVersion]:
     """What a build would rest on now."""
     return _spec(workspace, snapshot, read_word_lists(workspace), read_decisions(workspace))
 
 
-def _spec(workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]) -> Spec:
+def _spec(
+    workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]
+) -> Spec[VocabularyVersion]:
     inputs = {
         "raw": snapshot.versions(),
         "bundled_word_lists": digest_of(bundled_texts()),
         "own_word_lists": digest_of(word_lists),
         "decisions": digest_of([decision.statement for decision in decisions]),
     }
-    return Spec(KIND, REVISION, inputs, workspace.settings.vocabulary.model_dump())
+    return Spec(VocabularyVersion, REVISION, inputs, workspace.settings.vocabulary.model_dump())
 
 
 def _build(
@@ -120,6 +112,7 @@ def _build(
     return built
 
 
+<<<<<<< HEAD
 def _write(folder: Path, built: "BuildResult") -> dict[str, Any]:
     from pipelines.store.tables import write_table
     from pipelines.vocabulary.schema import MENTIONS, VOCABULARY
@@ -128,8 +121,17 @@ def _write(folder: Path, built: "BuildResult") -> dict[str, Any]:
     rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
     write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
     places, examples = built.counts.recipes_of(), built.counts.examples
+=======
+def _write(folder: Path, built: "Built") -> VocabularySummary:
+    from pipelines.vocabulary.schema import MentionTable, VocabularyTable
+
+    with_bits = built.review.entries[: built.vocabulary.size]
+    rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
+    VocabularyTable(folder).write(rows)
+    places, examples = built.census.recipes_of(), built.census.examples
+>>>>>>> 8127e5a (Declare each stored kind, table and stage once)
     mentions = ({"name": name, "recipes": places[name].tolist(), "examples": examples[name]} for name in sorted(places))
-    write_table(folder / MENTIONS_FILE, mentions, MENTIONS)
+    MentionTable(folder).write(mentions)
     write_json(folder / MATCHER_FILE, built.vocabulary.as_json())
     write_json(folder / REVIEW_FILE, asdict(built.review))
     return {

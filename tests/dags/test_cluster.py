@@ -10,8 +10,8 @@ import pytest
 
 from dishlens.demo import list_demo_source
 from dishlens.demo.site import serving
-from pipelines.store import artifacts
 from pipelines.store.files import file_digest
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import notices
@@ -106,7 +106,7 @@ def shards(cluster):
 
 def outputs(workspace):
     """The hashes of the current dataset's tables and of all features."""
-    files = [*artifacts.current(workspace, "dataset").path.iterdir(), *workspace.root.glob("features/*/*/*")]
+    files = [*DatasetVersion.current(workspace).path.iterdir(), *workspace.root.glob("features/*/*/*")]
     return {path.relative_to(workspace.root): file_digest(path) for path in files if path.name != "manifest.json"}
 
 
@@ -117,7 +117,7 @@ def test_a_refresh_retrains_and_a_killed_worker_changes_nothing(cluster, workspa
     assert ended_runs(cluster, "refresh_dataset", 1) == [("scheduled", "success")]
 
     # The first and the last photo lie in different shards. A worker takes one shard at a time.
-    photos = sorted(pd.read_parquet(artifacts.current(workspace, "dataset").path / "recipes.parquet")["photo"])
+    photos = sorted(pd.read_parquet(DatasetVersion.current(workspace).path / "recipes.parquet")["photo"])
     traps = [Trap(workspace.root / photo) for photo in (photos[0], photos[-1])]
     cluster.start(VICTIM)
     cluster.start(SURVIVOR)
@@ -142,7 +142,7 @@ def test_a_refresh_retrains_and_a_killed_worker_changes_nothing(cluster, workspa
     assert [state for state, _ in done.values()] == ["success"] * 4
     assert max(done[0][1], done[3][1]) > 1, "the killed shard was tried again"
     assert [notice["task"] for notice in notices.failures(workspace)] == ["collect_table"]
-    assert artifacts.current(workspace, "retrieval").summary["name"] == "cca"
+    assert TrainedModel.current(workspace, "retrieval").summary["name"] == "cca"
     cluster.wait_until_healthy("scheduler", "dag-processor", "data-worker", SURVIVOR)
     assert not cluster.is_healthy(VICTIM)
     cluster.close()

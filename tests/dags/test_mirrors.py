@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dishlens import airflow
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion
 from tests.crawlers.mirrors import Archive, go_cooking, yummly_page
 from tests.crawlers.sites import Site, photo
 
@@ -20,7 +20,7 @@ def test_go_cooking_and_yummly_reach_one_dataset_with_their_photos(workspace):
         airflow.migrate(variables)
         airflow.run_dag(workspace, variables, "refresh_dataset")
 
-    dataset = pd.read_parquet(artifacts.current(workspace, "dataset").path / "recipes.parquet")
+    dataset = pd.read_parquet(DatasetVersion.current(workspace).path / "recipes.parquet")
     assert {(row.source, row.title): (workspace.root / row.photo).read_bytes() for row in dataset.itertuples()} == {
         **{("xiachufang", f"第{number}道菜"): photo(number) for number in (1, 2, 3)},
         **{("yummly", f"Dish {number}"): photo(str(number)) for number in (4, 5)},

@@ -13,7 +13,7 @@ import pytest
 
 from dishlens import airflow
 from pipelines.errors import GateError
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import notices
 from tests.crawlers.sites import Reply, Site, photo
@@ -89,7 +89,7 @@ def refreshed(first_refresh, workspace):
 
 def test_a_failing_source_holds_nothing_back_and_still_fails_the_run(first_refresh):
     workspace, status, _ = first_refresh
-    dataset = artifacts.current(workspace, "dataset")
+    dataset = DatasetVersion.current(workspace)
     assert dataset.summary["sources"] == {"{{ 菜谱 }}": 30}
     assert announced(workspace) == [dataset.key]
     assert last_run(workspace)["collect_broken"] == ("failed", 2)
@@ -114,12 +114,12 @@ def test_a_refresh_that_changed_nothing_starts_no_retraining(refreshed):
 
 
 def test_a_stopped_version_is_neither_retried_nor_announced(refreshed):
-    good = artifacts.current(refreshed, "dataset")
+    good = DatasetVersion.current(refreshed)
     write_table(refreshed, 15)
     with pytest.raises(GateError, match="The quality gate stopped"):
         run_dag(refreshed, "refresh_dataset")
     assert last_run(refreshed)["gate"] == ("failed", 1)
-    assert (artifacts.current(refreshed, "dataset"), announced(refreshed)) == (good, [good.key])
+    assert (DatasetVersion.current(refreshed), announced(refreshed)) == (good, [good.key])
 
 
 def test_curation_acts_only_on_changed_decisions(refreshed, cli):
@@ -129,7 +129,7 @@ def test_curation_acts_only_on_changed_decisions(refreshed, cli):
 
     cli("vocab", "rename", "tofu", "bean cake")
     assert run_dag(refreshed, "apply_curation")["announce"] == "success"
-    assert announced(refreshed)[1:] == [artifacts.current(refreshed, "dataset").key]
+    assert announced(refreshed)[1:] == [DatasetVersion.current(refreshed).key]
 
     assert run_dag(refreshed, "apply_curation")["vocabulary"] == "skipped"
 

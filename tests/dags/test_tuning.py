@@ -5,7 +5,7 @@ import pytest
 from dishlens import airflow
 from pipelines import flow
 from pipelines.ingest.importing import import_path
-from pipelines.store import artifacts
+from pipelines.store.kinds import TrainedModel, TuningResult
 from tests.dags.test_runs import query
 
 SETTINGS = """
@@ -24,6 +24,6 @@ def test_retrain_maps_the_trials_and_trains_the_winner(workspace, save_table, re
     airflow.migrate(variables)
     airflow.run_dag(workspace, variables, "retrain")
     assert query(workspace, "SELECT state, queue FROM task_instance WHERE task_id = 'tune'") == [("success", "gpu")] * 2
-    (search,) = artifacts.history(workspace, "searches")
+    (search,) = TuningResult.history(workspace)
     winner = search.summary["winner"]
-    assert winner["settings"].items() <= artifacts.current(workspace, "retrieval").manifest["settings"].items()
+    assert winner["settings"].items() <= TrainedModel.current(workspace, "retrieval").settings.items()

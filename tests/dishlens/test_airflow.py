@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from dishlens import airflow
-from pipelines.store import artifacts
+from pipelines.store.kinds import TrainedModel
 from pipelines.upkeep import notices
 from tests.dags.processes import family, free_ports, kill_family, wait_for
 from tests.dags.test_runs import SETTINGS, query, write_table
@@ -39,7 +39,7 @@ def test_the_workspace_may_be_named_after_airflows_arguments(cli, tmp_path, monk
 
 
 def promoted(workspace):
-    return artifacts.current(workspace, "captions")
+    return TrainedModel.current(workspace, "captions")
 
 
 @pytest.mark.slow

@@ -9,9 +9,8 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from pipelines import flow
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.ingest.importing import ImportOptions, import_path
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.verify import Verification
 from tests.pipelines.jobs import Job
@@ -66,7 +65,7 @@ def built(tmp_path_factory, write_table):
 def dataset(built, workspace):
     """The key of that dataset, in a copy that is the test's own workspace."""
     shutil.copytree(built, workspace.root, dirs_exist_ok=True)
-    return require_dataset(workspace).key
+    return DatasetVersion.require(workspace).key
 
 
 @pytest.fixture
@@ -87,7 +86,7 @@ MODELS = ["cca", "common-3", "nearest"]
 def trained_once(built, tmp_path_factory):
     root = shutil.copytree(built, tmp_path_factory.mktemp("trained") / "workspace")
     workspace = Workspace(root)
-    flow.retrain(workspace, artifacts.current(workspace, "dataset").key, MODELS)
+    flow.retrain(workspace, DatasetVersion.current(workspace).key, MODELS)
     return root
 
 

@@ -17,7 +17,7 @@ HOSTILE = '<script>alert(1)</script><img src="//x.example/"> {{ 7*7 }} $x$'
 
 
 def page_of(workspace, report):
-    return Selector(flow.outputs(workspace, report)["report"].read_text("utf-8"))
+    return Selector(report.outputs(workspace)["report"].read_text("utf-8"))
 
 
 def outputs_made(workspace):
@@ -28,7 +28,7 @@ def test_the_report_stands_alone_and_shows_the_metrics_and_the_rows(workspace, d
     workspace = configure("[train.models.san-cosine]\nepochs = 2\n")
     report = flow.retrain(workspace, dataset, [*MODELS, "san-cosine"])
     page = page_of(workspace, report)
-    metrics = json.loads(flow.outputs(workspace, report)["metrics"].read_text())
+    metrics = json.loads(report.outputs(workspace)["metrics"].read_text())
     shown = {row.css("th::text").get(): row.css("td::text").get() for row in page.css("#retrieval tbody tr")}
     assert shown["cca"] == f"{metrics['retrieval']['cca']['mrr']:.3f}"
     assert shown["chance"] == f"{sum(1 / rank for rank in range(1, 13)) / 12:.3f}"
@@ -74,7 +74,7 @@ def test_a_changed_setting_redoes_just_what_depends_on_it(workspace, dataset, co
     "command", [["--help"], ["--version"], ["status"], ["run", "--models", "cca,nearest", "--json"]]
 )
 def test_with_nothing_to_do_no_heavy_library_is_loaded(workspace, dataset, command):
-    expected = flow.outputs(workspace, flow.retrain(workspace, flow.build(workspace).key, MODELS))
+    expected = flow.retrain(workspace, flow.build(workspace).key, MODELS).outputs(workspace)
     before = outputs_made(workspace)
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "dishlens", *command],

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from dishlens.web.layout import CurrentWorkspace, render
-from pipelines.store import artifacts
+from pipelines.store.kinds import Report
 from pipelines.store.workspace import Workspace
 
 # A report carries its styles and images inside it, and runs nothing.
@@ -32,5 +32,5 @@ def file(workspace: CurrentWorkspace) -> Response:
 
 
 def _latest(workspace: Workspace) -> Path | None:
-    report = artifacts.current(workspace, "report")
-    return report.path / "report.html" if report and (report.path / "report.html").is_file() else None
+    report = Report.current(workspace)
+    return report.page if report and (report.page).is_file() else None

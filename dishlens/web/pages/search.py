@@ -6,7 +6,7 @@ from dishlens.web.layout import CurrentWorkspace, render
 from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
 from pipelines.serving import loaded
 from pipelines.serving.inference import MAP_SIDE
-from pipelines.store import artifacts
+from pipelines.store.kinds import TrainedModel
 from training.registry import TASKS
 
 router = APIRouter()
@@ -14,7 +14,7 @@ router = APIRouter()
 
 @router.get("/search")
 def page(request: Request, workspace: CurrentWorkspace) -> Response:
-    if not any(artifacts.current(workspace, task) for task in TASKS):
+    if not any(TrainedModel.current(workspace, task) for task in TASKS):
         return render(request, "untrained.html")
     return render(request, "search.html", generated=loaded.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
 

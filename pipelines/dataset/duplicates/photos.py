@@ -15,15 +15,18 @@ from pipelines.dataset.duplicates.neighbours import join_equal, join_neighbours
 from pipelines.progress import track
 from pipelines.store.ledger import Ledger
 from pipelines.store.photos import PhotoError, read_photo
-from pipelines.store.tables import TEXT, column, table
+from pipelines.store.tables import TEXT, Column, Table
 from pipelines.store.workspace import Workspace
 
 SIDE = 12
 SIZE = 8 + SIDE * SIDE * 3
-FINGERPRINTS = table(
-    column("photo", TEXT, "The photo's path."),
-    column("fingerprint", pa.binary(SIZE), "Its 64-bit perceptual hash, then a small RGB thumbnail."),
-)
+
+
+class FingerprintTable(Table):
+    photo = Column[str](TEXT, "The photo's path.")
+    fingerprint = Column[bytes](pa.binary(SIZE), "Its 64-bit perceptual hash, then a small RGB thumbnail.")
+
+
 PHOTOS_PER_PART = 20_000
 
 # The more bits two hashes differ in, the more closely the thumbnails must correlate.
@@ -83,7 +86,7 @@ def fingerprint(image: Image.Image) -> bytes:
 
 def fingerprints(workspace: Workspace, photos: Sequence[str]) -> np.ndarray:
     """A row of bytes per photo, computed once and then cached. It is all zeros where the file is unreadable."""
-    cache = Ledger(workspace.root / "cache" / "fingerprints-1", FINGERPRINTS)
+    cache = Ledger(workspace.root / "cache" / "fingerprints-1", FingerprintTable.schema)
     with workspace.lock("fingerprints"):
         known = set(cache.read(["photo"])["photo"].to_pylist())
         _add(cache, workspace.root, [photo for photo in photos if photo not in known])

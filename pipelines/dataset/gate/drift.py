@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pipelines.dataset.gate import Check
 from pipelines.settings.dataset import GateSettings
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.tables import iter_rows
 
 # Changes below these are everyday edits, however large a share of a small dataset they are.
@@ -31,7 +31,7 @@ class _Version:
         return sum(uses[entry["name"]] for entry in self.entries) / uses.total()
 
 
-def _read(dataset: Artifact) -> _Version:
+def _read(dataset: DatasetVersion) -> _Version:
     sources: dict[str, _Profile] = defaultdict(_Profile)
     for row in iter_rows(dataset.path / "recipes.parquet", ["source", "ingredients"]):
         sources[row["source"]].rows += 1
@@ -39,7 +39,9 @@ def _read(dataset: Artifact) -> _Version:
     return _Version(dict(sources), list(iter_rows(dataset.path / "vocabulary.parquet")))
 
 
-def check_against(last: Artifact, dataset: Artifact, settings: GateSettings, same_rules: bool) -> list[Check]:
+def check_against(
+    last: DatasetVersion, dataset: DatasetVersion, settings: GateSettings, same_rules: bool
+) -> list[Check]:
     """Sources are compared one by one, so a new source is no drift, and a small one cannot fail unseen.
 
     Without `same_rules`, the user has changed the vocabulary's settings, and asked for what follows from that.

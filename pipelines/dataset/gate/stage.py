@@ -9,48 +9,40 @@ from typing import Any
 import pyarrow as pa
 
 from pipelines.dataset.gate import Check
+from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import record_splits
-from pipelines.dataset.stage import CANDIDATES
 from pipelines.errors import DishlensError, GateError, UsageError
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of, flush, now, operator, read_json, state_of_files, write_json
-from pipelines.store.tables import read_table
+from pipelines.store.kinds import CandidateVersion, DatasetVersion, VocabularyVersion
 from pipelines.store.workspace import Workspace
 
 REVISION = 1
 RETRAINING_ROLE = "retraining"
 
 
-def require_dataset(workspace: Workspace) -> Artifact:
-    dataset = artifacts.current(workspace, "dataset")
-    if dataset is None:
-        raise DishlensError("The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`.")
-    return dataset
-
-
-def hold_dataset(workspace: Workspace) -> Artifact:
+def hold_dataset(workspace: Workspace) -> DatasetVersion:
     """The current dataset, for a retraining whose tasks may outlast it. `gc` spares it until the next one begins."""
     with workspace.in_use():
-        dataset = require_dataset(workspace)
-        artifacts.make_current(workspace, RETRAINING_ROLE, dataset)
+        dataset = DatasetVersion.require(workspace)
+        dataset.make_current(workspace, RETRAINING_ROLE)
     return dataset
 
 
-def publish(workspace: Workspace, key: str) -> Artifact:
+def publish(workspace: Workspace, key: str) -> DatasetVersion:
     """Check a version and make it the current dataset. A failure changes nothing but the stored verdict."""
     with workspace.lock("dataset"):
-        dataset = artifacts.find(workspace, "datasets", key) or artifacts.get(workspace, CANDIDATES, key)
+        dataset = DatasetVersion.find(workspace, key) or CandidateVersion.get(workspace, key)
         verdict = _judge(workspace, dataset)
         if failed := failed_checks(verdict):
             raise GateError(_explain(dataset, failed))
-        if dataset.path.parent.name == CANDIDATES:
+        if isinstance(dataset, CandidateVersion):
             dataset = _admit(workspace, dataset)
-        artifacts.make_current(workspace, "dataset", dataset)
+        dataset.make_current(workspace)
     return dataset
 
 
-def accept(workspace: Workspace, key: str | None, reason: str) -> Artifact:
+def accept(workspace: Workspace, key: str | None, reason: str) -> DatasetVersion:
     """Publish a stopped version, by default the latest, and record who accepted which findings and why."""
     if not reason.strip():
         raise UsageError("Say why the version is fine, with --reason.")
@@ -60,7 +52,7 @@ def accept(workspace: Workspace, key: str | None, reason: str) -> Artifact:
             raise DishlensError(f"The gate has stopped no version{f' {key}' if key else ''}. See `dishlens status`.")
         if faults := [check.name for check in failed if not check.judgement]:
             raise GateError(f"The version is damaged ({', '.join(faults)}), and cannot be accepted. Mend the data.")
-        if not any(artifacts.find(workspace, kind, verdict["key"]) for kind in (CANDIDATES, "datasets")):
+        if not any(kind.find(workspace, verdict["key"]) for kind in (CandidateVersion, DatasetVersion)):
             raise DishlensError(f"The version {verdict['key']} is no longer stored. Run `dishlens build`.")
         findings = {check.name: check.finding for check in failed}
         acceptance = {"checks": findings, "who": operator(), "when": now(), "reason": reason}
@@ -92,9 +84,9 @@ def _verdicts(workspace: Workspace) -> Iterator[dict[str, Any]]:
     return map(read_json, (workspace.root / "verdicts").glob("*.json"))
 
 
-def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:
+def _judge(workspace: Workspace, dataset: DatasetVersion) -> dict[str, Any]:
     """The stored verdict if it passed the current version and no file has changed since, else a new one."""
-    last = artifacts.current(workspace, "dataset")
+    last = DatasetVersion.current(workspace)
     earlier = read_verdict(workspace, dataset.key)
     basis = digest_of([REVISION, workspace.settings.gate.model_dump(), state_of_files(_files(workspace, dataset))])
     if earlier and last == dataset and earlier["basis"] == basis and not failed_checks(earlier):
@@ -109,39 +101,38 @@ def _judge(workspace: Workspace, dataset: Artifact) -> dict[str, Any]:
     return verdict
 
 
-def _run_checks(workspace: Workspace, dataset: Artifact, last: Artifact | None) -> list[Check]:
+def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVersion | None) -> list[Check]:
     from pipelines.dataset.gate.drift import check_against
     from pipelines.dataset.gate.suite import check_dataset
 
     checks = check_dataset(workspace.root, dataset, workspace.settings.gate)
     if last and last != dataset and all(check.passed or check.judgement for check in checks):
-        rules = [artifacts.find(workspace, "vocabularies", each.inputs["vocabulary"]) for each in (last, dataset)]
-        old, new = (rule and rule.manifest["settings"] for rule in rules)
+        rules = [VocabularyVersion.find(workspace, each.inputs["vocabulary"]) for each in (last, dataset)]
+        old, new = (rule and rule.settings for rule in rules)
         # What a takedown left has the vocabulary from before it, so the next one may rightly be very different.
         same_rules = old == new and "takedown" not in last.inputs
         checks += check_against(last, dataset, workspace.settings.gate, same_rules)
     return checks
 
 
-def _files(workspace: Workspace, dataset: Artifact) -> Iterator[str]:
+def _files(workspace: Workspace, dataset: DatasetVersion) -> Iterator[str]:
     yield from (str(dataset.path / name) for name in dataset.manifest["files"])
     with suppress(OSError, KeyError, DishlensError, pa.ArrowException):  # The checks will say what is wrong.
-        photos = read_table(dataset.path / "recipes.parquet", ["photo"])["photo"].to_pylist()
-        yield from (f"{workspace.root}/{photo}" for photo in photos)
+        yield from (f"{workspace.root}/{photo}" for photo in RecipeTable(dataset).photo)
 
 
-def _admit(workspace: Workspace, candidate: Artifact) -> Artifact:
-    rows = read_table(candidate.path / "recipes.parquet", ["id", "split"]).to_pydict()
-    record_splits(workspace, dict(zip(rows["id"], rows["split"], strict=True)))
-    folder = workspace.root / "datasets"
+def _admit(workspace: Workspace, candidate: DatasetVersion) -> DatasetVersion:
+    recipes = RecipeTable(candidate)
+    record_splits(workspace, dict(zip(recipes.id, recipes.split, strict=True)))
+    folder = workspace.root / DatasetVersion.folder
     folder.mkdir(exist_ok=True)
     artifacts.discard(workspace, folder / candidate.key)
-    published = Artifact(candidate.path.rename(folder / candidate.key))
+    published = DatasetVersion(candidate.path.rename(folder / candidate.key))
     flush(folder)
     return published
 
 
-def _explain(dataset: Artifact, failed: list[Check]) -> str:
+def _explain(dataset: DatasetVersion, failed: list[Check]) -> str:
     if all(check.judgement for check in failed):
         advice = f'If the change is right, run `dishlens accept {dataset.key} --reason "WHY"`.'
     else:

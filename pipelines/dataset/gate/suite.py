@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pipelines.dataset.schema import RecipeTable, RejectTable
+from pipelines.store.kinds import DatasetVersion
+from pipelines.vocabulary.schema import VocabularyTable
+
 os.environ["GX_ANALYTICS_ENABLED"] = "false"  # Read when the library is imported.
 
 import great_expectations as gx
@@ -16,21 +20,18 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from pipelines.dataset.gate import Check
 from pipelines.dataset.gate.facts import declared_columns, row_facts
-from pipelines.dataset.schema import RECIPES, REJECTS
 from pipelines.settings.dataset import GateSettings
-from pipelines.store.artifacts import Artifact
 from pipelines.store.reasons import EXCUSED
 from pipelines.store.tables import read_table
-from pipelines.vocabulary.schema import VOCABULARY
 
-TABLES = {"recipes": RECIPES, "vocabulary": VOCABULARY, "rejects": REJECTS}
+TABLES = {"recipes": RecipeTable.schema, "vocabulary": VocabularyTable.schema, "rejects": RejectTable.schema}
 ROWS_SHOWN = 5
 
 # A check's name, what it demands in words, and the expectation.
 Rule = tuple[str, str, Any]
 
 
-def check_dataset(root: Path, dataset: Artifact, settings: GateSettings) -> list[Check]:
+def check_dataset(root: Path, dataset: DatasetVersion, settings: GateSettings) -> list[Check]:
     files = {name: dataset.path / f"{name}.parquet" for name in TABLES}
     checks = [_check_schema(files[name], schema) for name, schema in TABLES.items()]
     if not all(check.passed for check in checks):

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.features.tuned_backbones import FOOD101, RECIPES
 from pipelines.models.finetuning.food101 import LabelledPhoto, read_food101
 from pipelines.progress import track
 from pipelines.settings.studies import FinetuneSettings
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import digest_of, file_digest
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.photos import read_photo
-from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.labels import UNLABELLED, Labels
 from training.metrics.dish_names import title_category
@@ -61,10 +61,9 @@ def food101_material(folder: Path, settings: FinetuneSettings) -> Material:
     return Material(FOOD101, labels(train), labels(test), inputs, {"held_out_split": "test"})
 
 
-def recipe_material(workspace: Workspace, dataset: Artifact, settings: FinetuneSettings) -> Material:
+def recipe_material(workspace: Workspace, dataset: DatasetVersion, settings: FinetuneSettings) -> Material:
     """The training split, with the validation split held out. Both heads' labels are chosen on the former alone."""
-    table = read_table(dataset.path / "recipes.parquet", ["photo", "title", "category", "ingredients", "split"])
-    recipes = table.to_pylist()
+    recipes = list(RecipeTable(dataset).rows("photo", "title", "category", "ingredients", "split"))
     train = [recipe for recipe in recipes if recipe["split"] == "train"]
     val = [recipe for recipe in recipes if recipe["split"] == "val"][:MOST_VALIDATION_PHOTOS]
     if len(train) < FEWEST_PHOTOS:

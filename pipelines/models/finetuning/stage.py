@@ -7,18 +7,16 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pipelines.dataset.gate.stage import require_dataset
-from pipelines.errors import training_errors
 from pipelines.features import tuned_backbones
 from pipelines.features.backbones import untuned_backbone
 from pipelines.features.encoding import ensure_encoder
+from pipelines.models.checkpoints import CheckpointFile
 from pipelines.models.finetuning.labelled_photos import Material, food101_material, recipe_material
-from pipelines.models.train import CheckpointFile
 from pipelines.progress import track
 from pipelines.settings.studies import FinetuneSettings
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact, Spec
+from pipelines.store.artifacts import Spec
 from pipelines.store.files import write_json
+from pipelines.store.kinds import DatasetVersion, TunedBackbone
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.schedule import Schedule
 from training.options import EncoderSpec
@@ -44,18 +42,18 @@ class Tuning:
         """The same run from random weights, of which none is worth freezing."""
         return replace(self, pretrained=False, schedule=replace(self.schedule, frozen=0.0))
 
-    def spec(self, step: int) -> Spec:
+    def spec(self, step: int) -> Spec[TunedBackbone]:
         backbone = self.backbone.model_dump(exclude_defaults=True)
         inputs = {**self.material.inputs, "backbone": backbone, "pretrained": self.pretrained, "step": step}
-        return Spec(tuned_backbones.KIND, 1, inputs, asdict(self.schedule), self.schedule.seed)
+        return Spec(TunedBackbone, 1, inputs, asdict(self.schedule), self.schedule.seed)
 
 
-def finetune(workspace: Workspace, food101: Path | None = None) -> Artifact:
+def finetune(workspace: Workspace, food101: Path | None = None) -> TunedBackbone:
     """The fine-tuned backbone, which `features.finetuned` can name from now on. Food-101 leaves snapshots too."""
     if food101:
         *_, backbone = take_snapshots(workspace, food101_tuning(workspace, food101))
     else:
-        tuning = _tuning(workspace, recipe_material(workspace, require_dataset(workspace), _settings(workspace)))
+        tuning = _tuning(workspace, recipe_material(workspace, DatasetVersion.require(workspace), _settings(workspace)))
         (backbone,) = run_tuning(workspace, tuning, [tuning.schedule.steps])
     tuned_backbones.give_name(workspace, backbone)
     return backbone
@@ -65,29 +63,23 @@ def food101_tuning(workspace: Workspace, folder: Path) -> Tuning:
     return _tuning(workspace, food101_material(folder, _settings(workspace)))
 
 
-def take_snapshots(workspace: Workspace, tuning: Tuning) -> list[Artifact]:
+def take_snapshots(workspace: Workspace, tuning: Tuning) -> list[TunedBackbone]:
     count = workspace.settings.studies.at(workspace.settings.active_preset).snapshots
     return run_tuning(workspace, tuning, tuning.schedule.snapshots(count))
 
 
-def run_tuning(workspace: Workspace, tuning: Tuning, stops: Sequence[int]) -> list[Artifact]:
+def run_tuning(workspace: Workspace, tuning: Tuning, stops: Sequence[int]) -> list[TunedBackbone]:
     """The backbone after each of these rising numbers of steps. A killed run goes on from its checkpoint."""
-    key = tuning.spec(tuning.schedule.steps).key
-    checkpoint = CheckpointFile.of(workspace, key)
+    final = tuning.spec(tuning.schedule.steps)
+    checkpoint = CheckpointFile(workspace, final)
     tuner = cache(lambda: _open_tuner(workspace, tuning, checkpoint))
 
     def write(step: int, folder: Path) -> dict[str, Any]:
-        with training_errors():
-            tuner().advance(step)
-            return _export(tuner(), tuning.material, folder)
+        tuner().advance(step)
+        return _export(tuner(), tuning.material, folder)
 
-    with workspace.lock(f"finetune-{key}"):
-        made = [
-            artifacts.ensure(workspace, tuning.spec(step), partial(write, step), libraries=("torch", "timm", "pillow"))
-            for step in stops
-        ]
-        checkpoint.path.unlink(missing_ok=True)
-    return made
+    with workspace.lock(f"finetune-{final.key}"):
+        return [checkpoint.publish(partial(write, step), tuning.spec(step)) for step in stops]
 
 
 def at_classifier_size(backbone: EncoderSpec) -> EncoderSpec:

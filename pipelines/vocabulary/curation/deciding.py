@@ -8,14 +8,13 @@ from ingredient_normalization.vocabulary import curated_names
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
-from pipelines.store import artifacts
+from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation import journal
 from pipelines.vocabulary.curation.journal import DecisionsRefused, Journal
 from pipelines.vocabulary.curation.lookup import UnknownName, is_known, read_as
 from pipelines.vocabulary.curation.versions import Version, load_version, up_to_date
 from pipelines.vocabulary.curation.view import CurationView, open_view
-from pipelines.vocabulary.stage import ROLE
 
 
 def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = ()) -> list[Decision]:
@@ -150,7 +149,7 @@ def _is_about(decision: Decision, about: str) -> bool:
 
 
 def _cancel(workspace: Workspace, file: Journal, decisions: list[Decision], who: str, why: str) -> list[Decision]:
-    artifact = artifacts.current(workspace, ROLE)
+    artifact = VocabularyVersion.current(workspace)
 
     def check(remaining: list[Decision]) -> None:
         for decision in decisions:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pipelines.errors import DishlensError, UsageError
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion, VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.versions import Version, load_version
 from pipelines.vocabulary.curation.view import open_view
-from pipelines.vocabulary.stage import KIND, PREVIOUS_ROLE, build_vocabulary, current_version
+from pipelines.vocabulary.stage import PREVIOUS_ROLE, build_vocabulary
 
 TEMPLATES = {
     "added": 'added "{name}"',
@@ -132,28 +131,28 @@ class _Comparison:
         return ("split", after, before) if is_new else ("moved", name, after)
 
 
-def _with_latest_decisions(workspace: Workspace) -> Artifact:
-    current = current_version(workspace)
+def _with_latest_decisions(workspace: Workspace) -> VocabularyVersion:
+    current = VocabularyVersion.require(workspace)
     if open_view(workspace, load_version(current)).is_built:
         return current
     log.info("The latest decisions are in no version yet, so the vocabulary is built first.")
     return build_vocabulary(workspace)
 
 
-def _previous(workspace: Workspace) -> Artifact:
-    previous = artifacts.current(workspace, PREVIOUS_ROLE)
+def _previous(workspace: Workspace) -> VocabularyVersion:
+    previous = VocabularyVersion.current(workspace, PREVIOUS_ROLE)
     if previous is None:
         raise DishlensError("There is no earlier version to compare with. After a change, run `dishlens vocab build`.")
     return previous
 
 
-def _named(workspace: Workspace, key: str) -> Artifact:
+def _named(workspace: Workspace, key: str) -> VocabularyVersion:
     """The vocabulary whose key starts so, or that of the dataset whose key does."""
-    versions = artifacts.history(workspace, KIND)
+    versions = VocabularyVersion.history(workspace)
     keys = {version.key for version in versions if version.key.startswith(key)}
-    keys |= {data.inputs["vocabulary"] for data in artifacts.history(workspace, "datasets") if data.key.startswith(key)}
+    keys |= {data.inputs["vocabulary"] for data in DatasetVersion.history(workspace) if data.key.startswith(key)}
     if len(keys) != 1:
-        latest = ", ".join(f"{version.key} ({version.manifest['created'][:16]})" for version in versions[-5:])
+        latest = ", ".join(f"{version.key} ({version.created[:16]})" for version in versions[-5:])
         problem = "Several versions start" if keys else "No version starts"
         raise UsageError(f"{problem} with `{key}`. The latest are: {latest or 'none'}.")
-    return artifacts.get(workspace, KIND, keys.pop())
+    return VocabularyVersion.get(workspace, keys.pop())

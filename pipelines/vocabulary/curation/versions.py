@@ -8,16 +8,17 @@ from functools import cached_property, lru_cache
 from ingredient_normalization.curation.review import Review, VocabularyEntry
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.spelling import spelling_key
-from pipelines.store import artifacts, raw
-from pipelines.store.artifacts import Artifact
+from pipelines.store import raw
+from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
-from pipelines.vocabulary.stage import MENTIONS_FILE, ROLE, build_vocabulary, load_review, load_vocabulary
+from pipelines.vocabulary.schema import MentionTable
+from pipelines.vocabulary.stage import build_vocabulary, load_review, load_vocabulary
 
 log = logging.getLogger(__name__)
 
 
 class Version:
-    def __init__(self, artifact: Artifact) -> None:
+    def __init__(self, artifact: VocabularyVersion) -> None:
         self.artifact = artifact
 
     @cached_property
@@ -61,10 +62,10 @@ class Version:
 class Mentions:
     """Which recipes have each name as written. Counts cannot simply be added, as a recipe may have two aliases."""
 
-    def __init__(self, artifact: Artifact) -> None:
+    def __init__(self, artifact: VocabularyVersion) -> None:
         from pipelines.store.tables import read_table
 
-        self._table = read_table(artifact.path / MENTIONS_FILE)
+        self._table = read_table(MentionTable(artifact).path)
         self.names = {name: row for row, name in enumerate(self._table["name"].to_pylist())}
 
     def recipes(self, names: Iterable[str]) -> set[int]:
@@ -75,14 +76,14 @@ class Mentions:
 
 
 @lru_cache(maxsize=2)
-def load_version(artifact: Artifact) -> Version:
+def load_version(artifact: VocabularyVersion) -> Version:
     """Versions never change, so a server loads each of them once."""
     return Version(artifact)
 
 
 def version_to_curate(workspace: Workspace) -> Version:
     """The current version, built now if there is none yet."""
-    artifact = artifacts.current(workspace, ROLE)
+    artifact = VocabularyVersion.current(workspace)
     if artifact is None:
         log.info("There is no vocabulary yet, so it is built first.")
         artifact = build_vocabulary(workspace)

@@ -70,7 +70,7 @@ class CurationView:
 
     def _numbered(self, entries: list[VocabularyEntry]) -> list[VocabularyEntry]:
         """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""
-        size = self.version.artifact.manifest["settings"]["max_size"]
+        size = self.version.artifact.settings["max_size"]
         with entry_ids(self._workspace) as ids:
             entries, new_ids = numbered(entries, size, ids, self.vocabulary.overrides)
             ids.update(new_ids)

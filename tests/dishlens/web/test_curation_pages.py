@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from pipelines.vocabulary.stage import current_version
+from pipelines.store.kinds import VocabularyVersion
 from pipelines.vocabulary.word_files import read_decisions
 from tests.pantry import MARKUP, decide, statements, stock
 
@@ -28,7 +28,7 @@ def press(page, keys):
 
 
 def test_keys_drop_accept_reject_and_undo(url, visit, workspace):
-    version = current_version(workspace)
+    version = VocabularyVersion.require(workspace)
     page = reviewing(visit, url, "Ann")
     expect(page.locator("#queue li")).to_have_text(["honey5", "vinegar2"])
     for text in ("zorvik honey", "3 recipes", 'the same but for "zorvik"', MARKUP):
@@ -50,11 +50,11 @@ def test_keys_drop_accept_reject_and_undo(url, visit, workspace):
     press(page, "uu")
     expect(page.locator("#into a")).to_have_text("honey")
     assert statements(workspace) == ['keep "quillan honey" apart from "honey"']
-    assert current_version(workspace) == version
+    assert VocabularyVersion.require(workspace) == version
 
     page.click("#build")
     expect(page.locator("#doubts h3 a")).to_have_text(["zorvik honey"])
-    assert current_version(workspace) != version
+    assert VocabularyVersion.require(workspace) != version
 
 
 def test_an_answer_shows_before_it_is_saved_and_a_failed_one_is_taken_back(url, visit, workspace):

@@ -17,11 +17,10 @@ import dishlens
 from dishlens.web.app import create_app
 from dishlens.web.uploads import MAX_UPLOAD
 from pipelines import flow
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
 from tests.pipelines.conftest import COLOURS
 from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
@@ -31,7 +30,7 @@ MARKUP = '<img src=x onerror="alert(1)"> soup'
 
 @pytest.fixture
 def train(workspace, dataset):
-    return lambda name: train_model(workspace, require_dataset(workspace).key, name)
+    return lambda name: train_model(workspace, DatasetVersion.require(workspace).key, name)
 
 
 @pytest.fixture
@@ -97,7 +96,7 @@ def test_new_models_and_datasets_need_no_restart(client, workspace, train, write
     assert "No model yet" in client.get("/search").text
     assert "dishlens run" in post(client, "search", photo).json()["error"]
     for name in ("cca", "pls"):
-        artifacts.make_current(workspace, "retrieval", train(name))
+        train(name).make_current(workspace, "retrieval")
         found = post(client, "search", photo, top=100).json()
         assert (found["model"], len(found["results"]), found["generated"]) == (name, 64, False)
     assert post(client, "search", photo, model="cca").json()["model"] == "cca"

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from dishlens.web.app import create_app
 from pipelines.store import artifacts
+from pipelines.store.kinds import Report, VocabularyVersion
 from tests.pantry import statements, stock
 
 IGNORE_SALT = {"decisions": [{"action": "ignore", "name": "salt"}]}
@@ -98,7 +99,7 @@ def test_a_visitor_signs_in_and_sees_the_report_with_its_styles_and_images(works
         (folder / "report.html").write_text(f'<style>h1 {{ color: red }}</style><h1>Recall</h1><img src="{DOT}">')
         return {}
 
-    artifacts.make_current(workspace, "report", artifacts.ensure(workspace, artifacts.Spec("reports", 1, {}), write))
+    artifacts.ensure(workspace, artifacts.Spec(Report, 1, {}), write).make_current(workspace)
     page = visit(serve(token="open sesame") + "/report")
     page.get_by_label("Token").fill("open sesame")
     page.keyboard.press("Enter")
@@ -109,7 +110,7 @@ def test_a_visitor_signs_in_and_sees_the_report_with_its_styles_and_images(works
 
 
 def test_a_page_of_another_site_cannot_post(pantry, serve, visit, tmp_path):
-    version = artifacts.current(pantry, "vocabulary")
+    version = VocabularyVersion.current(pantry)
     (pantry.root / "dishlens.toml").write_text("[vocabulary]\nmax_size = 3\n")  # So that a build would show.
     (tmp_path / "index.html").write_text(f'<form method="post" action="{serve()}/api/build"><button>Go</button></form>')
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
@@ -118,4 +119,4 @@ def test_a_page_of_another_site_cannot_post(pantry, serve, visit, tmp_path):
         page.click("button")
         expect(page.locator("body")).to_contain_text("other sites cannot post")
         other.shutdown()
-    assert artifacts.current(pantry, "vocabulary") == version
+    assert VocabularyVersion.current(pantry) == version

@@ -52,9 +52,9 @@ def test_plain_pandas_reads_a_version_whose_rows_add_up(workspace, build, recipe
 def test_a_version_is_reused_after_a_move_and_redone_for_a_new_setting(workspace, build, recipe_rows, tmp_path):
     build(recipe_rows(range(12)))
     first = flow.build(workspace)
-    created = first.manifest["created"]
+    created = first.created
     moved = workspace.root.rename(tmp_path / "moved")
-    assert flow.build(Workspace(moved)).manifest["created"] == created
+    assert flow.build(Workspace(moved)).created == created
     (moved / "dishlens.toml").write_text("[dataset]\nval_share = 0.3\n")
     second = flow.build(Workspace(moved))
     assert second.key != first.key

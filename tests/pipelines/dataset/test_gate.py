@@ -4,12 +4,12 @@ import pytest
 
 from pipelines import flow
 from pipelines.dataset.gate import stage as gate
-from pipelines.dataset.schema import RECIPES
+from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import recorded_splits
 from pipelines.dataset.stage import build_dataset
 from pipelines.errors import DishlensError, GateError
 from pipelines.ingest.importing import ImportOptions, import_path
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.tables import iter_rows, write_table
 from pipelines.vocabulary.stage import build_vocabulary
 from pipelines.vocabulary.word_files import decisions_path
@@ -46,12 +46,12 @@ def test_a_damaged_version_is_stopped_and_its_row_is_named(workspace, save_table
     candidate = build_dataset(workspace, build_vocabulary(workspace).key)
     rows = list(iter_rows(candidate.path / "recipes.parquet"))
     rows[2].update(change(rows[0]))
-    write_table(candidate.path / "recipes.parquet", rows, RECIPES)
+    write_table(candidate.path / "recipes.parquet", rows, RecipeTable.schema)
     with pytest.raises(GateError, match=f"- {check}: .* rows fail: .*{rows[2]['id']}"):
         gate.publish(workspace, candidate.key)
     with pytest.raises(GateError, match="cannot be accepted"):
         gate.accept(workspace, None, "I insist")
-    assert artifacts.history(workspace, "datasets") == []
+    assert DatasetVersion.history(workspace) == []
     assert recorded_splits(workspace) == {}
 
 
@@ -59,10 +59,10 @@ def test_a_missing_column_or_row_is_stopped(workspace, save_table, recipe_rows):
     import_path(workspace, save_table(recipe_rows(range(3))))
     candidate = build_dataset(workspace, build_vocabulary(workspace).key)
     rows = list(iter_rows(path := candidate.path / "recipes.parquet"))
-    write_table(path, rows[1:], RECIPES)
+    write_table(path, rows[1:], RecipeTable.schema)
     with pytest.raises(GateError, match="rows accounted for: 3 read, 2 kept, 0 rejected"):
         gate.publish(workspace, candidate.key)
-    write_table(path, rows, RECIPES.remove(RECIPES.get_field_index("title")))
+    write_table(path, rows, RecipeTable.schema.remove(RecipeTable.schema.get_field_index("title")))
     with pytest.raises(GateError, match="schema of recipes: it lacks `title`"):
         gate.publish(workspace, candidate.key)
 
@@ -105,7 +105,7 @@ def test_a_bad_refresh_leaves_the_last_version_in_place(workspace, refresh, reci
     good = refresh(recipe_rows(range(60)))
     with pytest.raises(GateError, match=check):
         refresh(later(recipe_rows))
-    assert gate.require_dataset(workspace) == good
+    assert DatasetVersion.require(workspace) == good
 
 
 def test_lost_coverage_is_stopped(workspace, refresh, recipe_rows):
@@ -129,7 +129,7 @@ def test_an_operator_can_accept_a_version_with_a_reason(workspace, refresh, reci
         refresh(recipe_rows(range(8)))
     accepted = gate.accept(workspace, None, "The site dropped its desserts.")
     assert accepted.summary["rows"] == 8
-    assert flow.build(workspace) == gate.require_dataset(workspace) == accepted
+    assert flow.build(workspace) == DatasetVersion.require(workspace) == accepted
     assert gate.read_verdict(workspace, accepted.key)["accepted"][0]["reason"] == "The site dropped its desserts."
 
 
@@ -141,7 +141,7 @@ def test_an_acceptance_does_not_let_the_version_replace_a_later_one(workspace, r
     grown = refresh(recipe_rows(range(40)))
     with pytest.raises(GateError, match="40 rows became 8"):
         refresh(recipe_rows(range(8)))
-    assert gate.require_dataset(workspace) == grown
+    assert DatasetVersion.require(workspace) == grown
     assert gate.accept(workspace, None, "And again.").summary["rows"] == 8
 
 

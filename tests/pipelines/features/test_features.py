@@ -15,12 +15,12 @@ from pipelines.features.store import FeatureStore
 from pipelines.ingest.importing import import_path
 from pipelines.models.feature_plan import extract_features, plan_shards
 from pipelines.models.train import job_of
-from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion, EncoderWeights
 from pipelines.store.tables import read_table
 
 
 def photos_of(workspace, dataset):
-    return read_table(artifacts.get(workspace, "datasets", dataset).path / "recipes.parquet")["photo"].to_pylist()
+    return read_table(DatasetVersion.get(workspace, dataset).path / "recipes.parquet")["photo"].to_pylist()
 
 
 def stored_rows(workspace):
@@ -31,7 +31,7 @@ def test_each_photo_gets_its_own_features(workspace, dataset):
     photos = photos_of(workspace, dataset)
     arrays = stored_features(workspace, job_of(workspace, dataset, "cca").encoders[0], photos)
     rows = np.array([60, 3, 17, 3])
-    (encoder,) = artifacts.history(workspace, "encoders")
+    (encoder,) = EncoderWeights.history(workspace)
     (direct,) = encode_photos(encoder, [workspace.root / photos[row] for row in rows])
     for name in ("grid", "pooled"):
         assert arrays[name][rows].dtype == np.float16

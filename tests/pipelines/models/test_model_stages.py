@@ -8,14 +8,14 @@ from parsel import Selector
 from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.importing import import_path
-from pipelines.models import train as train_stage
 from pipelines.models.catalog import chosen_models
+from pipelines.models.checkpoints import CheckpointFile
 from pipelines.models.evaluate import evaluate
 from pipelines.models.lookup import find_model
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
-from pipelines.store import artifacts
 from pipelines.store.files import read_json
+from pipelines.store.kinds import Evaluation, ModelScores, TrainedModel
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS
 
@@ -56,7 +56,7 @@ def test_every_published_model_is_trained_saved_loaded_and_scored(workspace, dat
         for answer in example["retrieval"].values():
             if answer["rank"] <= 5:
                 assert answer["top"][answer["rank"] - 1]["id"] == example["id"]
-    assert artifacts.current(workspace, "evaluation") == evaluation
+    assert Evaluation.current(workspace) == evaluation
     assert not list(workspace.root.glob("checkpoints/*"))
 
 
@@ -74,7 +74,7 @@ def test_a_changed_setting_redoes_only_its_model(workspace, dataset, configure):
     after = trained(changed, dataset, "cca", "pls")
     evaluate(changed, dataset, after)
     assert after[0] != before[0] and after[1] == before[1]
-    assert sorted(each.summary["name"] for each in artifacts.history(workspace, "scores")) == ["cca", "cca", "pls"]
+    assert sorted(each.summary["name"] for each in ModelScores.history(workspace)) == ["cca", "cca", "pls"]
 
 
 @pytest.mark.parametrize(
@@ -103,14 +103,14 @@ def test_an_interrupted_run_resumes_to_the_same_model(workspace, dataset, monkey
     whole = train_model(workspace, dataset, "devise")
     files = whole.manifest["files"]
     shutil.rmtree(whole.path)
-    save = train_stage.CheckpointFile.save
+    save = CheckpointFile.save
 
     def save_and_stop(self, state):
         save(self, state)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(train_stage.CheckpointFile, "save", save_and_stop)
+        patched.setattr(CheckpointFile, "save", save_and_stop)
         train_model(workspace, dataset, "devise")
     with caplog.at_level("INFO", "training"):
         assert train_model(workspace, dataset, "devise").manifest["files"] == files
@@ -130,9 +130,9 @@ def test_the_best_on_validation_data_is_promoted_and_stays(workspace, dataset):
     assert promote_best(workspace, [worst.key]) == {"retrieval": worst}
     promote_best(workspace, [model.key for model in models] + trained(workspace, dataset, "nearest", "common-3"))
     promote_best(workspace, [worst.key])
-    in_use = artifacts.current(workspace, "retrieval")
+    in_use = TrainedModel.current(workspace, "retrieval")
     assert in_use.summary["validation"] == best.summary["validation"] != worst.summary["validation"]
-    assert artifacts.current(workspace, "captions").summary["name"] == "nearest"
+    assert TrainedModel.current(workspace, "captions").summary["name"] == "nearest"
 
 
 @pytest.fixture
@@ -157,8 +157,8 @@ def test_training_needs_no_validation_or_test_split(tiny):
 def test_without_validation_data_the_report_marks_the_promoted_models(tiny):
     workspace, dataset = tiny(["train"] * 8 + ["test"] * 4)
     report = flow.retrain(workspace, dataset, ["pls", "san", "cca", "devise", "mrnn", "nearest", "nic"])
-    page = Selector(flow.outputs(workspace, report)["report"].read_text("utf-8"))
-    promoted = [artifacts.current(workspace, task).summary["name"] for task in ("retrieval", "captions")]
+    page = Selector(report.outputs(workspace)["report"].read_text("utf-8"))
+    promoted = [TrainedModel.current(workspace, task).summary["name"] for task in ("retrieval", "captions")]
     assert page.css("tr.best th::text").getall() == promoted == ["cca", "nearest"]
     assert "best on validation data" not in page.get()
 

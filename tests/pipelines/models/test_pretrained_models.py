@@ -19,8 +19,8 @@ from pipelines.models.feature_plan import extract_features
 from pipelines.models.lookup import find_model
 from pipelines.models.train import train_model
 from pipelines.serving.inference import RecipeFinder, TitleWriter
-from pipelines.store import artifacts
 from pipelines.store.files import read_json
+from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace
 from training.encoders.towers import PhotoTower, TextTower
 from training.options import EncoderSpec
@@ -92,7 +92,7 @@ def test_both_models_are_trained_scored_and_used(configure, dataset, siglip, wri
     RecipeFinder(workspace, "dual:no-titles", table)
     table.write_text(table.read_text().replace("spinach soup", "green soup"))
     RecipeFinder(workspace, "dual", table)
-    assert len(artifacts.history(workspace, "indexes")) == 3
+    assert len(SearchIndex.history(workspace)) == 3
 
 
 @pytest.mark.parametrize("pairs", [0, 10])
@@ -167,7 +167,7 @@ def test_the_report_says_what_the_figures_rest_on(configure, dataset, siglip):
     workspace = configure(tables(siglip, siglip) + '[train.models."devise++"]\nepochs = 1')
     notes = []
     for names in (["cca", "nearest"], ["devise++", "dual", "titler"]):
-        page = flow.outputs(workspace, flow.retrain(workspace, dataset, names))["report"].read_text("utf-8")
+        page = flow.retrain(workspace, dataset, names).outputs(workspace)["report"].read_text("utf-8")
         notes.append(" ".join(Selector(page).css(".note ::text").getall()))
     assert [text.count("may have seen these photos") for text in notes] == [0, 2]
     assert [text.count("cropped automatically") for text in notes] == [0, 1]

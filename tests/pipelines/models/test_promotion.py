@@ -12,6 +12,7 @@ from pipelines.models.files import load_model
 from pipelines.models.promote import overview, promote, promote_best, rollback
 from pipelines.models.train import train_model
 from pipelines.store import artifacts
+from pipelines.store.kinds import DatasetVersion, TrainedModel, ValidationScores
 from pipelines.store.tables import read_table
 from pipelines.store.takedowns import mark, record_takedown
 from training.registry import MODELS
@@ -29,7 +30,7 @@ print(promote_best(Workspace(Path(sys.argv[1])), sys.argv[2:])["retrieval"].key,
 
 
 def in_use(workspace, task="retrieval"):
-    return artifacts.current(workspace, task)
+    return TrainedModel.current(workspace, task)
 
 
 def test_a_worse_model_of_a_new_dataset_is_not_promoted(served, grow, configure):
@@ -37,7 +38,7 @@ def test_a_worse_model_of_a_new_dataset_is_not_promoted(served, grow, configure)
     worse = train_model(configure(WORSE), dataset.key, "cca")
     assert promote_best(served, [worse.key]) == {"retrieval": old} == {"retrieval": in_use(served)}
 
-    [afresh] = artifacts.history(served, "validations")
+    [afresh] = ValidationScores.history(served)
     assert afresh.inputs == {"dataset": dataset.key, "model": old.key}
     assert worse.summary["validation"]["mrr"] < afresh.summary["mrr"] != old.summary["validation"]["mrr"]
     again = subprocess.run([sys.executable, "-c", PROMOTE_AGAIN, served.root, worse.key], capture_output=True)
@@ -70,7 +71,7 @@ def test_a_model_that_is_just_as_good_is_promoted_and_rolled_back(served, grow):
 
 def test_a_choice_by_hand_lasts_until_a_new_model_beats_it(served, grow, configure, command, monkeypatch):
     monkeypatch.setenv("LOGNAME", "ada")
-    best, dataset = in_use(served), artifacts.current(served, "dataset")
+    best, dataset = in_use(served), DatasetVersion.current(served)
     worse = train_model(configure(WORSE), dataset.key, "cca")
     promote(served, worse.key[:8], "It is smaller.")
     assert promote_best(served, [best.key]) == {"retrieval": worse}
@@ -139,7 +140,7 @@ def test_retraining_starts_from_the_last_model_once(workspace, dataset, configur
     frozen = configure(warm + "learning_rate = 1e-12")
     second = train_model(frozen, new_key, "devise")
     assert (first.summary["started_from"], second.summary["started_from"]) == (None, first.key)
-    assert train_model(frozen, new_key, "devise").manifest["created"] == second.manifest["created"]
+    assert train_model(frozen, new_key, "devise").created == second.created
 
     def tomato(model):
         bit = read_table(model.path / "vocabulary" / "vocabulary.parquet")["name"].to_pylist().index("tomato")

@@ -7,7 +7,7 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.models import catalog, tune
 from pipelines.models.lookup import find_model
 from pipelines.models.train import train_model
-from pipelines.store import artifacts
+from pipelines.store.kinds import TrainedModel, TuningResult
 from training import search
 from training.registry import MODELS
 
@@ -53,7 +53,7 @@ def test_a_decoder_is_chosen_by_perplexity_and_trained_with_the_winner(dataset, 
     found = tune.choose_winner(workspace, dataset, "nic").summary
     perplexities = [trial["validation"]["perplexity"] for trial in found["trials"]]
     assert len(set(perplexities)) == 4
-    assert not artifacts.history(workspace, "models")
+    assert not TrainedModel.history(workspace)
     assert train_model(workspace, dataset, "nic").summary["perplexity"]["val"] == pytest.approx(min(perplexities))
 
 
@@ -101,7 +101,7 @@ def test_a_collapsed_trial_loses_and_only_all_collapsing_is_an_error(dataset, co
 def test_a_run_tunes_the_models_that_the_settings_name(dataset, configure):
     workspace = configure('[tune]\ndraws = 2\nmodels = ["cca", "nic"]')
     flow.retrain(workspace, dataset, ["cca", "pls"])
-    (found,) = artifacts.history(workspace, "searches")
+    (found,) = TuningResult.history(workspace)
     assert find_model(workspace, dataset, "cca").summary["validation"] == found.summary["winner"]["validation"]
 
 

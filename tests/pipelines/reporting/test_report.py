@@ -27,7 +27,7 @@ def best_match(workspace, dataset, configure):
 def test_the_report_has_the_papers_tables_and_both_attention_layers(dataset, configure, monkeypatch):
     monkeypatch.setattr(retrieval, "BAG_SIZES", (10, 100))
     workspace = configure("[evaluate]\ngallery = 8")
-    paths = flow.outputs(workspace, flow.retrain(workspace, dataset, ["cca", "san-cosine"]))
+    paths = flow.retrain(workspace, dataset, ["cca", "san-cosine"]).outputs(workspace)
     cca = read_json(paths["metrics"])["retrieval"]["cca"]
     assert (cca["gallery"], list(cca["bags"]), cca["bags"]["10"]["queries"]) == (8, ["10"], 10)
     assert (cca["best_match"]["source"], cca["unseen_dishes"]["known"]["queries"]) == ("titles", 8)

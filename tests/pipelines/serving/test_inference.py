@@ -8,12 +8,12 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from pipelines import flow
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.errors import DishlensError
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
 from pipelines.serving.inference import RecipeFinder, TitleWriter
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
 
 
@@ -58,7 +58,7 @@ def test_a_table_of_unseen_recipes_is_ranked_under_its_own_ids(workspace, promot
 
 def test_a_model_outlives_its_vocabulary_settings_and_weights_file(workspace, promoted, unseen, photos, configure):
     before = {match.id: match.score for match in next(RecipeFinder(workspace).search(photos, 99))}
-    vocabulary = require_dataset(workspace).inputs["vocabulary"]
+    vocabulary = DatasetVersion.require(workspace).inputs["vocabulary"]
     changed = configure("[vocabulary]\nmax_size = 15\n[train.models.cca]\ndimensions = 1", ("size = 64", "size = 96"))
     import_path(changed, unseen)
     assert flow.build(changed).inputs["vocabulary"] != vocabulary

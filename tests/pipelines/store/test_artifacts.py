@@ -6,17 +6,18 @@ import pytest
 from pipelines.errors import DishlensError
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
+from pipelines.store.kinds import StudyTrial
 from pipelines.store.workspace import Workspace
 
-SPEC = Spec("things", 1, {"input": "a"}, {"size": 1}, seed=0)
+SPEC = Spec(StudyTrial, 1, {"input": "a"}, {"size": 1}, seed=0)
 
 
 def test_each_part_of_a_spec_changes_its_key():
     others = [
-        Spec("things", 2, {"input": "a"}, {"size": 1}, 0),
-        Spec("things", 1, {"input": "b"}, {"size": 1}, 0),
-        Spec("things", 1, {"input": "a"}, {"size": 2}, 0),
-        Spec("things", 1, {"input": "a"}, {"size": 1}, 1),
+        Spec(StudyTrial, 2, {"input": "a"}, {"size": 1}, 0),
+        Spec(StudyTrial, 1, {"input": "b"}, {"size": 1}, 0),
+        Spec(StudyTrial, 1, {"input": "a"}, {"size": 2}, 0),
+        Spec(StudyTrial, 1, {"input": "a"}, {"size": 1}, 1),
     ]
     assert len({spec.key for spec in [SPEC, *others]}) == 5
 
@@ -28,7 +29,7 @@ def test_a_failed_write_leaves_nothing_and_a_rerun_finishes(workspace):
 
     with pytest.raises(OSError, match="No space"):
         artifacts.ensure(workspace, SPEC, fail)
-    assert artifacts.history(workspace, "things") == []
+    assert StudyTrial.history(workspace) == []
     made = artifacts.ensure(workspace, SPEC, lambda folder: {"rows": 1})
     assert [path.name for path in made.path.iterdir()] == ["manifest.json"]
 

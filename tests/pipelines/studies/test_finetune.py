@@ -6,7 +6,6 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from pipelines.dataset.gate.stage import require_dataset
 from pipelines.errors import DishlensError
 from pipelines.features.backbones import backbone_of
 from pipelines.features.stage import stored_features
@@ -14,8 +13,8 @@ from pipelines.models.finetuning.labelled_photos import food101_material, recipe
 from pipelines.models.finetuning.stage import finetune
 from pipelines.models.train import train_model
 from pipelines.settings.studies import FinetuneSettings, StudySettings
-from pipelines.store import artifacts
 from pipelines.store.files import read_json
+from pipelines.store.kinds import DatasetVersion, TunedBackbone
 from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.tuner import FineTuner
@@ -25,7 +24,7 @@ USE = 'finetuned = "recipes"\n'
 
 def recipes_of(workspace):
     return read_table(
-        require_dataset(workspace).path / "recipes.parquet", ["photo", "split", "ingredients"]
+        DatasetVersion.require(workspace).path / "recipes.parquet", ["photo", "split", "ingredients"]
     ).to_pylist()
 
 
@@ -49,7 +48,7 @@ def test_baselines_read_the_ingredient_head_and_san_the_grid(small, dataset):
 def test_the_heads_learn_from_the_training_split_alone(small, monkeypatch):
     workspace, read = small(), set()
     monkeypatch.setattr("pipelines.models.finetuning.labelled_photos.read_photo", lambda path, at_least: read.add(path))
-    material = recipe_material(workspace, require_dataset(workspace), FinetuneSettings())
+    material = recipe_material(workspace, DatasetVersion.require(workspace), FinetuneSettings())
     train = [recipe for recipe in recipes_of(workspace) if recipe["split"] == "train"]
     for row, recipe in enumerate(train):
         material.train.read(row, 64)
@@ -64,7 +63,7 @@ def test_the_heads_learn_from_the_training_split_alone(small, monkeypatch):
 def test_food101_is_learnt_and_leaves_snapshots(small, food101):
     workspace = small()
     backbone = finetune(workspace, food101)
-    start, middle, end = artifacts.history(workspace, "backbones")
+    start, middle, end = TunedBackbone.history(workspace)
     assert [each.inputs["step"] for each in (start, middle, end)] == [0, 6, 12]
     assert end == backbone
     assert end.summary["scores"]["accuracy"] > max(0.6, start.summary["scores"]["accuracy"])

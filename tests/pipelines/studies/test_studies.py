@@ -11,6 +11,7 @@ from scipy import stats
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store import artifacts, raw
 from pipelines.store.files import read_json
+from pipelines.store.kinds import StudyTrial, TunedBackbone
 from pipelines.store.recipes import RawRecipe
 from pipelines.studies import PAGE, RESULTS, backbones, captions_vs_images, run_study, snapshots
 from pipelines.studies.caption_groups import MEASURES, compare_captioners
@@ -44,13 +45,13 @@ def add_titles(workspace, source, titles):
 def test_transfer_sets_the_fine_tuning_beside_a_run_from_scratch(small, food101):
     workspace = small()
     results, plotted = opened(run_study(workspace, "transfer", [food101]))
-    scratch, tuned = (artifacts.get(workspace, "backbones", run["key"]) for run in results["runs"].values())
-    assert (scratch.inputs["pretrained"], scratch.manifest["settings"]["frozen"]) == (False, 0)
+    scratch, tuned = (TunedBackbone.get(workspace, run["key"]) for run in results["runs"].values())
+    assert (scratch.inputs["pretrained"], scratch.settings["frozen"]) == (False, 0)
     assert tuned.inputs["pretrained"]
     accuracies = [f"{run.summary['scores']['accuracy']:.1%}" for run in (tuned, scratch)]
     assert "{} top-1 against {}".format(*accuracies) in results["finding"]
     assert all(name in plotted for name in ("red", "green", "blue", "from scratch"))
-    assert artifacts.current(workspace, "backbone-food-101") is None
+    assert TunedBackbone.current(workspace, "backbone-food-101") is None
 
 
 def test_snapshots_resumes_with_the_captioners_that_are_missing(small, food101, monkeypatch):
@@ -88,7 +89,7 @@ def test_a_missing_backbone_stops_the_study_before_any_training(small):
     workspace = small("test_byobnet", "no-such-network")
     with pytest.raises(DishlensError, match="no-such-network"):
         run_study(workspace, "backbones")
-    assert artifacts.history(workspace, "trials") == []
+    assert StudyTrial.history(workspace) == []
 
 
 def test_captions_vs_images_on_generated_data(small, flickr):

@@ -20,6 +20,7 @@ from pipelines.models.train import train_model
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import DatasetVersion, EncoderWeights, TrainedModel
 from pipelines.store.tables import iter_rows
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.forget import forget
@@ -58,7 +59,7 @@ def holders(workspace, text):
 
 
 def rows(workspace):
-    return {row["key"]: row for row in iter_rows(artifacts.current(workspace, "dataset").path / "recipes.parquet")}
+    return {row["key"]: row for row in iter_rows(DatasetVersion.current(workspace).path / "recipes.parquet")}
 
 
 def stored_keys(workspace):
@@ -80,7 +81,7 @@ def table(workspace, dataset, save_table, recipe_rows):
 def test_a_recipe_leaves_no_trace_and_does_not_come_back(workspace, table, command, faults, tmp_path):
     before, photos = rows(workspace), set(workspace.root.glob("photos/*/*"))
     photo = workspace.root / before.pop("doomed")["photo"]
-    store = FeatureStore(workspace, artifacts.current(workspace, "retrieval").inputs["encoders"][0])
+    store = FeatureStore(workspace, TrainedModel.current(workspace, "retrieval").inputs["encoders"][0])
     others = [row["photo"].split("/")[-1].split(".")[0] for row in before.values()]
     features = store.open(others)["grid"][np.arange(len(others))]
     folders = {path.relative_to(workspace.root).parts[0] for path in holders(workspace, SECRET)}
@@ -92,9 +93,9 @@ def test_a_recipe_leaves_no_trace_and_does_not_come_back(workspace, table, comma
     assert len(photos - set(workspace.root.glob("photos/*/*"))) == 2
     assert {key: row["split"] for key, row in rows(workspace).items()} == {k: r["split"] for k, r in before.items()}
     assert np.array_equal(store.open(others)["grid"][np.arange(len(others))], features)
-    learner = artifacts.current(workspace, "retrieval")
+    learner = TrainedModel.current(workspace, "retrieval")
     assert f"cca (models/{learner.key})" in said and "`dishlens run`" in said
-    assert artifacts.current(workspace, "captions").summary["name"] == "common-3"
+    assert TrainedModel.current(workspace, "captions").summary["name"] == "common-3"
     assert "Dish" in command("search", table / "images" / "doomed.jpg", "--top", 100).stdout
 
     assert import_path(workspace, table, HOUSE).rejected == {"taken_down": 2}
@@ -118,13 +119,13 @@ def test_a_killed_takedown_is_finished_by_a_rerun(workspace, table, faults, tmp_
         Job(killed.root, "forget", "doomed").finish()
         assert holders(killed, SECRET) == faults(killed) == [], step
         assert rows(killed) == rows(whole)
-        assert artifacts.current(killed, "captions")
+        assert TrainedModel.current(killed, "captions")
 
 
 def test_a_shared_photo_stays_and_the_other_recipe_is_named(workspace, save_table, recipe_rows, faults):
     import_path(workspace, save_table([DOOMED, *recipe_rows([1], image=1000, split="train")]), HOUSE)
     flow.build(workspace)
-    outcome = forget(workspace, DOOMED_ID)
+    outcome = forget(workspace, DOOMED_ID, flow.build)
     assert (outcome.photos, outcome.shared_photos, outcome.copies) == (0, 1, [rows(workspace)["r1"]["id"]])
     assert faults(workspace) == []
 
@@ -133,7 +134,7 @@ def test_a_row_that_was_rejected_for_having_its_id_goes_too(workspace, save_tabl
     table = save_table([DOOMED, {**DOOMED, "title": f"{SECRET} tart"}, *recipe_rows(range(3))])
     assert import_path(workspace, table, HOUSE).rejected == {"duplicate_id": 1}
     flow.build(workspace)
-    forget(workspace, DOOMED_ID)
+    forget(workspace, DOOMED_ID, flow.build)
     assert holders(workspace, SECRET) == faults(workspace) == []
     assert import_path(workspace, table, HOUSE).rejected == {"taken_down": 2}
 
@@ -142,8 +143,8 @@ def test_a_takedown_does_not_publish_a_stopped_version(workspace, save_table, re
     import_path(workspace, save_table([DOOMED, *recipe_rows(range(20))]), HOUSE)
     flow.build(workspace)
     import_path(workspace, save_table(recipe_rows(range(5))), ImportOptions("house", replace=True))
-    forget(workspace, DOOMED["url"])  # It has left the source, but not the dataset.
-    assert len(rows(workspace)) == artifacts.current(workspace, "dataset").summary["rows"] == 20
+    forget(workspace, DOOMED["url"], flow.build)  # It has left the source, but not the dataset.
+    assert len(rows(workspace)) == DatasetVersion.current(workspace).summary["rows"] == 20
     assert holders(workspace, SECRET) == faults(workspace) == []
     with pytest.raises(GateError, match="20 rows became 5"):
         flow.build(workspace)
@@ -154,7 +155,7 @@ def test_words_that_it_once_had_do_not_come_back_under_another_name(workspace, s
     for forms in ([first], [edited], []):
         import_path(workspace, save_table([*forms, *recipe_rows([1])]), ImportOptions("house", replace=True))
         flow.build(workspace)
-    forget(workspace, "doomed")
+    forget(workspace, "doomed", flow.build)
     copies = save_table([first, {**edited, "id": "edited"}], "copies")
     assert import_path(workspace, copies).rejected == {"taken_down": 2}
 
@@ -163,7 +164,7 @@ def test_forgetting_the_latest_source_leads_back_to_the_models_before_it(served,
     before = artifacts.current_keys(served, "dataset", "retrieval", "captions")
     flow.retrain(served, grow(served, 1, ["train"]).key, ["cca", "nearest", "common-3"])
     promote(served, "nearest")
-    learners = forget(served, "more-1", is_source=True).learners
+    learners = forget(served, "more-1", flow.build, is_source=True).tainted
     assert artifacts.current_keys(served, "captions") == before[2:]
     flow.retrain(served, flow.build(served).key, ["cca", "nearest"])
     assert artifacts.current_keys(served, "dataset", "retrieval", "captions") == before
@@ -176,15 +177,15 @@ def test_a_whole_source_goes_though_it_is_most_of_the_dataset(workspace, save_ta
     import_path(workspace, big, HOUSE)
     import_path(workspace, save_table(recipe_rows(range(50, 55), foods="kale plum fig")), ImportOptions("small"))
     flow.build(workspace)
-    assert forget(workspace, "house", is_source=True).recipes == 31
-    assert set(artifacts.current(workspace, "dataset").inputs["raw"]) == {"small"}
+    assert forget(workspace, "house", flow.build, is_source=True).recipes == 31
+    assert set(DatasetVersion.current(workspace).inputs["raw"]) == {"small"}
     assert len(rows(workspace)) == len(list(workspace.root.glob("photos/*/*"))) == 5
     with pytest.raises(UsageError, match="taken down"):
         import_path(workspace, big, HOUSE)
     assert import_path(workspace, big).rejected == {"taken_down": 31}
     assert holders(workspace, SECRET) == faults(workspace) == []
 
-    forget(workspace, "small", is_source=True)
+    forget(workspace, "small", flow.build, is_source=True)
     assert artifacts.roles(workspace) == faults(workspace) == []
 
 
@@ -195,7 +196,7 @@ def test_crawls_and_reparses_do_not_bring_it_back(workspace, site, faults):
     photo = workspace.root / next(
         row["photo"] for row in iter_rows(flow.build(workspace).path / "recipes.parquet") if SECRET in row["title"]
     )
-    forget(workspace, f"{site.url}/recipes/2")
+    forget(workspace, f"{site.url}/recipes/2", flow.build)
     site.listed["/recipes/2"] = "2030-01-01"
     site.requests.clear()
     crawl(workspace, site.url)
@@ -209,11 +210,11 @@ def test_crawls_and_reparses_do_not_bring_it_back(workspace, site, faults):
 def test_its_text_vectors_go(workspace, save_table, recipe_rows):
     import_path(workspace, save_table([DOOMED, *recipe_rows([1])]), HOUSE)
     flow.build(workspace)
-    encoder = artifacts.ensure(workspace, Spec("encoders", 1, {}, {"kind": TOWER}), lambda folder: {})
+    encoder = artifacts.ensure(workspace, Spec(EncoderWeights, 1, {}, {"kind": TOWER}), lambda folder: {})
     store = FeatureStore(workspace, encoder.key)
     items = [text_item(DOOMED["title"]), text_item("Dish 1")]
     store.add(items, [{"embedding": np.eye(2)}])
-    forget(workspace, "doomed")
+    forget(workspace, "doomed", flow.build)
     assert store.missing(items) == items[:1]
 
 

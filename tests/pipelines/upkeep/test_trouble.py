@@ -13,6 +13,7 @@ import pytest
 
 from pipelines.serving.inference import RecipeFinder
 from pipelines.store import artifacts
+from pipelines.store.artifacts import Artifact
 from pipelines.store.workspace import Workspace
 from tests.crawlers.sites import Site
 from tests.pipelines.jobs import Job, Trouble
@@ -37,7 +38,7 @@ class Refresh:
 def result_of(root):
     """All but the report, which shows the time, and the weights, whose file orders its header by chance."""
     workspace = Workspace(root)
-    files = {role: artifacts.current(workspace, role).manifest["files"] for role in ("dataset", "evaluation")}
+    files = {role: Artifact.current(workspace, role).manifest["files"] for role in ("dataset", "evaluation")}
     return {**files, "keys": artifacts.current_keys(workspace, "dataset", "retrieval", "captions")}
 
 

@@ -13,6 +13,7 @@ from pipelines.models.promote import promote, rollback
 from pipelines.models.train import train_model
 from pipelines.store import artifacts
 from pipelines.store.files import FORMAT_VERSION
+from pipelines.store.kinds import DatasetVersion, ModelScores, Report, TrainedModel
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
@@ -58,14 +59,14 @@ def test_verify_does_not_call_an_empty_workspace_sound(workspace, command):
 
 def test_verify_lists_every_fault_and_fails(served, command):
     assert json.loads(command("verify", "--json").stdout)["checked"]["photos"] == 64
-    shutil.rmtree(artifacts.current(served, "retrieval").path)
+    shutil.rmtree(TrainedModel.current(served, "retrieval").path)
     flip_a_byte(photo := min(served.root.glob("photos/*/*")))
     listed = command("verify", status=1).stdout
     assert f"{photo}: it no longer has the hash" in listed and "retrieval.json: it names models/" in listed
 
 
 def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, faults):
-    first, unused = artifacts.current(served, "dataset"), artifacts.current(served, "report")
+    first, unused = DatasetVersion.current(served), Report.current(served)
     versions = []
     for seed in (1, 2, 3):
         versions.append(grow(served, seed))
@@ -87,7 +88,7 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
     assert listed["bytes"] == sum(len(before[name]) for name in gone)
     kinds = {"datasets", "vocabularies", "models", "scores", "evaluations", "reports", "tmp"}
     assert kinds <= {name.partition("/")[0] for name in gone} <= {*kinds, "validations"}
-    assert artifacts.history(served, "datasets") == [first, *versions[1:]]
+    assert DatasetVersion.history(served) == [first, *versions[1:]]
     assert not unused.path.exists() and "models/mine/file" in after
     assert faults(served) == collect_garbage(served) == []
     command("run", "--models", "common-3")
@@ -96,7 +97,9 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
     assert "soup" in command("caption", next(served.root.glob("photos/*/*"))).stdout
 
 
-@pytest.mark.parametrize("clean", [lambda w: collect_garbage(w, delete=True), lambda w: forget(w, "dish-0-0")])
+@pytest.mark.parametrize(
+    "clean", [lambda w: collect_garbage(w, delete=True), lambda w: forget(w, "dish-0-0", flow.build)]
+)
 def test_a_users_files_stay_though_their_folders_have_our_names(workspace, dataset, clean):
     theirs = ["tmp/notes.txt", "tmp/features/a.npy", "checkpoints/best.pt", "plans/week.json", "indexes/mine/file"]
     ours = [f"tmp/features/{dataset}-pooled-{dataset}/half", f"tmp/discarded-{dataset * 2}/half"]
@@ -129,7 +132,7 @@ def test_gc_waits_for_a_running_job_and_spares_a_retrainings_dataset(workspace, 
         (folder / "file").write_text("whole")
         return {}
 
-    made = artifacts.ensure(workspace, artifacts.Spec("scores", 1, {"dataset": held.key}), write)
+    made = artifacts.ensure(workspace, artifacts.Spec(ModelScores, 1, {"dataset": held.key}), write)
     collector.join()
     assert (made.path / "file").read_text() == "whole" and held.path.exists()
 

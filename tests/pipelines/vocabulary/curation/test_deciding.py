@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pipelines.errors import DishlensError
+from pipelines.store.kinds import VocabularyVersion
 from pipelines.vocabulary.curation.deciding import undo_latest
 from pipelines.vocabulary.curation.lookup import find, search
 from pipelines.vocabulary.curation.view import open_view
-from pipelines.vocabulary.stage import build_vocabulary, current_version, current_vocabulary, load_vocabulary
+from pipelines.vocabulary.stage import build_vocabulary, current_vocabulary, load_vocabulary
 from pipelines.vocabulary.word_files import decisions_path, read_decisions
 from tests.pantry import add_recipes, decide, statements
 
@@ -39,11 +40,11 @@ def test_decisions_outrank_the_matcher_survive_a_refresh_and_can_be_undone(works
 
     cases = [case for case in CASES if case[0][0] != "rename"]
     before, after = [case[2] for case in cases], [case[3] for case in cases]
-    first = current_version(workspace)
+    first = VocabularyVersion.require(workspace)
     assert readings() == before
     for decision, *_ in cases:
         decide(workspace, *decision)
-    assert (readings(), current_version(workspace)) == (after, first)
+    assert (readings(), VocabularyVersion.require(workspace)) == (after, first)
     add_recipes(workspace, [["3 shallots", "1 aubergine", "salt"]] * 20, source="crawl")
     refreshed = load_vocabulary(build_vocabulary(workspace).path)
     assert [refreshed.normalize(line) for _, line, _, _ in cases] == after

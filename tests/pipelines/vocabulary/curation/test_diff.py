@@ -2,10 +2,11 @@ import pytest
 
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store import raw
+from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.deciding import undo_latest
 from pipelines.vocabulary.curation.diff import diff_versions
-from pipelines.vocabulary.stage import build_vocabulary, current_version
+from pipelines.vocabulary.stage import build_vocabulary
 from tests.pantry import add_recipes, decide
 
 
@@ -14,7 +15,7 @@ def changes(workspace, *keys):
 
 
 def test_each_decision_shows_with_the_recipes_that_it_touches(workspace):
-    first = current_version(workspace)
+    first = VocabularyVersion.require(workspace)
     decide(workspace, "merge", "zorvik honey", "honey")
     decide(workspace, "split", "aubergine")
     decide(workspace, "rename", "eggplant", "guinea squash")
@@ -56,7 +57,7 @@ def test_a_refresh_shows_what_came_and_went(workspace):
 
 
 def test_a_smaller_vector_shows_the_bits_that_were_lost(workspace):
-    size = current_version(workspace).summary["size"]
+    size = VocabularyVersion.require(workspace).summary["size"]
     (workspace.root / "dishlens.toml").write_text(f"[vocabulary]\nmax_size = {size - 1}\n")
     build_vocabulary(Workspace(workspace.root))
     assert changes(workspace) == {'took the bit of "flurble"': 1}
@@ -65,5 +66,5 @@ def test_a_smaller_vector_shows_the_bits_that_were_lost(workspace):
 def test_missing_versions_are_explained(workspace):
     with pytest.raises(DishlensError, match="no earlier version"):
         diff_versions(workspace)
-    with pytest.raises(UsageError, match=current_version(workspace).key):
+    with pytest.raises(UsageError, match=VocabularyVersion.require(workspace).key):
         diff_versions(workspace, "../nothing")

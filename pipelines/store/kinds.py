@@ -1,0 +1,209 @@
+"""Every kind of stored output, each after its parents. `verify`, `gc`, `forget`, `status` and the manual read this."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from pipelines.store.artifacts import Artifact, Retention
+
+if TYPE_CHECKING:
+    from pipelines.store.workspace import Workspace
+
+Scores = Mapping[str, float]
+
+
+class Named(TypedDict):
+    name: str
+
+
+class VocabularySummary(TypedDict):
+    size: int
+    raw_names: int
+    coverage: float
+    to_review: int
+
+
+class VocabularyVersion(Artifact[VocabularySummary]):
+    """The canonical names, how lines are matched to them, and what a curator should review."""
+
+    folder = "vocabularies"
+    retention = Retention.INPUT
+    role = "vocabulary"
+    absent = "There is no vocabulary yet. Run `dishlens vocab build`."
+
+
+class DatasetSummary(TypedDict):
+    read: int
+    recipes: int
+    rows: int
+    rejected: dict[str, int]
+    sources: dict[str, int]
+    splits: dict[str, int]
+    rows_with_copies: int
+    vocabulary_size: int
+
+
+class DatasetVersion(Artifact[DatasetSummary]):
+    """Published versions of the dataset."""
+
+    folder = "datasets"
+    parents = {"vocabulary": VocabularyVersion}
+    retention = Retention.INPUT
+    role = "dataset"
+    absent = "The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`."
+
+
+class CandidateVersion(DatasetVersion):
+    """Versions that have not passed the gate."""
+
+    folder = "candidates"
+
+
+class BackboneSummary(Named, total=False):
+    photos: dict[str, int]
+    held_out_split: str
+    categories_from_titles: int
+    scores: dict[str, Any]
+    curve: list[Any]
+
+
+class TunedBackbone(Artifact[BackboneSummary]):
+    """Fine-tuned backbones."""
+
+    folder = "backbones"
+    parents = {"dataset": DatasetVersion}
+    retention = Retention.INPUT
+
+
+class EncoderWeights(Artifact[Named]):
+    """The weights of photo and text encoders, downloaded once."""
+
+    folder = "encoders"
+    parents = {"weights": TunedBackbone}
+    retention = Retention.INPUT
+
+
+class FeatureShard(Artifact[Mapping[str, int]]):
+    """The vectors of photos and texts, in a folder for each encoder."""
+
+    folder = "features/*"
+    parents = {"encoder": EncoderWeights}
+    retention = Retention.BY_ITEM
+
+
+class ScoresSummary(Named):
+    task: str
+
+
+class ModelSummary(ScoresSummary):
+    pairs: dict[str, int]
+    criterion: str
+    validation: Scores
+    perplexity: Scores
+    curve: list[Any]
+    started_from: str | None
+    encoders: list[dict[str, Any]]
+    vocabulary: str
+
+
+class TrainedModel(Artifact[ModelSummary]):
+    """Models' weights, each with its vocabulary."""
+
+    folder = "models"
+    parents = {"dataset": DatasetVersion, "encoders": EncoderWeights}
+    retention = Retention.INPUT
+
+
+class SearchIndex(Artifact[Mapping[str, int]]):
+    """Recipes' vectors, ready for a search."""
+
+    folder = "indexes"
+    parents = {"model": TrainedModel, "gallery": DatasetVersion}
+    retention = Retention.CACHE
+
+
+class ValidationScores(Artifact[Scores]):
+    """An older model's scores on a newer `val` split."""
+
+    folder = "validations"
+    parents = {"dataset": DatasetVersion, "model": TrainedModel}
+    retention = Retention.CACHE
+
+
+class ModelScores(Artifact[ScoresSummary]):
+    """One model's results on a test split."""
+
+    folder = "scores"
+    parents = {"dataset": DatasetVersion, "model": TrainedModel}
+
+
+class Evaluation(Artifact[Mapping[str, list[str]]]):
+    """`metrics.json` and examples, for several models."""
+
+    folder = "evaluations"
+    parents = {"dataset": DatasetVersion, "models": TrainedModel, "scores": ModelScores}
+    role = "evaluation"
+    absent = "No model has been evaluated yet. Run `dishlens run`, or `dishlens evaluate`."
+
+
+class Report(Artifact[Mapping[str, Any]]):
+    """An evaluation as one HTML page."""
+
+    folder = "reports"
+    parents = {"evaluation": Evaluation, "earlier": Evaluation}
+    role = "report"
+
+    @property
+    def page(self) -> Path:
+        return self.path / "report.html"
+
+    def outputs(self, workspace: "Workspace") -> dict[str, Path]:
+        evaluation = Evaluation.get(workspace, self.inputs["evaluation"])
+        dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
+        return {"dataset": dataset.path, "metrics": evaluation.path / "metrics.json", "report": self.page}
+
+
+# What follows is small, costly to make and free of recipes.
+
+
+class TrialSummary(TypedDict, total=False):
+    merit: float | None
+    validation: Scores
+    failure: str
+
+
+class TuningTrial(Artifact[TrialSummary]):
+    """The validation score of one draw of `tune`."""
+
+    folder = "draws"
+    retention = Retention.PERMANENT
+
+
+class TuningSummary(Named):
+    winner: dict[str, Any]
+    trials: list[dict[str, Any]]
+
+
+class TuningResult(Artifact[TuningSummary]):
+    """The winner of a `tune`, with its rivals."""
+
+    folder = "searches"
+    retention = Retention.PERMANENT
+
+
+class StudyTrial(Artifact[Mapping[str, Any]]):
+    """One measurement of an `experiment`."""
+
+    folder = "trials"
+    retention = Retention.PERMANENT
+
+
+class StudySummary(Named):
+    finding: str
+
+
+class StudyResult(Artifact[StudySummary]):
+    """An `experiment`'s report and results."""
+
+    folder = "studies"
+    retention = Retention.PERMANENT
