@@ -14,6 +14,7 @@ from dishlens.cli import app
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
+from pipelines.store.artifacts import KINDS
 from pipelines.store.reasons import EXCUSED, Reason
 from pipelines.vocabulary.schema import VocabularyTable
 
@@ -33,9 +34,17 @@ def columns(schema: pa.Schema) -> str:
     return table(["Column", "Type", "Meaning"], rows)
 
 
+def kinds() -> str:
+    def row(kind: Any) -> list[str]:
+        parents = ", ".join(dict.fromkeys(f"`{parent.folder}/`" for parent in kind.parents.values()))
+        return [f"`{kind.folder.removesuffix('/*')}/`", kind.__doc__.rstrip("."), parents, kind.retention.value]
+
+    return table(["Folder", "Holds", "Made from", "Deleted"], map(row, KINDS.values()))
+
+
 def reasons() -> str:
-    kinds = {"Faults": set(Reason) - EXCUSED, "Others": EXCUSED}
-    return "".join(f"- {name}: {', '.join(f'`{each}`' for each in sorted(kind))}\n" for name, kind in kinds.items())
+    groups = {"Faults": set(Reason) - EXCUSED, "Others": EXCUSED}
+    return "".join(f"- {name}: {', '.join(f'`{each}`' for each in sorted(kind))}\n" for name, kind in groups.items())
 
 
 def sections(model: type[BaseModel], heading: str = "Top level") -> Iterator[str]:
@@ -67,6 +76,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "recipes": lambda: columns(RecipeTable.schema),
     "vocabulary": lambda: columns(VocabularyTable.schema),
     "rejects": lambda: columns(RejectTable.schema),
+    "kinds": kinds,
     "reasons": reasons,
     "settings": lambda: "\n".join(sections(Settings)),
     "usual-names": lambda: table(["Field", "Usual names"], ([f"`{key}`", names] for key, names in USUAL_NAMES.items())),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipelines.errors import DishlensError
-from pipelines.store.kinds import TunedBackbone
+from pipelines.store.kinds import BackboneVersion
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec
 
@@ -12,7 +12,7 @@ RECIPES, FOOD101 = "recipes", "food-101"
 COMMANDS = {RECIPES: "dishlens finetune", FOOD101: "dishlens finetune FOOD-101-FOLDER"}
 
 
-def give_name(workspace: Workspace, backbone: TunedBackbone) -> None:
+def give_name(workspace: Workspace, backbone: BackboneVersion) -> None:
     """From now on, the name of the backbone's kind of training data means this one."""
     backbone.make_current(workspace, f"backbone-{backbone.summary['name']}")
 
@@ -20,9 +20,9 @@ def give_name(workspace: Workspace, backbone: TunedBackbone) -> None:
 def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSpec:
     """The encoder that `name` or a key stands for, in place of the backbone that it was fine-tuned from."""
     if name in COMMANDS:
-        backbone = TunedBackbone.current(workspace, f"backbone-{name}")
+        backbone = BackboneVersion.current(workspace, f"backbone-{name}")
     else:
-        backbone = TunedBackbone.find(workspace, name)
+        backbone = BackboneVersion.find(workspace, name)
     if backbone is None:
         raise DishlensError(
             f"No backbone has been fine-tuned as `{name}` in this workspace. "
@@ -37,14 +37,14 @@ def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSp
     return spec_of(backbone, start.size)
 
 
-def spec_of(backbone: TunedBackbone, size: int) -> EncoderSpec:
+def spec_of(backbone: BackboneVersion, size: int) -> EncoderSpec:
     return EncoderSpec(kind=ENCODER, name=backbone.inputs["backbone"]["name"], size=size, weights=backbone.key)
 
 
 def weights_file(workspace: Workspace, key: str) -> Path:
-    backbone = TunedBackbone.find(workspace, key)
+    backbone = BackboneVersion.find(workspace, key)
     if backbone is None:
         raise DishlensError(
-            f"{workspace.root / TunedBackbone.folder / key} is missing. Run `dishlens finetune` to make it again."
+            f"{workspace.root / BackboneVersion.folder / key} is missing. Run `dishlens finetune` to make it again."
         )
     return backbone.path / "weights.safetensors"

@@ -67,7 +67,7 @@ class BackboneSummary(Named, total=False):
     curve: list[Any]
 
 
-class TunedBackbone(Artifact[BackboneSummary]):
+class BackboneVersion(Artifact[BackboneSummary]):
     """Fine-tuned backbones."""
 
     folder = "backbones"
@@ -79,7 +79,7 @@ class EncoderWeights(Artifact[Named]):
     """The weights of photo and text encoders, downloaded once."""
 
     folder = "encoders"
-    parents = {"weights": TunedBackbone}
+    parents = {"weights": BackboneVersion}
     retention = Retention.INPUT
 
 

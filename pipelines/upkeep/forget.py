@@ -15,7 +15,7 @@ from pipelines.models.promotions import loads
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Artifact
 from pipelines.store.files import read_json, write_json
-from pipelines.store.kinds import DatasetVersion, TrainedModel, TunedBackbone, VocabularyVersion
+from pipelines.store.kinds import BackboneVersion, DatasetVersion, TrainedModel, VocabularyVersion
 from pipelines.store.takedowns import mark, read_takedowns, record_takedown
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory, purge
@@ -41,7 +41,7 @@ class Outcome:
     shared_photos: int
     copies: list[str]
     deleted: list[Artifact]
-    tainted: list[TunedBackbone | TrainedModel]
+    tainted: list[BackboneVersion | TrainedModel]
 
 
 def forget(workspace: Workspace, wanted: str, build: Build, *, is_source: bool = False) -> Outcome:
@@ -90,7 +90,7 @@ def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
         return []
     innocent = {each.key for each in DatasetVersion.history(workspace) if not subject.is_in(each)}
     found: dict[str, Artifact] = {}
-    for each in (*TunedBackbone.history(workspace), *TrainedModel.history(workspace)):
+    for each in (*BackboneVersion.history(workspace), *TrainedModel.history(workspace)):
         start = each.summary["started_from"] if isinstance(each, TrainedModel) else None
         inherited = start and (start in found or not TrainedModel.find(workspace, start))
         if inherited or ("dataset" in each.inputs and each.inputs["dataset"] not in innocent):

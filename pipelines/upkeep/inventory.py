@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipelines.store import artifacts
 from pipelines.store.artifacts import KINDS, Artifact, Retention
-from pipelines.store.kinds import CandidateVersion, DatasetVersion, TrainedModel, TunedBackbone
+from pipelines.store.kinds import BackboneVersion, CandidateVersion, DatasetVersion, TrainedModel
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
 
@@ -48,10 +48,10 @@ def own_files(workspace: Workspace, *folders: str) -> list[Path]:
     return [path for each in folders for path in workspace.root.glob(f"{each}/*") if OWN_NAME.fullmatch(path.name)]
 
 
-def tainted(workspace: Workspace) -> list[TunedBackbone | TrainedModel]:
+def tainted(workspace: Workspace) -> list[BackboneVersion | TrainedModel]:
     """The backbones and models that have learned, or may have, from something that was taken down since."""
     takedowns = read_takedowns(workspace)
-    backbones = [each for each in TunedBackbone.history(workspace) if takedowns.has("learner", each.key)]
+    backbones = [each for each in BackboneVersion.history(workspace) if takedowns.has("learner", each.key)]
     return [*backbones, *filter(takedowns.taint, TrainedModel.history(workspace))]
 
 

@@ -14,7 +14,6 @@ from pipelines.features.store import FeatureStore, feature_stores
 from pipelines.features.texts import TOWER, text_item
 from pipelines.ingest.crawling.forget import forget_recipe
 from pipelines.ingest.crawling.schema import was_crawled
-from pipelines.ingest.crawling.tables import was_crawled
 from pipelines.store import raw
 from pipelines.store.artifacts import KINDS, Retention
 from pipelines.store.files import digest_of, replacing

@@ -112,24 +112,13 @@ def _build(
     return built
 
 
-<<<<<<< HEAD
-def _write(folder: Path, built: "BuildResult") -> dict[str, Any]:
-    from pipelines.store.tables import write_table
-    from pipelines.vocabulary.schema import MENTIONS, VOCABULARY
-
-    with_bits = built.review.entries[: built.vocabulary.size]
-    rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
-    write_table(folder / "vocabulary.parquet", rows, VOCABULARY)
-    places, examples = built.counts.recipes_of(), built.counts.examples
-=======
-def _write(folder: Path, built: "Built") -> VocabularySummary:
+def _write(folder: Path, built: "BuildResult") -> VocabularySummary:
     from pipelines.vocabulary.schema import MentionTable, VocabularyTable
 
     with_bits = built.review.entries[: built.vocabulary.size]
     rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
     VocabularyTable(folder).write(rows)
-    places, examples = built.census.recipes_of(), built.census.examples
->>>>>>> 8127e5a (Declare each stored kind, table and stage once)
+    places, examples = built.counts.recipes_of(), built.counts.examples
     mentions = ({"name": name, "recipes": places[name].tolist(), "examples": examples[name]} for name in sorted(places))
     MentionTable(folder).write(mentions)
     write_json(folder / MATCHER_FILE, built.vocabulary.as_json())

@@ -16,7 +16,7 @@ from pipelines.progress import track
 from pipelines.settings.studies import FinetuneSettings
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import write_json
-from pipelines.store.kinds import DatasetVersion, TunedBackbone
+from pipelines.store.kinds import BackboneVersion, DatasetVersion
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.schedule import Schedule
 from training.options import EncoderSpec
@@ -42,13 +42,13 @@ class Tuning:
         """The same run from random weights, of which none is worth freezing."""
         return replace(self, pretrained=False, schedule=replace(self.schedule, frozen=0.0))
 
-    def spec(self, step: int) -> Spec[TunedBackbone]:
+    def spec(self, step: int) -> Spec[BackboneVersion]:
         backbone = self.backbone.model_dump(exclude_defaults=True)
         inputs = {**self.material.inputs, "backbone": backbone, "pretrained": self.pretrained, "step": step}
-        return Spec(TunedBackbone, 1, inputs, asdict(self.schedule), self.schedule.seed)
+        return Spec(BackboneVersion, 1, inputs, asdict(self.schedule), self.schedule.seed)
 
 
-def finetune(workspace: Workspace, food101: Path | None = None) -> TunedBackbone:
+def finetune(workspace: Workspace, food101: Path | None = None) -> BackboneVersion:
     """The fine-tuned backbone, which `features.finetuned` can name from now on. Food-101 leaves snapshots too."""
     if food101:
         *_, backbone = take_snapshots(workspace, food101_tuning(workspace, food101))
@@ -63,12 +63,12 @@ def food101_tuning(workspace: Workspace, folder: Path) -> Tuning:
     return _tuning(workspace, food101_material(folder, _settings(workspace)))
 
 
-def take_snapshots(workspace: Workspace, tuning: Tuning) -> list[TunedBackbone]:
+def take_snapshots(workspace: Workspace, tuning: Tuning) -> list[BackboneVersion]:
     count = workspace.settings.studies.at(workspace.settings.active_preset).snapshots
     return run_tuning(workspace, tuning, tuning.schedule.snapshots(count))
 
 
-def run_tuning(workspace: Workspace, tuning: Tuning, stops: Sequence[int]) -> list[TunedBackbone]:
+def run_tuning(workspace: Workspace, tuning: Tuning, stops: Sequence[int]) -> list[BackboneVersion]:
     """The backbone after each of these rising numbers of steps. A killed run goes on from its checkpoint."""
     final = tuning.spec(tuning.schedule.steps)
     checkpoint = CheckpointFile(workspace, final)

@@ -14,7 +14,7 @@ from pipelines.models.finetuning.stage import finetune
 from pipelines.models.train import train_model
 from pipelines.settings.studies import FinetuneSettings, StudySettings
 from pipelines.store.files import read_json
-from pipelines.store.kinds import DatasetVersion, TunedBackbone
+from pipelines.store.kinds import BackboneVersion, DatasetVersion
 from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.tuner import FineTuner
@@ -63,7 +63,7 @@ def test_the_heads_learn_from_the_training_split_alone(small, monkeypatch):
 def test_food101_is_learnt_and_leaves_snapshots(small, food101):
     workspace = small()
     backbone = finetune(workspace, food101)
-    start, middle, end = TunedBackbone.history(workspace)
+    start, middle, end = BackboneVersion.history(workspace)
     assert [each.inputs["step"] for each in (start, middle, end)] == [0, 6, 12]
     assert end == backbone
     assert end.summary["scores"]["accuracy"] > max(0.6, start.summary["scores"]["accuracy"])

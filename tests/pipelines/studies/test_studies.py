@@ -11,7 +11,7 @@ from scipy import stats
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store import artifacts, raw
 from pipelines.store.files import read_json
-from pipelines.store.kinds import StudyTrial, TunedBackbone
+from pipelines.store.kinds import BackboneVersion, StudyTrial
 from pipelines.store.recipes import RawRecipe
 from pipelines.studies import PAGE, RESULTS, backbones, captions_vs_images, run_study, snapshots
 from pipelines.studies.caption_groups import MEASURES, compare_captioners
@@ -45,13 +45,13 @@ def add_titles(workspace, source, titles):
 def test_transfer_sets_the_fine_tuning_beside_a_run_from_scratch(small, food101):
     workspace = small()
     results, plotted = opened(run_study(workspace, "transfer", [food101]))
-    scratch, tuned = (TunedBackbone.get(workspace, run["key"]) for run in results["runs"].values())
+    scratch, tuned = (BackboneVersion.get(workspace, run["key"]) for run in results["runs"].values())
     assert (scratch.inputs["pretrained"], scratch.settings["frozen"]) == (False, 0)
     assert tuned.inputs["pretrained"]
     accuracies = [f"{run.summary['scores']['accuracy']:.1%}" for run in (tuned, scratch)]
     assert "{} top-1 against {}".format(*accuracies) in results["finding"]
     assert all(name in plotted for name in ("red", "green", "blue", "from scratch"))
-    assert TunedBackbone.current(workspace, "backbone-food-101") is None
+    assert BackboneVersion.current(workspace, "backbone-food-101") is None
 
 
 def test_snapshots_resumes_with_the_captioners_that_are_missing(small, food101, monkeypatch):
