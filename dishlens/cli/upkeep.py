@@ -53,13 +53,13 @@ def rollback(
     _print_promoted(stage.rollback(open_workspace(workspace), task, reason), as_json)
 
 
-def _print_promoted(models: list["Artifact"], as_json: bool) -> None:
+def _print_promoted(models: list["TrainedModel"], as_json: bool) -> None:
     promoted = {model.summary["task"]: _named(model) for model in models}
     lines = ["{name} ({version}) is now the {0} model.".format(task, **model) for task, model in promoted.items()]
     print_result({"promoted": promoted}, "\n".join(lines), as_json)
 
 
-def _named(model: "TrainedModel") -> dict[str, Any]:
+def _named(model: "Artifact") -> dict[str, Any]:
     return {"name": model.summary["name"], "version": model.key, "path": model.path}
 
 

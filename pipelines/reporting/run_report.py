@@ -10,7 +10,7 @@ from pipelines.reporting import plots
 from pipelines.reporting.examples import Examples
 from pipelines.reporting.pages import render
 from pipelines.store.files import read_json
-from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, TrainedModel, VocabularyVersion
+from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, ModelSummary, TrainedModel, VocabularyVersion
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import VocabularyTable
@@ -53,7 +53,7 @@ def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluat
     )
 
 
-def _best_on_validation(models: list[dict[str, Any]], task: str) -> str:
+def _best_on_validation(models: list[ModelSummary], task: str) -> str:
     """By the order that promotion goes by."""
 
     def merit(model: dict[str, Any]) -> tuple[bool, float, int]:
@@ -66,7 +66,7 @@ def _best_on_validation(models: list[dict[str, Any]], task: str) -> str:
     return str(max((model for model in models if model["task"] == task), key=merit, default={}).get("name", ""))
 
 
-def _attention(models: list[dict[str, Any]], examples: Examples) -> dict[str, Any] | None:
+def _attention(models: list[ModelSummary], examples: Examples) -> dict[str, Any] | None:
     """The maps of the best model that has attention."""
     attending = {model["name"]: model for model in models if MODELS[model["name"]].attends}
     if not attending:

@@ -217,7 +217,7 @@ def discard(workspace: "Workspace", path: Path) -> None:
 def withdraw(workspace: "Workspace", artifact: Artifact) -> None:
     """Delete an output, and first the pointers to it."""
     for role in roles(workspace):
-        if Artifact.current(workspace, role) == artifact:
+        if in_role(workspace, role) == artifact:
             _pointer(workspace, role).unlink()
     discard(workspace, artifact.path)
 
@@ -226,9 +226,14 @@ def roles(workspace: "Workspace") -> list[str]:
     return sorted(path.stem for path in (workspace.root / "current").glob("*.json"))
 
 
+def in_role(workspace: "Workspace", role: str) -> Artifact | None:
+    """The output that now fills a role, of whatever kind."""
+    return Artifact.current(workspace, role)
+
+
 def current_keys(workspace: "Workspace", *wanted: str) -> tuple[str | None, ...]:
     """The keys that now fill these roles. It reads only the pointers, so it is a cheap way to notice a change."""
-    return tuple(artifact.key if (artifact := Artifact.current(workspace, role)) else None for role in wanted)
+    return tuple(artifact.key if (artifact := in_role(workspace, role)) else None for role in wanted)
 
 
 def _pointer(workspace: "Workspace", role: str) -> Path:

@@ -90,7 +90,8 @@ def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
         return []
     innocent = {each.key for each in DatasetVersion.history(workspace) if not subject.is_in(each)}
     found: dict[str, Artifact] = {}
-    for each in (*BackboneVersion.history(workspace), *TrainedModel.history(workspace)):
+    trained: list[Artifact] = [*BackboneVersion.history(workspace), *TrainedModel.history(workspace)]
+    for each in trained:
         start = each.summary["started_from"] if isinstance(each, TrainedModel) else None
         inherited = start and (start in found or not TrainedModel.find(workspace, start))
         if inherited or ("dataset" in each.inputs and each.inputs["dataset"] not in innocent):
@@ -122,14 +123,13 @@ def _delete_versions(workspace: Workspace, subject: Subject) -> list[Artifact]:
         for each in VocabularyVersion.history(workspace)
         if each.key not in spared and any(each.inputs["raw"].get(n) not in (None, raw_now.get(n)) for n in subject.keys)
     ]
-    results = inventory.descendants(
-        (each.key for each in (*doomed, *vocabularies)), inventory.stored(workspace, *RESULTS)
-    )
-    for each in [*results, *doomed, *vocabularies]:
+    deleted: list[Artifact] = [*doomed, *vocabularies]
+    deleted[:0] = inventory.descendants([each.key for each in deleted], inventory.stored(workspace, *RESULTS))
+    for each in deleted:
         if isinstance(each, DatasetVersion):
             (workspace.root / "verdicts" / f"{each.key}.json").unlink(missing_ok=True)
         artifacts.withdraw(workspace, each)
-    return [*results, *doomed, *vocabularies]
+    return deleted
 
 
 def _delete_quoting_models(workspace: Workspace, subject: Subject) -> list[TrainedModel]:

@@ -25,7 +25,7 @@ def dataset_versions(workspace: Workspace) -> list[DatasetVersion]:
 
 def with_ancestors(wanted: Iterable[Artifact], among: list[Artifact]) -> list[Artifact]:
     """These outputs, and all that they were made from. `among` has each after its parents."""
-    found, keys = set(wanted), set()
+    found, keys = set(wanted), set[str]()
     for artifact in reversed(among):
         if artifact in found or artifact.key in keys:
             found.add(artifact)

@@ -17,7 +17,7 @@ from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
 from pipelines.ingest.crawling.schema import was_crawled
 from pipelines.progress import track
-from pipelines.store import raw
+from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import KINDS, MANIFEST, Artifact
 from pipelines.store.files import digest_of, file_digest, read_json
 from pipelines.store.kinds import DatasetVersion, EncoderWeights, VocabularyVersion
@@ -119,7 +119,7 @@ class Verification:
 
     def _pointer(self, path: Path) -> None:
         pointer = read_json(path)
-        target = Artifact.current(self._workspace, path.stem)
+        target = artifacts.in_role(self._workspace, path.stem)
         if target is None:
             raise DishlensError(f"it names {pointer['kind']}/{pointer['key']}, which is missing")
         if path.stem == "dataset":
