@@ -43,7 +43,7 @@ def detect_encoding(stream: IO[bytes], name: str) -> str:
     encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
     if encoding is None:
         raise DishlensError(f"{name} is not a text file. Save it as UTF-8 text.")
-    if not encoding.lower().startswith("utf"):
+    if encoding.lower() not in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):  # Any other is a statistical guess.
         log.warning("Reading %s as %s. If that garbles it, save it as UTF-8 or use --encoding.", name, encoding)
     return encoding
 

@@ -66,6 +66,7 @@ def test_chinese_headers_and_text(saved, encoding):
         ("cp1250", "Żurek z białą kiełbasą", ["500 ml zakwasu żytniego", "2 ząbki czosnku", "śmietana"]),
         ("cp1254", "Yoğurtlu Ispanak", ["500 g ıspanak", "1 soğan", "2 kaşık zeytinyağı"]),
         ("euc-kr", "김치찌개", ["김치 300g", "돼지고기 200g", "두부 1모"]),
+        ("utf-16-be", "Tea", ["water"]),
         ("cp1251", "Борщ", ["свёкла и капуста"]),
         ("big5", "番茄炒雞蛋", ["番茄 兩個", "雞蛋 三個", "鹽 適量"]),
         *(("cp1252", title, ["2 eggs", "salt and pepper"]) for title in ("Jalapeño", "Größe", "Mom’s", "1½ cups")),
