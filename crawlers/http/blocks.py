@@ -2,8 +2,7 @@
 
 import re
 import time
-from datetime import UTC
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urlsplit
 
 from crawlers.records import Page
@@ -44,13 +43,10 @@ def is_challenge(page: Page) -> bool:
 def retry_after(page: Page) -> float | None:
     """The seconds that Retry-After asks for, given as a number or a date."""
     value = page.headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return min(float(value), MAX_RETRY_AFTER)
     try:
-        seconds = float(value) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) else _seconds_until(value)
+        date = parsedate_tz(value)
+        return min(max(0.0, mktime_tz(date) - time.time()), MAX_RETRY_AFTER) if date else None
     except (ValueError, OverflowError):
         return None
-    return min(max(0.0, seconds), MAX_RETRY_AFTER)
-
-
-def _seconds_until(date: str) -> float:
-    moment = parsedate_to_datetime(date)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()

@@ -45,9 +45,9 @@ class ChineseParser:
 
     def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
         named = [(self._food_score(c.trimmed.name), c) for c in candidates if c.trimmed.name]
-        best = max((likeness for likeness, _ in named), default=0)
-        first = next((c for likeness, c in named if likeness == best), None)
-        return [c for likeness, c in named if likeness == LISTED or c is first or (c.listed and likeness > 0)]
+        best = max((score for score, _ in named), default=0)
+        first = next((c for score, c in named if score == best), None)
+        return [c for score, c in named if score == LISTED or c is first or (c.listed and score > 0)]
 
     def _food_score(self, name: str) -> int:
         """How much a stretch looks like a food's name, from a listed food down to -1 for stray letters."""

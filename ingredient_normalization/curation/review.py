@@ -61,11 +61,6 @@ class Review:
     entries: list[VocabularyEntry]
     queue: list[Proposal]
 
-    @property
-    def unmatched(self) -> list[VocabularyEntry]:
-        """The entries that no word list or decision knows, commonest first."""
-        return [entry for entry in self.entries if not entry.listed]
-
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Review":
         """The reverse of `dataclasses.asdict`."""

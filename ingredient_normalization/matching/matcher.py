@@ -68,7 +68,8 @@ class Matcher:
         """The entries that `name` may stand for, by the surest rule first."""
         if len(name) > LONGEST_MATCHED_NAME:
             return
-        for rule in (self._synonyms, self._short_forms, self._reorderings, self._typos):
+        typos = self._chinese_typos if is_chinese(name) else self._english_typos
+        for rule in (self._synonyms, self._short_forms, self._reorderings, typos):
             found = [match for match in rule(name) if match.name != name]
             yield from self._unambiguous(found)
 
@@ -110,9 +111,6 @@ class Matcher:
     def _reorderings(self, name: str) -> list[NameMatch]:
         found = self._rewordings.reorderings(name)
         return [NameMatch(known, "word order", doubt) for other, doubt in found if (known := self._known(other))]
-
-    def _typos(self, name: str) -> Iterator[NameMatch]:
-        return self._chinese_typos(name) if is_chinese(name) else self._english_typos(name)
 
     def _chinese_typos(self, name: str) -> Iterator[NameMatch]:
         for meant, doubt in self._homophones.corrections(name):

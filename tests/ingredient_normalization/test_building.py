@@ -49,7 +49,7 @@ def test_the_queue_puts_most_recipes_first_and_forgets_what_is_rejected(built_fr
     counts = {"leek": 1, "honey": 1, "welsh leek": 2, "zorblat honey": 3, "quux honey": 1}
     review = built_from(counts).review
     assert [(proposal.into, proposal.recipes) for proposal in review.queue] == [("honey", 4), ("leek", 2)]
-    assert [entry.name for entry in review.unmatched] == ["zorblat honey", "welsh leek", "quux honey"]
+    assert [entry.name for entry in review.entries if not entry.listed] == ["zorblat honey", "welsh leek", "quux honey"]
     queue = built_from(counts, 'keep "zorblat honey" apart from "honey"').review.queue
     assert [(proposal.into, proposal.recipes) for proposal in queue] == [("leek", 2), ("honey", 1)]
 
