@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from pipelines.ingest.counts import CrawlError
-from pipelines.ingest.crawling import layout, tables
+from pipelines.ingest.crawling import layout, schema
 from pipelines.ingest.crawling.reparse import reparse
 from pipelines.ingest.crawling.stage import crawl
 
@@ -52,7 +52,7 @@ def test_a_lost_field_fails_every_crawl_until_it_is_accepted(site, workspace, re
 )
 def test_what_counts_as_a_sharp_fall(usual, fresh, expected):
     db = sqlite3.connect(":memory:")
-    tables.prepare(db)
+    db.executescript(schema.TABLES)
     for number, (section, fields, new_fields) in enumerate([*((*page, None) for page in usual), *fresh]):
         db.execute(
             "INSERT INTO frontier (url, kind, addresses, fields, new_fields) VALUES (?, 'page', '[]', ?, ?)",
