@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from pipelines.dataset.gate.stage import read_verdict
+from pipelines.dataset.gate.stage import page_path, read_verdict
 from pipelines.dataset.schema import RejectTable
 from pipelines.models.evaluate import SCORES
 from pipelines.reporting import plots
@@ -35,6 +35,7 @@ def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluat
         dataset={**dataset.summary, "key": dataset.key},
         stages=_stages(dataset),
         verdict=read_verdict(workspace, dataset.key),
+        gate_page=page_path(workspace, dataset.key).exists(),
         vocabulary=vocabulary.summary,
         entries=entries[:ENTRIES_SHOWN],
         frequency_plot=plots.frequency_plot([entry["recipes"] for entry in entries]) if entries else None,

@@ -127,7 +127,8 @@ def _delete_versions(workspace: Workspace, subject: Subject) -> list[Artifact]:
     deleted[:0] = inventory.descendants([each.key for each in deleted], inventory.stored(workspace, *RESULTS))
     for each in deleted:
         if isinstance(each, DatasetVersion):
-            (workspace.root / "verdicts" / f"{each.key}.json").unlink(missing_ok=True)
+            for path in workspace.root.glob(f"verdicts/{each.key}.*"):
+                path.unlink()
         artifacts.withdraw(workspace, each)
     return deleted
 

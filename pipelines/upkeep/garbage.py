@@ -52,6 +52,9 @@ def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
         needed = set(inventory.with_ancestors(_wanted(workspace, dataset, everything, keep), everything))
         yield from _unneeded_features(workspace, dataset, needed)
         yield from (artifact.path for artifact in reversed(everything) if artifact not in needed)
+        kept = {artifact.key for artifact in needed}
+        pages = workspace.root.glob("verdicts/*.html")
+        yield from (page for page in pages if artifacts.KEY.fullmatch(page.stem) and page.stem not in kept)
 
 
 def _wanted(workspace: Workspace, dataset: DatasetVersion, everything: list[Artifact], keep: int) -> Iterator[Artifact]:

@@ -1,6 +1,9 @@
 """The checks of the quality gate."""
 
+import os
 from dataclasses import dataclass
+
+os.environ["GX_ANALYTICS_ENABLED"] = "false"  # Great Expectations reads it when it is imported.
 
 
 @dataclass(frozen=True)
@@ -11,3 +14,15 @@ class Check:
     passed: bool
     finding: str
     judgement: bool = False
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A figure of a whole dataset or source, and its bounds. `examples` quote recipes, so no page shows them."""
+
+    name: str
+    finding: str
+    value: float
+    least: float | None = None
+    most: float | None = None
+    examples: str = ""

@@ -1,99 +1,81 @@
-"""Hold a dataset against the last good one. These checks are a matter of judgement, so an operator may accept them."""
+"""Measure how far a dataset has moved from the last good one."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from pipelines.dataset.gate import Check
+from pipelines.dataset.gate import Measurement
 from pipelines.settings.dataset import GateSettings
 from pipelines.store.kinds import DatasetVersion
-from pipelines.store.tables import iter_rows
+from pipelines.store.tables import iter_rows, read_table
 
 # Changes below these are everyday edits, however large a share of a small dataset they are.
 FEWEST_ROWS = 5
 FEWEST_ENTRIES = 10
 
 
-@dataclass
 class _Profile:
-    rows: int = 0
-    uses: Counter[str] = field(default_factory=Counter)
+    """A version's vocabulary, and each source's rows and uses of ingredients. The version may be damaged."""
 
-
-@dataclass(frozen=True)
-class _Version:
-    sources: dict[str, _Profile]
-    entries: list[dict]
+    def __init__(self, dataset: DatasetVersion) -> None:
+        entries = read_table(dataset.path / "vocabulary.parquet", ["id", "name", "aliases", "recipes"])
+        self.entries = entries.drop_null().to_pylist()
+        self.rows: Counter[str] = Counter()
+        self.uses: dict[str, Counter[str]] = {}
+        for row in iter_rows(dataset.path / "recipes.parquet", ["source", "ingredients"]):
+            if row["ingredients"]:
+                self.rows[row["source"]] += 1
+                self.uses.setdefault(row["source"], Counter()).update(row["ingredients"])
 
     def coverage(self, source: str) -> float:
-        uses = self.sources[source].uses
-        return sum(uses[entry["name"]] for entry in self.entries) / uses.total()
+        return sum(self.uses[source][entry["name"]] for entry in self.entries) / self.uses[source].total()
 
 
-def _read(dataset: DatasetVersion) -> _Version:
-    sources: dict[str, _Profile] = defaultdict(_Profile)
-    for row in iter_rows(dataset.path / "recipes.parquet", ["source", "ingredients"]):
-        sources[row["source"]].rows += 1
-        sources[row["source"]].uses.update(row["ingredients"])
-    return _Version(dict(sources), list(iter_rows(dataset.path / "vocabulary.parquet")))
-
-
-def check_against(
+def measure_drift(
     last: DatasetVersion, dataset: DatasetVersion, settings: GateSettings, same_rules: bool
-) -> list[Check]:
+) -> Iterator[Measurement]:
     """Sources are compared one by one, so a new source is no drift, and a small one cannot fail unseen.
 
     Without `same_rules`, the user has changed the vocabulary's settings, and asked for what follows from that.
     """
-    old, new = _read(last), _read(dataset)
-    checks = [_check_churn(old, new, settings)] if same_rules else []
-    for source, before in old.sources.items():
-        after = new.sources.get(source, _Profile())
-        checks.append(_check_rows(source, before.rows, after.rows, settings))
-        if min(before.rows, after.rows) >= FEWEST_ROWS:
-            if same_rules:
-                checks.append(_check_coverage(source, old.coverage(source), new.coverage(source), settings))
-            if last.inputs["raw"].get(source) != dataset.inputs["raw"].get(source):
-                checks += _check_ingredients(source, before, after, settings)
-    return checks
+    old, new = _Profile(last), _Profile(dataset)
+    if same_rules:
+        yield _churn(old, new, settings.max_churn)
+    for source, rows in old.rows.items():
+        finding = f"{rows:,} rows became {new.rows[source]:,}; it may lose {settings.max_row_loss:.0%}"
+        least = min(rows * (1 - settings.max_row_loss), rows - FEWEST_ROWS + 1)
+        yield Measurement(f"rows of {source}", finding, new.rows[source], least)
+        if min(rows, new.rows[source]) < FEWEST_ROWS:
+            continue
+        if same_rules:
+            had, has, limit = old.coverage(source), new.coverage(source), settings.max_coverage_loss
+            finding = f"{had:.1%} of its ingredients had a bit, now {has:.1%}; it may lose {limit:.0%}"
+            yield Measurement(f"coverage of {source}", finding, had - has, most=limit)
+        if last.inputs["raw"].get(source) != dataset.inputs["raw"].get(source):
+            yield from _ingredients(source, old, new, settings.max_drift)
 
 
-def _check_rows(source: str, before: int, after: int, settings: GateSettings) -> Check:
-    passed = before - after < FEWEST_ROWS or after >= before * (1 - settings.max_row_loss)
-    finding = f"{before:,} rows became {after:,}; it may lose {settings.max_row_loss:.0%}"
-    return Check(f"rows of {source}", passed, finding, judgement=True)
-
-
-def _check_churn(old: _Version, new: _Version, settings: GateSettings) -> Check:
+def _churn(old: _Profile, new: _Profile, limit: float) -> Measurement:
     """An entry that was renamed or merged into another has not left."""
     ids = {entry["id"] for entry in new.entries}
     names = {name for entry in new.entries for name in (entry["name"], *entry["aliases"])}
     gone = [entry for entry in old.entries if entry["id"] not in ids and entry["name"] not in names]
     share = sum(entry["recipes"] for entry in gone) / max(1, sum(entry["recipes"] for entry in old.entries))
     commonest = ", ".join(entry["name"] for entry in sorted(gone, key=lambda entry: -entry["recipes"])[:5])
-    finding = f"{len(gone):,} entries left, with {share:.1%} of all uses; the limit is {settings.max_churn:.0%}"
-    passed = len(gone) < FEWEST_ENTRIES or share <= settings.max_churn
-    return Check("vocabulary churn", passed, finding + (f" ({commonest})" if gone else ""), judgement=True)
+    finding = f"{len(gone):,} entries left, with {share:.1%} of all uses; the limit is {limit:.0%}"
+    most = limit if len(gone) >= FEWEST_ENTRIES else 1
+    return Measurement("vocabulary churn", finding, share, most=most, examples=commonest)
 
 
-def _check_coverage(source: str, before: float, after: float, settings: GateSettings) -> Check:
-    finding = (
-        f"{before:.1%} of its ingredients had a bit, now {after:.1%}; it may lose {settings.max_coverage_loss:.0%}"
-    )
-    return Check(f"coverage of {source}", before - after <= settings.max_coverage_loss, finding, judgement=True)
-
-
-def _check_ingredients(source: str, before: _Profile, after: _Profile, settings: GateSettings) -> Iterator[Check]:
-    limit = f"the limit is {settings.max_drift:.0%}"
-    had, has = (profile.uses.total() / profile.rows for profile in (before, after))
-    finding = f"its recipes had {had:.1f} ingredients on average, now {has:.1f}; {limit}"
-    yield Check(f"ingredient count of {source}", has >= had * (1 - settings.max_drift), finding, judgement=True)
-    shifts = _shifts(before.uses, after.uses)
+def _ingredients(source: str, old: _Profile, new: _Profile, limit: float) -> Iterator[Measurement]:
+    had, has = (profile.uses[source].total() / profile.rows[source] for profile in (old, new))
+    finding = f"its recipes had {had:.1f} ingredients on average, now {has:.1f}; the limit is {limit:.0%}"
+    yield Measurement(f"ingredient count of {source}", finding, has, least=had * (1 - limit))
+    shifts = _shifts(old.uses[source], new.uses[source])
     moved = max(sum(shift for shift in shifts.values() if shift > 0), -sum(s for s in shifts.values() if s < 0))
-    most = ", ".join(sorted(shifts, key=lambda name: -abs(shifts[name]))[:5])
-    finding = f"{moved:.1%} of its ingredient uses moved to other names; {limit}" + (f" ({most})" if most else "")
-    yield Check(f"ingredient drift of {source}", moved <= settings.max_drift, finding, judgement=True)
+    largest = ", ".join(sorted(shifts, key=lambda name: -abs(shifts[name]))[:5])
+    finding = f"{moved:.1%} of its ingredient uses moved to other names; the limit is {limit:.0%}"
+    yield Measurement(f"ingredient drift of {source}", finding, moved, most=limit, examples=largest)
 
 
 def _shifts(before: Counter[str], after: Counter[str]) -> dict[str, float]:

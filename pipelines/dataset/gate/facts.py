@@ -7,37 +7,65 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipelines.dataset.duplicates.recipes import text_hash
+from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.progress import track
 from pipelines.store.files import file_digest
+from pipelines.store.reasons import EXCUSED
 from pipelines.store.tables import iter_rows, read_table
+from pipelines.vocabulary.schema import VocabularyTable
+
+TABLES = {"recipes": RecipeTable.schema, "vocabulary": VocabularyTable.schema, "rejects": RejectTable.schema}
+SHARED = ("photo", "text", "group")
 
 
-def declared_columns(path: Path, schema: pa.Schema) -> pd.DataFrame:
-    """Each column's values where a rule needs them; else just a mark where a value is present."""
+def facts_of(root: Path, dataset: Path, max_reject_share: float) -> list[pd.DataFrame]:
+    """What the expectations read of each of the `TABLES`, with a `label` that names each row in a finding."""
+    recipes, vocabulary, rejects = (_declared_columns(dataset, name) for name in TABLES)
+    facts = _row_facts(root, dataset)
+    lost = read_table(dataset / "rejects.parquet", ["source", "origin", "reason"]).to_pandas()
+    faults = lost["reason"].where(_is_counted_fault(lost, facts["source"], max_reject_share))
+    return [
+        recipes.join(facts).assign(label=recipes["recipes.id"], fault="none"),
+        vocabulary.assign(label=vocabulary["vocabulary.id"].astype(str)),
+        rejects.assign(label=lost["origin"], fault=faults),
+    ]
+
+
+def _declared_columns(dataset: Path, table: str) -> pd.DataFrame:
+    """Whether each column has a value, and the value itself where an expectation needs it."""
     columns = {}
-    for field in schema:
-        values = read_table(path, [field.name])[field.name]
-        if not {b"unique", b"values"} & field.metadata.keys():
-            values = pc.if_else(values.is_valid(), 1, None)
-        columns[field.name] = values
+    for field in TABLES[table]:
+        values = read_table(dataset / f"{table}.parquet", [field.name])[field.name]
+        columns[f"{table}.{field.name} is present"] = values.is_valid()
+        if {b"unique", b"values"} & field.metadata.keys():
+            columns[f"{table}.{field.name}"] = values
     return pa.table(columns).to_pandas()
 
 
-def row_facts(root: Path, dataset: Path) -> pd.DataFrame:
+def _is_counted_fault(rejects: pd.DataFrame, kept: pd.Series, limit: float) -> pd.Series:
+    """A fault counts if its source lost over `limit` of its rows to faults.
+
+    So a large source without photos neither outweighs a small one with its few faults, nor hides the other's.
+    """
+    is_fault = ~rejects["reason"].isin(EXCUSED)
+    shares = rejects["source"][is_fault].value_counts() / pd.concat([kept, rejects["source"]]).value_counts()
+    return is_fault & rejects["source"].isin(shares.index[shares > limit])
+
+
+def _row_facts(root: Path, dataset: Path) -> pd.DataFrame:
     """For each recipe: whether its vector and photo are sound, and how many splits its photo, text and group are in."""
     recipes = dataset / "recipes.parquet"
     positions = {row["name"]: row["position"] for row in iter_rows(dataset / "vocabulary.parquet")}
-    frame = read_table(recipes, ["id", "source", "photo", "group", "split"]).to_pandas()
+    frame = read_table(recipes, ["source", "photo", "group", "split"]).to_pandas()
     rows = iter_rows(recipes, ["title", "ingredient_lines", "ingredients", "ingredient_vector"])
     derived = [(_vector_agrees(row, positions), _text(row)) for row in track(rows, "Checking rows", len(frame))]
     frame[["vector_agrees", "text"]] = pd.DataFrame(derived, columns=["vector_agrees", "text"])
     frame["photo_intact"] = ~frame["photo"].isin(_damaged(root, frame["photo"].dropna().unique().tolist()))
-    for shared in ("photo", "text", "group"):
+    for shared in SHARED:
         frame[f"splits_of_{shared}"] = frame.groupby(shared)["split"].transform("nunique")
-    return frame
+    return frame.drop(columns=[*SHARED, "split"])
 
 
 def _vector_agrees(row: dict[str, Any], positions: dict[str, int]) -> bool:

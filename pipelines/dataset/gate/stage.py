@@ -1,6 +1,6 @@
 """Publish a dataset version if it passes the quality gate, or if an operator accepts it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -8,12 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipelines.dataset.gate import Check
+from pipelines.dataset.gate import Check, Measurement
 from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import record_splits
 from pipelines.errors import DishlensError, GateError, UsageError
 from pipelines.store import artifacts
-from pipelines.store.files import digest_of, flush, now, operator, read_json, state_of_files, write_json
+from pipelines.store.files import digest_of, flush, now, operator, read_json, replacing, state_of_files, write_json
 from pipelines.store.kinds import CandidateVersion, DatasetVersion, VocabularyVersion
 from pipelines.store.workspace import Workspace
 
@@ -35,7 +35,7 @@ def publish(workspace: Workspace, key: str) -> DatasetVersion:
         dataset = DatasetVersion.find(workspace, key) or CandidateVersion.get(workspace, key)
         verdict = _judge(workspace, dataset)
         if failed := failed_checks(verdict):
-            raise GateError(_explain(dataset, failed))
+            raise GateError(_explain(workspace, dataset, failed))
         if isinstance(dataset, CandidateVersion):
             dataset = _admit(workspace, dataset)
         dataset.make_current(workspace)
@@ -65,6 +65,11 @@ def accept(workspace: Workspace, key: str | None, reason: str) -> DatasetVersion
 def read_verdict(workspace: Workspace, key: str) -> dict[str, Any] | None:
     path = _verdict_path(workspace, key)
     return read_json(path) if path.exists() else None
+
+
+def page_path(workspace: Workspace, key: str) -> Path:
+    """The Data Docs page of a version's last validation. One that an earlier release checked has none."""
+    return _verdict_path(workspace, key).with_suffix(".html")
 
 
 def stopped(workspace: Workspace) -> dict[str, Any] | None:
@@ -102,16 +107,19 @@ def _judge(workspace: Workspace, dataset: DatasetVersion) -> dict[str, Any]:
 
 
 def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVersion | None) -> list[Check]:
-    from pipelines.dataset.gate.drift import check_against
+    from pipelines.dataset.gate.drift import measure_drift
     from pipelines.dataset.gate.suite import check_dataset
 
-    checks = check_dataset(workspace.root, dataset, workspace.settings.gate)
-    if last and last != dataset and all(check.passed or check.judgement for check in checks):
+    settings = workspace.settings.gate
+    drift: Iterable[Measurement] = ()
+    if last and last != dataset:
         rules = [VocabularyVersion.find(workspace, each.inputs["vocabulary"]) for each in (last, dataset)]
         old, new = (rule and rule.settings for rule in rules)
         # What a takedown left has the vocabulary from before it, so the next one may rightly be very different.
-        same_rules = old == new and "takedown" not in last.inputs
-        checks += check_against(last, dataset, workspace.settings.gate, same_rules)
+        drift = measure_drift(last, dataset, settings, same_rules=old == new and "takedown" not in last.inputs)
+    checks, page = check_dataset(workspace.root, dataset, settings.max_reject_share, drift)
+    with replacing(page_path(workspace, dataset.key)) as aside:
+        aside.write_text(page, encoding="utf-8")
     return checks
 
 
@@ -132,13 +140,14 @@ def _admit(workspace: Workspace, candidate: DatasetVersion) -> DatasetVersion:
     return published
 
 
-def _explain(dataset: DatasetVersion, failed: list[Check]) -> str:
+def _explain(workspace: Workspace, dataset: DatasetVersion, failed: list[Check]) -> str:
     if all(check.judgement for check in failed):
         advice = f'If the change is right, run `dishlens accept {dataset.key} --reason "WHY"`.'
     else:
         advice = "Mend the cause, delete that folder if its own files are damaged, and run `dishlens build` again."
     findings = "".join(f"\n  - {check.name}: {check.finding}" for check in failed)
-    return f"The quality gate stopped {dataset.path}, and published nothing.{findings}\n{advice}"
+    page = f"All results are on the page {page_path(workspace, dataset.key)}"
+    return f"The quality gate stopped {dataset.path}, and published nothing.{findings}\n{page}\n{advice}"
 
 
 def _verdict_path(workspace: Workspace, key: str) -> Path:

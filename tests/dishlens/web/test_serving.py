@@ -11,6 +11,10 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from dishlens.web.app import create_app
+from pipelines import flow
+from pipelines.ingest.importing import import_path
+from pipelines.models.evaluate import evaluate
+from pipelines.reporting.stage import write_report
 from pipelines.store import artifacts
 from pipelines.store.kinds import Report, VocabularyVersion
 from tests.pantry import statements, stock
@@ -76,6 +80,7 @@ def test_mistakes_get_a_message_under_the_content_policy(workspace):
         (client.post("/api/decisions", json={"decisions": [{"action": "eat", "name": "salt"}]}), 422, "action"),
         (client.get("/report"), 200, "No report yet"),
         (client.get("/report/report.html"), 404, "no report yet"),
+        (client.get("/verdicts/0123456789abcdef.html"), 404, "no page for this dataset"),
         (client.get("/redoc"), 404, "Not Found"),
     ]:
         assert (response.status_code, text in response.text) == (status, True)
@@ -107,6 +112,17 @@ def test_a_visitor_signs_in_and_sees_the_report_with_its_styles_and_images(works
     expect(report.locator("h1")).to_have_css("color", "rgb(255, 0, 0)")
     expect(report.locator("img")).to_have_js_property("naturalWidth", 1)
     assert "token" not in page.url
+
+
+def test_the_report_leads_to_the_gates_page(workspace, save_table, recipe_rows, serve, visit):
+    import_path(workspace, save_table(recipe_rows(range(3))))
+    key = flow.build(workspace).key
+    write_report(workspace, evaluate(workspace, key, []).key)
+    served = visit(serve() + "/report").frame_locator("iframe")
+    for report in (served, visit(Report.require(workspace).page.as_uri())):
+        report.get_by_role("link", name="results page").click()
+        expect(report.locator("h1")).to_have_text(f"Quality gate: dataset {key}")
+        expect(report.get_by_text("3 read, 3 kept")).to_be_visible()
 
 
 def test_a_page_of_another_site_cannot_post(pantry, serve, visit, tmp_path):

@@ -1,6 +1,8 @@
+import re
 import shutil
 
 import pytest
+from lxml import html
 
 from pipelines import flow
 from pipelines.dataset.gate import stage as gate
@@ -11,6 +13,8 @@ from pipelines.errors import DishlensError, GateError
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.tables import iter_rows, write_table
+from pipelines.upkeep.forget import forget
+from pipelines.upkeep.garbage import collect_garbage
 from pipelines.vocabulary.stage import build_vocabulary
 from pipelines.vocabulary.word_files import decisions_path
 
@@ -49,6 +53,9 @@ def test_a_damaged_version_is_stopped_and_its_row_is_named(workspace, save_table
     write_table(candidate.path / "recipes.parquet", rows, RecipeTable.schema)
     with pytest.raises(GateError, match=f"- {check}: .* rows fail: .*{rows[2]['id']}"):
         gate.publish(workspace, candidate.key)
+    page = gate.page_path(workspace, candidate.key).read_text()
+    assert check in page and "unexpected values found" in page
+    assert not [row for row in rows if row["id"] in page or row["photo"] in page]
     with pytest.raises(GateError, match="cannot be accepted"):
         gate.accept(workspace, None, "I insist")
     assert DatasetVersion.history(workspace) == []
@@ -175,3 +182,27 @@ def test_a_stopped_version_no_longer_shows_once_the_source_recovers(workspace, r
     shutil.rmtree(workspace.root / "cache")
     assert refresh(recipe_rows(range(20))) == good
     assert gate.stopped(workspace) is None
+
+
+def test_a_stopped_version_has_a_page_that_goes_with_it(workspace, save_table, recipe_rows, caplog):
+    def refresh(rows):
+        import_path(workspace, save_table(rows), ImportOptions("<i>$x", replace=True))
+        return flow.build(workspace)
+
+    good = refresh(recipe_rows(range(60)))
+    with pytest.raises(GateError) as stop:
+        refresh(recipe_rows(range(30), foods=OTHER_FOODS))
+    path = gate.page_path(workspace, gate.stopped(workspace)["key"])
+    assert str(path) in str(stop.value)
+    page = html.fromstring(path.read_text())
+    assert "rows of <i>$x: 60 rows became 30" in page.text_content()
+    assert page.xpath("//script | //@src | //@href") == ["data:,"]
+    assert any(food in str(stop.value) for food in OTHER_FOODS.split())
+    assert not set(OTHER_FOODS.split()) & set(re.findall(r"\w+", page.text_content()))
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
+
+    accepted = gate.accept(workspace, None, "A new menu.")
+    collect_garbage(workspace, delete=True)
+    assert path.exists() and not gate.page_path(workspace, good.key).exists()
+    forget(workspace, "<i>$x", flow.build, is_source=True)
+    assert not list(workspace.root.glob(f"verdicts/{accepted.key}*"))

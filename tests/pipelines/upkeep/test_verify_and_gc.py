@@ -44,7 +44,7 @@ def cut_short(path):
         ("raw/*.sqlite", os.unlink),
         ("ledgers/splits/*", cut_short),
         ("ledgers/splits/*", os.unlink),
-        ("verdicts/*", cut_short),
+        ("verdicts/*.json", cut_short),
         ("encoders/*", shutil.rmtree),
     ],
 )
@@ -87,7 +87,7 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
     gone = before.keys() - after.keys()
     assert listed["bytes"] == sum(len(before[name]) for name in gone)
     kinds = {"datasets", "vocabularies", "models", "scores", "evaluations", "reports", "tmp"}
-    assert kinds <= {name.partition("/")[0] for name in gone} <= {*kinds, "validations"}
+    assert kinds <= {name.partition("/")[0] for name in gone} <= {*kinds, "validations", "verdicts"}
     assert DatasetVersion.history(served) == [first, *versions[1:]]
     assert not unused.path.exists() and "models/mine/file" in after
     assert faults(served) == collect_garbage(served) == []
