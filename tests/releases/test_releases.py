@@ -10,7 +10,7 @@ import pytest
 from tests.releases import questions, surface
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob(f"*/{questions.ARCHIVE}"))
-ROUNDING = {"abs": 0.05, "rel": 0.05}  # Processors with bfloat16 give slightly other scores.
+ROUNDING = {"abs": 0.02, "rel": 0.02}  # Processors with bfloat16 give slightly other scores.
 
 
 @pytest.fixture(scope="module")
