@@ -35,7 +35,8 @@ def test_the_report_stands_alone_and_shows_the_metrics_and_the_rows(workspace, d
     assert page.css("#stages tbody tr:last-child td::text").getall()[:3] == ["64", "64", "0"]
     assert page.css('img[alt="Learning curve of san-cosine"]')
     assert page.css(".example .chip.shared")
-    assert all(address.startswith("data:") for address in page.css("::attr(src), ::attr(href)").getall())
+    [link] = (each for each in page.css("::attr(src), ::attr(href)").getall() if not each.startswith("data:"))
+    assert (report.path / link).resolve() == workspace.root.resolve() / "verdicts" / f"{dataset}.html"
     assert "Generated data" not in page.get()
 
 
