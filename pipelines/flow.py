@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pipelines.progress import track
+from pipelines.settings import Settings
 from pipelines.store.artifacts import Artifact
 from pipelines.store.kinds import DatasetVersion, Evaluation, Report, VocabularyVersion
-
-if TYPE_CHECKING:
-    from pipelines.settings import Settings
-    from pipelines.store.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -24,15 +22,15 @@ class Stage:
     each: str = ""  # A stage whose result is a list. This one runs for each item, which is its last argument.
     makes: type[Artifact] = Artifact
     gpu: bool = False  # It reads model settings, which depend on the machine, and never the raw data's SQLite files.
-    wanted: Callable[["Settings"], bool] = lambda settings: True
+    wanted: Callable[[Settings], bool] = lambda settings: True
     command: str = ""  # The help of `dishlens NAME`, which runs it on the current outputs of what it needs
 
-    def run(self, workspace: "Workspace", *arguments: Any) -> Any:
+    def run(self, workspace: Workspace, *arguments: Any) -> Any:
         """Its result, in values that JSON can hold."""
         return _keys(resolve_name(f"pipelines.{self.function}")(workspace, *arguments))
 
 
-def _tuning(settings: "Settings") -> bool:
+def _tuning(settings: Settings) -> bool:
     return bool(settings.tune.models)
 
 
@@ -67,25 +65,25 @@ RETRAIN = (
 STAGES = {stage.name: stage for stage in (*BUILD, *RETRAIN)}
 
 
-def build(workspace: "Workspace") -> DatasetVersion:
+def build(workspace: Workspace) -> DatasetVersion:
     """Bring the vocabulary and the dataset up to date, and publish the dataset if the gate passes it."""
     with workspace.lock("build"):
         return DatasetVersion.get(workspace, _run(workspace, BUILD, {})["gate"])
 
 
-def retrain(workspace: "Workspace", dataset_key: str, models: Sequence[str]) -> Report:
+def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Report:
     """Train, evaluate and promote the models, and give their report."""
     with workspace.in_use():
         return Report.get(workspace, _run(workspace, RETRAIN, {DATASET: dataset_key, MODELS: models})["report"])
 
 
-def run_alone(workspace: "Workspace", stage: Stage) -> Artifact:
+def run_alone(workspace: Workspace, stage: Stage) -> Artifact:
     """One stage's output, made from the current outputs of those that it needs."""
     keys = [STAGES[name].makes.require(workspace).key for name in stage.needs]
     return stage.makes.get(workspace, stage.run(workspace, *keys))
 
 
-def _run(workspace: "Workspace", stages: Sequence[Stage], results: dict[str, Any]) -> dict[str, Any]:
+def _run(workspace: Workspace, stages: Sequence[Stage], results: dict[str, Any]) -> dict[str, Any]:
     for stage in stages:
         if stage.name not in results and stage.wanted(workspace.settings):
             needed = [results[name] for name in stage.needs]

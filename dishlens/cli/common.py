@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from functools import update_wrapper
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from pipelines.errors import UsageError
-
-if TYPE_CHECKING:
-    from pipelines.store.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 WorkspaceOption = Annotated[
     Path | None,
@@ -19,7 +20,6 @@ WorkspaceOption = Annotated[
         "--workspace", metavar="DIR", help="Where all state lives. Else $DISHLENS_WORKSPACE, else ./workspace."
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="FIELD=NAME", help="Name a field's column, such as ingredients=Zutaten."),
@@ -31,10 +31,35 @@ EncodingOption = Annotated[
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def open_workspace(folder: Path | None) -> "Workspace":
-    """The workspace, with its settings checked before any work starts."""
-    from pipelines.store.workspace import Workspace
+_as_json = ContextVar("as_json", default=False)
+wants_json = _as_json.get
 
+
+class Commands(typer.Typer):
+    """Each command takes --workspace and --json. A function with the parameter `workspace` gets the opened one."""
+
+    def command(self, *args: Any, **kwargs: Any) -> Callable[[Any], Any]:
+        register = super().command(*args, **kwargs)
+        return lambda function: register(_with_shared_options(function))
+
+
+def _with_shared_options(function: Callable[..., None]) -> Callable[..., None]:
+    def run(
+        workspace: WorkspaceOption = None,
+        as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")] = False,
+        **given: Any,
+    ) -> None:
+        _as_json.set(as_json)
+        function(**given, **({"workspace": open_workspace(workspace)} if "workspace" in own else {}))
+
+    own, shared = signature(function).parameters, signature(run).parameters
+    parameters = [*(own[name] for name in own if name != "workspace"), shared["workspace"], shared["as_json"]]
+    vars(run)["__signature__"] = Signature(parameters)  # Typer makes the command's options from this.
+    return update_wrapper(run, function, assigned=("__name__", "__doc__"))
+
+
+def open_workspace(folder: Path | None) -> Workspace:
+    """The workspace, with its settings checked before any work starts."""
     workspace = Workspace(folder)
     _ = workspace.settings
     return workspace
@@ -61,8 +86,8 @@ def print_json(value: Mapping[str, Any]) -> None:
     print_text(json.dumps(value, ensure_ascii=False, default=str))
 
 
-def print_result(value: Mapping[str, Any], text: str, as_json: bool) -> None:
-    if as_json:
+def print_result(value: Mapping[str, Any], text: str) -> None:
+    if wants_json():
         print_json(value)
     else:
         print_text(text)

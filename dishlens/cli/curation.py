@@ -2,58 +2,58 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from dishlens.cli.common import (
+    Commands,
     EncodingOption,
-    JsonOption,
-    WorkspaceOption,
-    open_workspace,
     print_json,
     print_result,
     print_text,
+    wants_json,
 )
+from ingredient_normalization.curation.decisions import Action, Decision
+from ingredient_normalization.curation.review import Proposal, VocabularyEntry
 from pipelines.errors import UsageError
-
-if TYPE_CHECKING:
-    from ingredient_normalization.curation.decisions import Action, Decision
-    from ingredient_normalization.curation.review import Proposal, VocabularyEntry
-    from pipelines.store.workspace import Workspace
+from pipelines.store.files import operator
+from pipelines.store.workspace import Workspace
 
 PROPOSALS_SHOWN = 20
 
-commands = typer.Typer()
+commands = Commands()
 
 Name = Annotated[str, typer.Argument(help="An entry or an alias.")]
+Into = Annotated[str, typer.Argument(help="The entry that takes it.")]
+Alias = Annotated[str, typer.Argument(help="A name that leads to another entry.")]
+NewName = Annotated[str, typer.Argument(help="What its entry is called from now on.")]
 WhoOption = Annotated[str | None, typer.Option("--who", metavar="NAME", help="Who decides. Else your login name.")]
 WhyOption = Annotated[str, typer.Option("--why", metavar="TEXT", help="The reason, kept with the decision.")]
 
 
 @commands.command()
-def show(name: Name, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def show(workspace: Workspace, name: Name) -> None:
     """Show the entry that a name leads to: its aliases, example lines and decisions."""
     from pipelines.vocabulary.curation.lookup import find
     from pipelines.vocabulary.curation.view import open_view
 
-    found = find(open_view(open_workspace(workspace)), name)
+    found = find(open_view(workspace), name)
     value = asdict(found.entry) if found.entry else {"name": found.name}
     value |= {"ignored": found.entry is None, "decisions": list(map(asdict, found.decisions))}
     lines = _describe_entry(found.entry) if found.entry else [f'"{found.name}" is ignored.']
     lines += _section("Decisions", [f"line {decision.line}: {decision}" for decision in found.decisions])
-    print_result(value, "\n".join(lines), as_json)
+    print_result(value, "\n".join(lines))
 
 
 @commands.command()
 def review(
+    workspace: Workspace,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the queue as .csv or .xlsx.")] = None,
     answers: Annotated[Path | None, typer.Option("--import", metavar="FILE", help="Apply a sheet's answers.")] = None,
     encoding: EncodingOption = None,
     who: WhoOption = None,
     why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """List the doubtful merges, those that change the most recipes first, or work on them in a spreadsheet."""
     from pipelines.vocabulary.curation import spreadsheet
@@ -61,134 +61,89 @@ def review(
 
     if export and answers:
         raise UsageError("Give --export or --import, not both.")
-    opened = open_workspace(workspace)
     if answers:
-        count, new = spreadsheet.import_answers(opened, answers, _curator(who), why, encoding)
+        count, new = spreadsheet.import_answers(workspace, answers, who or operator(), why, encoding)
         text = f"Answers: {count:,}, of which {len(new):,} are new."
-        print_result({"answers": count, "recorded": list(map(asdict, new))}, text, as_json)
+        print_result({"answers": count, "recorded": list(map(asdict, new))}, text)
     elif export:
-        rows = spreadsheet.export_queue(open_view(opened), export)
+        rows = spreadsheet.export_queue(open_view(workspace), export)
         text = f"Rows: {rows:,}, in {export}. Write accept, reject or ignore under `decision`, then --import the file."
-        print_result({"path": export.resolve(), "rows": rows}, text, as_json)
+        print_result({"path": export.resolve(), "rows": rows}, text)
     else:
-        _print_queue(open_view(opened).queue, as_json)
+        _print_queue(open_view(workspace).queue)
 
 
 @commands.command()
-def merge(
-    name: Name,
-    into: Annotated[str, typer.Argument(help="The entry that takes it.")],
-    who: WhoOption = None,
-    why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def merge(workspace: Workspace, name: Name, into: Into, who: WhoOption = None, why: WhyOption = "") -> None:
     """Make NAME an alias of INTO. An entry takes its aliases along."""
-    _decide(open_workspace(workspace), "merge", name, into, who, why, as_json)
+    _decide(workspace, "merge", name, into, who, why)
 
 
 @commands.command()
-def split(
-    alias: Annotated[str, typer.Argument(help="A name that leads to another entry.")],
-    who: WhoOption = None,
-    why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def split(workspace: Workspace, alias: Alias, who: WhoOption = None, why: WhyOption = "") -> None:
     """Make an alias an entry of its own."""
-    _decide(open_workspace(workspace), "split", alias, "", who, why, as_json)
+    _decide(workspace, "split", alias, "", who, why)
 
 
 @commands.command()
-def rename(
-    name: Name,
-    new_name: Annotated[str, typer.Argument(help="What its entry is called from now on.")],
-    who: WhoOption = None,
-    why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def rename(workspace: Workspace, name: Name, new_name: NewName, who: WhoOption = None, why: WhyOption = "") -> None:
     """Give an entry another name. It keeps its id and its aliases."""
-    _decide(open_workspace(workspace), "rename", name, new_name, who, why, as_json)
+    _decide(workspace, "rename", name, new_name, who, why)
 
 
 @commands.command()
-def ignore(
-    name: Name,
-    who: WhoOption = None,
-    why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def ignore(workspace: Workspace, name: Name, who: WhoOption = None, why: WhyOption = "") -> None:
     """Leave a name out of all recipes, as it is no ingredient."""
-    _decide(open_workspace(workspace), "ignore", name, "", who, why, as_json)
+    _decide(workspace, "ignore", name, "", who, why)
 
 
 @commands.command("keep-apart")
-def keep_apart(
-    name: Name,
-    other: Name,
-    who: WhoOption = None,
-    why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def keep_apart(workspace: Workspace, name: Name, other: Name, who: WhoOption = None, why: WhyOption = "") -> None:
     """Never merge two names, nor propose it again."""
-    _decide(open_workspace(workspace), "keep", name, other, who, why, as_json)
+    _decide(workspace, "keep", name, other, who, why)
 
 
 @commands.command()
 def undo(
+    workspace: Workspace,
     about: Annotated[str | None, typer.Argument(metavar="[NAME|LINE]", help="Else the latest of all.")] = None,
     who: WhoOption = None,
     why: WhyOption = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Undo the latest decision, or the latest about a name, or the one on a line of decisions.txt."""
     from pipelines.vocabulary.curation.deciding import undo_latest
 
-    _print_recorded([undo_latest(open_workspace(workspace), about, _curator(who), why)], as_json)
+    _print_recorded([undo_latest(workspace, about, who or operator(), why)])
 
 
 @commands.command()
 def diff(
+    workspace: Workspace,
     old: Annotated[str | None, typer.Argument(help="A vocabulary's or dataset's key. Else the previous one.")] = None,
     new: Annotated[str | None, typer.Argument(help="Another. Else the current one.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Show what changed between two versions, and how many recipes each change touches."""
     from pipelines.vocabulary.curation.diff import diff_versions
 
-    found = diff_versions(open_workspace(workspace), old, new)
+    found = diff_versions(workspace, old, new)
     lines = [f"{'recipes':>8}  change", *(f"{change.recipes:>8,}  {change}" for change in found.changes)]
     total = f"From {found.old} to {found.new}. Changes: {len(found.changes):,}. Recipes touched: {found.recipes:,}."
-    print_result(asdict(found), "\n".join([*lines, total] if found.changes else [total]), as_json)
+    print_result(asdict(found), "\n".join([*lines, total] if found.changes else [total]))
 
 
-def _curator(who: str | None) -> str:
-    from pipelines.store.files import operator
-
-    return who or operator()
-
-
-def _decide(
-    workspace: "Workspace", action: "Action", name: str, other: str, who: str | None, why: str, as_json: bool
-) -> None:
-    from ingredient_normalization.curation.decisions import Decision
+def _decide(workspace: Workspace, action: Action, name: str, other: str, who: str | None, why: str) -> None:
     from pipelines.vocabulary.curation.deciding import decide
 
-    _print_recorded(decide(workspace, [Decision(action, name, other, who=_curator(who), why=why)]), as_json)
+    _print_recorded(decide(workspace, [Decision(action, name, other, who=who or operator(), why=why)]))
 
 
-def _print_recorded(decisions: list["Decision"], as_json: bool) -> None:
+def _print_recorded(decisions: list[Decision]) -> None:
     text = "\n".join(f"Recorded on line {decision.line}: {decision.statement}" for decision in decisions)
-    print_result({"recorded": list(map(asdict, decisions))}, text or "That is decided already.", as_json)
+    print_result({"recorded": list(map(asdict, decisions))}, text or "That is decided already.")
 
 
-def _print_queue(queue: list["Proposal"], as_json: bool) -> None:
-    if as_json:
+def _print_queue(queue: list[Proposal]) -> None:
+    if wants_json():
         for proposal in queue:
             print_json({"recipes": proposal.recipes, **asdict(proposal)})
         return
@@ -200,7 +155,7 @@ def _print_queue(queue: list["Proposal"], as_json: bool) -> None:
     print_text(f"Proposals to review: {len(queue):,}. Numbers count recipes.{rest}" if queue else "Nothing to review.")
 
 
-def _describe_entry(entry: "VocabularyEntry") -> list[str]:
+def _describe_entry(entry: VocabularyEntry) -> list[str]:
     facts: dict[str, Any] = {"id": entry.id, "bit": entry.position, "recipes": f"{entry.recipes:,}"}
     return [
         entry.name,

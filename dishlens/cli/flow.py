@@ -4,64 +4,58 @@ import logging
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
+from dishlens.cli.common import Commands, WorkspaceOption, describe_counts, open_workspace, print_result
 from dishlens.cli.data import describe_intake
 from pipelines import flow
 from pipelines.errors import DishlensError
 from pipelines.store.artifacts import Artifact
+from pipelines.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from pipelines.store.workspace import Workspace
-
-commands = typer.Typer()
+commands = Commands()
 
 log = logging.getLogger(__name__)
 
 
 @commands.command()
-def demo(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def demo(workspace: Workspace) -> None:
     """Crawl a bundled site of generated recipes, and take it through both DAGs in Airflow."""
     from dishlens.demo import run_demo
 
-    opened = open_workspace(workspace)
-    report = run_demo(opened)
+    report = run_demo(workspace)
     log.info("Done. The recipes are generated, so the figures say nothing about real food.")
-    _print_outputs(opened, report, as_json)
+    _print_outputs(workspace, report)
 
 
 @commands.command()
 def run(
+    workspace: Workspace,
     path: Annotated[Path | None, typer.Argument(help="A table or folder to import first.")] = None,
     models: Annotated[str, typer.Option(metavar="A,B", help="The models to train. Else those of the settings.")] = "",
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Run every stage that is out of date, up to the report."""
     from pipelines.ingest.importing import import_path
     from pipelines.models.catalog import better_models_hint, chosen_models
 
-    opened = open_workspace(workspace)
-    names = chosen_models(opened, models.split(","))
+    names = chosen_models(workspace, models.split(","))
     if path:
-        log.info("%s", describe_intake(import_path(opened, path)))
-    dataset = flow.build(opened)
+        log.info("%s", describe_intake(import_path(workspace, path)))
+    dataset = flow.build(workspace)
     log.info(
         "The dataset has %s rows (%s).", f"{dataset.summary['rows']:,}", describe_counts(dataset.summary["splits"])
     )
-    _print_outputs(opened, flow.retrain(opened, dataset.key, names), as_json)
-    if hint := better_models_hint(opened, names):
+    _print_outputs(workspace, flow.retrain(workspace, dataset.key, names))
+    if hint := better_models_hint(workspace, names):
         log.info("%s", hint)
 
 
 def _add_command(stage: flow.Stage) -> None:
     @commands.command(stage.name, help=stage.command)
-    def run_stage(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
-        opened = open_workspace(workspace)
-        _print_outputs(opened, flow.run_alone(opened, stage), as_json)
+    def run_stage(workspace: Workspace) -> None:
+        _print_outputs(workspace, flow.run_alone(workspace, stage))
 
 
 for stage in flow.STAGES.values():
@@ -69,18 +63,18 @@ for stage in flow.STAGES.values():
         _add_command(stage)
 
 
-def _print_outputs(workspace: "Workspace", output: Artifact, as_json: bool) -> None:
+def _print_outputs(workspace: Workspace, output: Artifact) -> None:
     paths = output.outputs(workspace)
-    print_result(paths, "\n".join(f"{name.title() + ':':9}{path}" for name, path in paths.items()), as_json)
+    print_result(paths, "\n".join(f"{name.title() + ':':9}{path}" for name, path in paths.items()))
 
 
 @commands.command()
-def status(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def status(workspace: Workspace) -> None:
     """Show the sources, versions and models, what is out of date, and what has failed."""
     from pipelines.upkeep.status import workspace_status
 
-    state = workspace_status(open_workspace(workspace))
-    print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)), as_json)
+    state = workspace_status(workspace)
+    print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)))
     if state["mistake"]:
         raise DishlensError(state["mistake"])
 
@@ -113,7 +107,10 @@ def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
         yield "Failed", "{dag}, {task}, at {when:.16}: {cause}".format(**failure)
 
 
-@commands.command("airflow", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+# Not one of `Commands`, as --json is Airflow's to read.
+@typer.Typer.command(
+    commands, "airflow", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
+)
 def airflow_(
     arguments: Annotated[list[str], typer.Argument(help="Such as `standalone` or `dags trigger refresh_dataset`.")],
     workspace: WorkspaceOption = None,

@@ -3,26 +3,24 @@
 import logging
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from dishlens.cli.common import (
     ColumnOption,
+    Commands,
     EncodingOption,
-    JsonOption,
-    WorkspaceOption,
     chosen_columns,
-    open_workspace,
     print_result,
 )
 from pipelines.errors import UsageError
+from pipelines.models.catalog import chosen_models
+from pipelines.store.files import read_json
 from pipelines.store.kinds import DatasetVersion
+from pipelines.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from pipelines.store.workspace import Workspace
-
-commands = typer.Typer()
+commands = Commands()
 
 ModelArgument = Annotated[str, typer.Argument(help="Such as san-cosine or nic.")]
 PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
@@ -33,43 +31,40 @@ log = logging.getLogger(__name__)
 
 
 @commands.command()
-def features(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def features(workspace: Workspace, models: ModelsOption = "") -> None:
     """Compute the features of the dataset's new photos."""
-    from pipelines.models.catalog import chosen_models
     from pipelines.models.feature_plan import extract_features
 
-    opened = open_workspace(workspace)
-    names = chosen_models(opened, models.split(","))
-    shards = extract_features(opened, DatasetVersion.require(opened).key, names)
-    print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.", as_json)
+    names = chosen_models(workspace, models.split(","))
+    shards = extract_features(workspace, DatasetVersion.require(workspace).key, names)
+    print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.")
 
 
 @commands.command()
-def train(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def train(workspace: Workspace, model: ModelArgument) -> None:
     """Train a model on the dataset, and promote it if it is the best on validation data."""
-    print_result(*_train(open_workspace(workspace), model.strip().lower()), as_json)
+    print_result(*_train(workspace, model.strip().lower()))
 
 
 @commands.command()
-def tune(model: ModelArgument, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def tune(workspace: Workspace, model: ModelArgument) -> None:
     """Try random settings of a model, and train it with those that do best on validation data."""
     from pipelines.models.tune import choose_winner, plan_trials
 
-    opened, name = open_workspace(workspace), model.strip().lower()
-    plan_trials(opened, name)  # A model that cannot be tuned is a mistake even before there is a dataset.
-    search = choose_winner(opened, DatasetVersion.require(opened).key, name).summary
-    result, trained = _train(opened, name)
+    name = model.strip().lower()
+    plan_trials(workspace, name)  # A model that cannot be tuned is a mistake even before there is a dataset.
+    search = choose_winner(workspace, DatasetVersion.require(workspace).key, name).summary
+    result, trained = _train(workspace, name)
     winner = "".join(f"\n  {key} = {value}" for key, value in search["winner"]["settings"].items())
     outcome = (
         f"The best of {len(search['trials'])} trials has{winner or ' the settings of the preset and dishlens.toml.'}"
     )
-    note = "from now on" if opened.settings.tune.use_winners else "once tune.use_winners is true"
+    note = "from now on" if workspace.settings.tune.use_winners else "once tune.use_winners is true"
     result |= {"winner": search["winner"], "trials": search["trials"]}
-    print_result(result, f"{outcome}\n{name} has these settings {note}.\n{trained}", as_json)
+    print_result(result, f"{outcome}\n{name} has these settings {note}.\n{trained}")
 
 
-def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
-    from pipelines.models.catalog import chosen_models
+def _train(workspace: Workspace, name: str) -> tuple[dict[str, Any], str]:
     from pipelines.models.lookup import trained_models
     from pipelines.models.promote import promote_best
     from pipelines.models.train import train_model
@@ -86,19 +81,16 @@ def _train(workspace: "Workspace", name: str) -> tuple[dict[str, Any], str]:
 
 
 @commands.command()
-def evaluate(models: ModelsOption = "", workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def evaluate(workspace: Workspace, models: ModelsOption = "") -> None:
     """Score the trained models on the test split."""
     from pipelines.models import evaluate as stage
-    from pipelines.models.catalog import chosen_models
     from pipelines.models.lookup import trained_models
-    from pipelines.store.files import read_json
 
-    opened = open_workspace(workspace)
-    names = chosen_models(opened, models.split(",")) if models else None
-    dataset = DatasetVersion.require(opened)
-    path = stage.evaluate(opened, dataset.key, trained_models(opened, dataset.key, names)).path / "metrics.json"
-    _label_generated(opened)
-    print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]), as_json)
+    names = chosen_models(workspace, models.split(",")) if models else None
+    dataset = DatasetVersion.require(workspace)
+    path = stage.evaluate(workspace, dataset.key, trained_models(workspace, dataset.key, names)).path / "metrics.json"
+    _label_generated(workspace)
+    print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]))
 
 
 def _describe(metrics: dict[str, Any]) -> list[str]:
@@ -118,6 +110,7 @@ def _describe(metrics: dict[str, Any]) -> list[str]:
 
 @commands.command()
 def search(
+    workspace: Workspace,
     photos: PhotosArgument,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many recipes to show.")] = 5,
     model: ModelOption = None,
@@ -127,8 +120,6 @@ def search(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the attention maps for each best recipe here.")
     ] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Find the recipes that match each photo."""
     from pipelines.serving.inference import RecipeFinder, require_photos
@@ -136,37 +127,33 @@ def search(
 
     if recipes is None and (column or encoding):
         raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
-    opened = open_workspace(workspace)
     require_photos(photos)
     folder = explain and MapFolder(explain)
-    finder = RecipeFinder(opened, model, recipes, chosen_columns(column), encoding)
-    _label_generated(opened)
+    finder = RecipeFinder(workspace, model, recipes, chosen_columns(column), encoding)
+    _label_generated(workspace)
     for photo, matches in zip(photos, finder.search(photos, top), strict=True):
         lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
         result: dict[str, Any] = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
         if folder:
             result["attention"] = folder.save(photo, finder.explain(photo, matches[0].id))
             lines += [f"Attention: {path}" for path in result["attention"]]
-        print_result(result, "\n".join([str(photo), *lines]), as_json)
+        print_result(result, "\n".join([str(photo), *lines]))
 
 
 @commands.command()
-def caption(
-    photos: PhotosArgument, model: ModelOption = None, workspace: WorkspaceOption = None, as_json: JsonOption = False
-) -> None:
+def caption(workspace: Workspace, photos: PhotosArgument, model: ModelOption = None) -> None:
     """Write a title for each photo."""
     from pipelines.serving.inference import TitleWriter, require_photos
 
-    opened = open_workspace(workspace)
     require_photos(photos)
-    writer = TitleWriter(opened, model)
-    _label_generated(opened)
+    writer = TitleWriter(workspace, model)
+    _label_generated(workspace)
     for photo, title in zip(photos, writer.caption(photos), strict=True):
         text = title if len(photos) == 1 else f"{photo}: {title}"
-        print_result({"photo": photo.absolute(), "caption": title}, text, as_json)
+        print_result({"photo": photo.absolute(), "caption": title}, text)
 
 
-def _label_generated(workspace: "Workspace") -> None:
+def _label_generated(workspace: Workspace) -> None:
     from pipelines.serving.loaded import is_generated
 
     if is_generated(workspace):

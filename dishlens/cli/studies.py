@@ -5,23 +5,23 @@ from typing import Annotated
 
 import typer
 
-from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_result
+from dishlens.cli.common import Commands, print_result
+from pipelines.store.workspace import Workspace
 
-commands = typer.Typer()
+commands = Commands()
 
 _SCORES = {"accuracy": "category accuracy", "ingredient_map": "ingredient mAP"}
 
 
 @commands.command()
 def finetune(
+    workspace: Workspace,
     folder: Annotated[Path | None, typer.Argument(help="A Food-101 folder to learn from, not the dataset.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Fine-tune the backbone on the dataset's categories and ingredients, or on Food-101."""
     from pipelines.models.finetuning import stage
 
-    backbone = stage.finetune(open_workspace(workspace), folder)
+    backbone = stage.finetune(workspace, folder)
     name, split = backbone.summary["name"], backbone.summary["held_out_split"]
     scores = {key: value for key in _SCORES if (value := backbone.summary["scores"][key]) is not None}
     shown = ", ".join(f"{_SCORES[key]} {value:.3f}" for key, value in scores.items()) or "no data"
@@ -30,11 +30,12 @@ def finetune(
         lines.append(f"{derived:,} training recipes have no category, so theirs was derived from the title.")
     lines.append(f'To use it, put finetuned = "{name}" under [features] in dishlens.toml.')
     result = {"name": name, "key": backbone.key, "path": backbone.path, "split": split, "scores": scores}
-    print_result(result, "\n".join(lines), as_json)
+    print_result(result, "\n".join(lines))
 
 
 @commands.command()
 def experiment(
+    workspace: Workspace,
     name: Annotated[str, typer.Argument(help="transfer, snapshots, backbones, captions-vs-images or vocabulary.")],
     folders: Annotated[
         list[Path] | None,
@@ -43,12 +44,10 @@ def experiment(
             help="Food-101 for transfer and snapshots; Flickr for captions-vs-images, and if you like for vocabulary.",
         ),
     ] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Run one of the captioning paper's studies, and write its report."""
     from pipelines.studies import PAGE, RESULTS, run_study
 
-    study = run_study(open_workspace(workspace), name, folders or [])
+    study = run_study(workspace, name, folders or [])
     result = {"report": study.path / PAGE, "results": study.path / RESULTS, "finding": study.summary["finding"]}
-    print_result(result, f"{result['finding']}\nReport: {result['report']}", as_json)
+    print_result(result, f"{result['finding']}\nReport: {result['report']}")

@@ -4,18 +4,18 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import JsonOption, WorkspaceOption, describe_counts, open_workspace, print_result
+from dishlens.cli.common import Commands, describe_counts, print_result
+from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
+from pipelines.store.artifacts import Artifact
 from pipelines.store.kinds import DatasetVersion, TrainedModel
+from pipelines.store.workspace import Workspace
 
-if TYPE_CHECKING:
-    from pipelines.store.artifacts import Artifact
-
-commands = typer.Typer()
+commands = Commands()
 
 ReasonOption = Annotated[str | None, typer.Option(metavar="WHY", help="It is kept in the history of promotions.")]
 
@@ -24,42 +24,39 @@ log = logging.getLogger(__name__)
 
 @commands.command()
 def promote(
+    workspace: Workspace,
     model: Annotated[str | None, typer.Argument(help="A name, such as nic, or a stored version's key.")] = None,
     reason: ReasonOption = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Put a model into use. Without one, list the stored models and the history of promotions."""
     from pipelines.models import promote as stage
 
-    opened = open_workspace(workspace)
     if model is None:
-        overview = stage.overview(opened)
-        print_result(overview, "\n".join(_describe_overview(overview)), as_json)
+        overview = stage.overview(workspace)
+        print_result(overview, "\n".join(_describe_overview(overview)))
     else:
-        _print_promoted([stage.promote(opened, model, reason)], as_json)
+        _print_promoted([stage.promote(workspace, model, reason)])
 
 
 @commands.command()
 def rollback(
+    workspace: Workspace,
     task: Annotated[str | None, typer.Argument(help="retrieval or captions. Else whichever changed last.")] = None,
     reason: ReasonOption = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Go back to the model that was in use before."""
     from pipelines.models import promote as stage
 
-    _print_promoted(stage.rollback(open_workspace(workspace), task, reason), as_json)
+    _print_promoted(stage.rollback(workspace, task, reason))
 
 
-def _print_promoted(models: list["TrainedModel"], as_json: bool) -> None:
+def _print_promoted(models: list[TrainedModel]) -> None:
     promoted = {model.summary["task"]: _named(model) for model in models}
     lines = ["{name} ({version}) is now the {0} model.".format(task, **model) for task, model in promoted.items()]
-    print_result({"promoted": promoted}, "\n".join(lines), as_json)
+    print_result({"promoted": promoted}, "\n".join(lines))
 
 
-def _named(model: "Artifact") -> dict[str, Any]:
+def _named(model: Artifact) -> dict[str, Any]:
     return {"name": model.summary["name"], "version": model.key, "path": model.path}
 
 
@@ -76,66 +73,62 @@ def _describe_overview(overview: dict[str, list[dict[str, Any]]]) -> Iterator[st
 
 
 @commands.command()
-def verify(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def verify(workspace: Workspace) -> None:
     """Check every stored file against its hash, and name each fault."""
     from pipelines.upkeep.verify import Verification
 
-    check = Verification(opened := open_workspace(workspace))
+    check = Verification(workspace)
     check.run()
     lines = [f"{fault.path}: {fault.problem}. {fault.advice}" for fault in check.faults]
     if check.checked:
         lines.append(f"Checked: {describe_counts(check.checked)}.{'' if check.faults else ' Nothing is damaged.'}")
     else:
-        lines.append(f"The workspace {opened.root} is empty. If you meant another, name it with --workspace.")
-    print_result({"checked": check.checked, "faults": list(map(vars, check.faults))}, "\n".join(lines), as_json)
+        lines.append(f"The workspace {workspace.root} is empty. If you meant another, name it with --workspace.")
+    print_result({"checked": check.checked, "faults": list(map(vars, check.faults))}, "\n".join(lines))
     if check.faults:
         raise DishlensError(f"The workspace is damaged; faults found: {len(check.faults):,}.")
 
 
 @commands.command()
 def gc(
+    workspace: Workspace,
     delete: Annotated[bool, typer.Option("--delete", help="Delete, once the running jobs have finished.")] = False,
     keep: Annotated[int, typer.Option(min=1, metavar="N", help="Spare this many of the latest dataset versions.")] = 1,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """List the old versions that nothing needs. Only --delete deletes them."""
     from rich.filesize import decimal
 
     from pipelines.upkeep.garbage import collect_garbage
 
-    found = collect_garbage(open_workspace(workspace), keep, delete=delete)
+    found = collect_garbage(workspace, keep, delete=delete)
     size, counts = sum(each.bytes for each in found), describe_counts(Counter(each.kind for each in found))
     total = f"{'Freed' if delete else '`dishlens gc --delete` would free'} {decimal(size)}: {counts}."
     lines = [*(f"{decimal(each.bytes):>10}  {each.path}" for each in found), total if found else "Nothing can go."]
-    print_result({"deleted": delete, "bytes": size, "items": list(map(vars, found))}, "\n".join(lines), as_json)
+    print_result({"deleted": delete, "bytes": size, "items": list(map(vars, found))}, "\n".join(lines))
 
 
 @commands.command()
 def forget(
+    workspace: Workspace,
     recipe: Annotated[str | None, typer.Argument(help="Its id in the dataset or at its source, or its URL.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="A whole source, in place of a recipe.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
-    from pipelines import flow
     from pipelines.upkeep import forget as takedown
 
-    opened = open_workspace(workspace)
     if (recipe is None) == (source is None):
         raise UsageError("Name either a recipe's id or URL, or a source with --source NAME.")
-    outcome = takedown.forget(opened, recipe or source or "", flow.build, is_source=recipe is None)
-    dataset = DatasetVersion.current(opened)
+    outcome = takedown.forget(workspace, recipe or source or "", flow.build, is_source=recipe is None)
+    dataset = DatasetVersion.current(workspace)
     result = {
         **vars(outcome),
         "dataset": dataset and dataset.path,
         "deleted": Counter(each.folder for each in outcome.deleted),
         "learners": [{**_named(each), "kind": each.folder} for each in outcome.tainted],
     }
-    if source in opened.settings.sources:
+    if source in workspace.settings.sources:
         log.warning("dishlens.toml still lists the source %s. Remove it there, or each refresh will fail.", source)
-    print_result(result, "\n".join(_describe_takedown(result)), as_json)
+    print_result(result, "\n".join(_describe_takedown(result)))
 
 
 def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
@@ -164,15 +157,14 @@ def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
 
 @commands.command()
 def export(
+    workspace: Workspace,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     version: Annotated[str | None, typer.Argument(help="A dataset version's key. Else the current one.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Write a dataset with its photos and a data card, for Hugging Face `datasets`."""
     from pipelines.upkeep.export import export as write
 
     folder = folder.expanduser().resolve()
-    dataset = write(open_workspace(workspace), folder, version)
+    dataset = write(workspace, folder, version)
     result = {"path": folder, "version": dataset.key, "rows": dataset.summary["rows"]}
-    print_result(result, "Exported {rows:,} recipes of version {version} to {path}".format(**result), as_json)
+    print_result(result, "Exported {rows:,} recipes of version {version} to {path}".format(**result))

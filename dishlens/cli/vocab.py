@@ -7,58 +7,56 @@ from typing import Annotated
 import typer
 
 from dishlens.cli import curation
-from dishlens.cli.common import JsonOption, WorkspaceOption, open_workspace, print_json, print_result
+from dishlens.cli.common import Commands, print_json, print_result, wants_json
 from pipelines.store.kinds import VocabularyVersion
+from pipelines.store.workspace import Workspace
+from pipelines.text import decode_text, read_text
 
-commands = typer.Typer()
-vocab = typer.Typer(no_args_is_help=True, help="Build, list and curate the ingredient vocabulary.")
+commands = Commands()
+vocab = Commands(no_args_is_help=True, help="Build, list and curate the ingredient vocabulary.")
 vocab.add_typer(curation.commands)
 commands.add_typer(vocab, name="vocab")
 
 
 @vocab.command("build")
-def build(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def build(workspace: Workspace) -> None:
     """Build the vocabulary from all raw recipes and the curator's decisions."""
     from pipelines.vocabulary.stage import build_vocabulary
 
-    artifact = build_vocabulary(open_workspace(workspace))
+    artifact = build_vocabulary(workspace)
     summary = artifact.summary
     text = (
         f"{summary['size']:,} entries from {summary['raw_names']:,} names cover {summary['coverage']:.1%} of the "
         f"ingredient lines. Proposed merges to review: {summary['to_review']:,}."
     )
-    print_result({**summary, "path": artifact.path}, text, as_json)
+    print_result({**summary, "path": artifact.path}, text)
 
 
 @vocab.command("list")
-def list_entries(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def list_entries(workspace: Workspace) -> None:
     """List the entries that have a bit, commonest first."""
     from pipelines.vocabulary.curation.versions import load_version
     from pipelines.vocabulary.curation.view import open_view
 
-    opened = open_workspace(workspace)
-    entries = open_view(opened, load_version(VocabularyVersion.require(opened))).entries.values()
-    if not as_json:
+    entries = open_view(workspace, load_version(VocabularyVersion.require(workspace))).entries.values()
+    if not wants_json():
         print(f"{'id':>6} {'recipes':>8}  name")
     for entry in entries:
         if entry.position is not None:
             value = {"id": entry.id, "name": entry.name, "recipes": entry.recipes}
-            print_result(value, f"{entry.id:>6} {entry.recipes:>8,}  {entry.name}", as_json)
+            print_result(value, f"{entry.id:>6} {entry.recipes:>8,}  {entry.name}")
 
 
 @commands.command()
 def normalize(
+    workspace: Workspace,
     file: Annotated[Path | None, typer.Argument(help="Ingredient lines. Else standard input.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Turn ingredient lines into canonical names. Always prints JSON, a line for each line."""
-    from pipelines.text import decode_text, read_text
     from pipelines.vocabulary.stage import current_vocabulary
 
-    opened = open_workspace(workspace)
     text = read_text(file) if file and str(file) != "-" else decode_text(sys.stdin.buffer.read(), "Standard input")
-    vocabulary = current_vocabulary(opened)
+    vocabulary = current_vocabulary(workspace)
     lines = text.split("\n")
     for line in lines if lines[-1] else lines[:-1]:
         reading = vocabulary.read(line)

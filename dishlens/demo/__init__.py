@@ -6,12 +6,10 @@ import re
 from dishlens import airflow
 from dishlens.demo.site import serving
 from pipelines.errors import DishlensError
-from pipelines.reporting.stage import write_report
 from pipelines.settings import FILE_NAME
 from pipelines.store import raw
-from pipelines.store.artifacts import Artifact
 from pipelines.store.files import replacing
-from pipelines.store.kinds import Evaluation
+from pipelines.store.kinds import Report
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from pipelines.text import read_text
@@ -26,7 +24,7 @@ retry_seconds = 2
 log = logging.getLogger(__name__)
 
 
-def run_demo(workspace: Workspace) -> Artifact:
+def run_demo(workspace: Workspace) -> Report:
     """Give the report. The user's own Airflow settings are left out, so that the demo cannot touch their database."""
     _require_no_other_data(workspace)
     variables = airflow.environment(workspace, inherit=False)
@@ -37,7 +35,7 @@ def run_demo(workspace: Workspace) -> Artifact:
             log.info("Serving generated recipes at %s", url)
             airflow.run_dag(workspace, variables, "refresh_dataset")
         airflow.run_dag(workspace, variables, "retrain")
-    return write_report(workspace, Evaluation.require(workspace).key)  # It is there already.
+    return Report.require(workspace)
 
 
 def list_demo_source(workspace: Workspace, url: str) -> None:

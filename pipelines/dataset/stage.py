@@ -4,10 +4,13 @@ import logging
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from ingredient_normalization.vocabulary import Vocabulary
 from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
 from pipelines.dataset.splits import recorded_splits, split_groups
 from pipelines.progress import track
@@ -20,9 +23,6 @@ from pipelines.store.recipes import SPLITS, RawRecipe, Reject
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import VocabularyTable
 from pipelines.vocabulary.stage import load_vocabulary
-
-if TYPE_CHECKING:
-    from ingredient_normalization.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,22 @@ def build_dataset(workspace: Workspace, vocabulary_key: str) -> DatasetVersion:
             shutil.copyfile(VocabularyTable(vocabulary).path, VocabularyTable(folder).path)
             return _Build(workspace, snapshot, load_vocabulary(vocabulary.path)).write(folder)
 
-        return artifacts.ensure(workspace, spec, write, libraries=("pyarrow", "imagehash"), into=CandidateVersion)
+        return artifacts.ensure(workspace, spec, write, into=CandidateVersion)
+
+
+def summarise(folder: Path, read: int, recipes: int, groups: Iterable[str], vocabulary_size: int) -> DatasetSummary:
+    """`read` and `recipes` are counted where they come from, so that the gate can hold the tables against them."""
+    splits = Counter(RecipeTable(folder).split)
+    return {
+        "read": read,
+        "recipes": recipes,
+        "rows": splits.total(),
+        "rejected": dict(Counter(RejectTable(folder).reason).most_common()),
+        "sources": dict(Counter(RecipeTable(folder).source)),
+        "splits": {split: splits[split] for split in SPLITS},
+        "rows_with_copies": sum(size for size in Counter(groups).values() if size > 1),
+        "vocabulary_size": vocabulary_size,
+    }
 
 
 def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | None:
@@ -64,34 +79,21 @@ def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | 
 class _Build:
     """Two passes over the raw recipes, so that only a sketch of each is ever in memory."""
 
-    def __init__(self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: "Vocabulary") -> None:
+    def __init__(self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: Vocabulary) -> None:
         self._workspace = workspace
         self._snapshot = snapshot
         self._vocabulary = vocabulary
         self._rejects = snapshot.rejects()
         self._names: dict[str, tuple[str, ...]] = {}
         self._fixed: dict[str, str | None] = {}
-        self._kept: Counter[tuple[str, str]] = Counter()
 
     def write(self, folder: Path) -> DatasetSummary:
         read = self._snapshot.count() + len(self._rejects)
         groups = self._find_groups(*self._screen())
         splits = split_groups(list(groups.values()), list(self._fixed.values()), self._workspace.settings.dataset)
-        rows = RecipeTable(folder).write(self._rows(groups, splits))
+        RecipeTable(folder).write(self._rows(groups, splits))
         RejectTable(folder).write(map(vars, self._rejects))
-        by_source: Counter[str] = Counter()
-        for (source, _), count in self._kept.items():
-            by_source[source] += count
-        return {
-            "read": read,
-            "recipes": self._snapshot.count(),
-            "rows": rows,
-            "rejected": dict(Counter(str(reject.reason) for reject in self._rejects).most_common()),
-            "sources": dict(by_source),
-            "splits": {split: sum(self._kept[source, split] for source in by_source) for split in SPLITS},
-            "rows_with_copies": sum(size for size in Counter(groups.values()).values() if size > 1),
-            "vocabulary_size": self._vocabulary.size,
-        }
+        return summarise(folder, read, self._snapshot.count(), groups.values(), self._vocabulary.size)
 
     def _screen(self) -> tuple[list[str], bytearray]:
         """Reject what cannot be a row. Of the rest, note the names and fixed splits, and give photos and sketches."""
@@ -115,7 +117,6 @@ class _Build:
 
     def _find_groups(self, photos: list[str], sketches: bytearray) -> dict[str, str]:
         """Each recipe's group, named by the smallest id in it."""
-        import numpy as np
 
         from pipelines.dataset.duplicates.photos import join_same_photos
         from pipelines.dataset.duplicates.recipes import join_copies
@@ -136,6 +137,5 @@ class _Build:
                 detail = f"it is in {fixed}, but has the photo or the text of a recipe in {split} (group {group})"
                 self._rejects.append(Reject(recipe.source, recipe.origin, Reason.SPLIT_LEAK, detail, recipe_id))
                 continue
-            self._kept[recipe.source, split] += 1
             derived = {"ingredients": names, "ingredient_vector": self._vocabulary.vector(names)}
             yield {**vars(recipe), **derived, "id": recipe_id, "group": group, "split": split}

@@ -44,7 +44,7 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> EncoderWeights:
             encoder_class(spec).fetch(spec, folder, weights_of(workspace, spec))
         return {"name": spec.name}
 
-    return artifacts.ensure(workspace, _artifact_spec(spec), write, libraries=("torch", "torchvision", "timm"))
+    return artifacts.ensure(workspace, _artifact_spec(spec), write)
 
 
 @lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.

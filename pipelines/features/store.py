@@ -72,7 +72,7 @@ class FeatureStore:
 
         inputs = {"encoder": self.encoder_key, "items": digest_of(list(items))}
         spec = Spec(FeatureShard, 1, inputs, subfolder=self.encoder_key)
-        artifacts.ensure(self.workspace, spec, write, libraries=("torch", "pillow"))
+        artifacts.ensure(self.workspace, spec, write)
 
     def open(self, items: Sequence[str]) -> dict[str, StoredRows]:
         """Each named array, with row i for item i. Every item must have been added."""

@@ -55,7 +55,7 @@ def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
             TextTower.fetch(str(pinned_folder(workspace, name) or name), folder)
         return {"name": name}
 
-    return artifacts.ensure(workspace, spec, write, libraries=("torch", "transformers")).path
+    return artifacts.ensure(workspace, spec, write).path
 
 
 @lru_cache(maxsize=1)

@@ -12,11 +12,6 @@ RECIPES, FOOD101 = "recipes", "food-101"
 COMMANDS = {RECIPES: "dishlens finetune", FOOD101: "dishlens finetune FOOD-101-FOLDER"}
 
 
-def give_name(workspace: Workspace, backbone: BackboneVersion) -> None:
-    """From now on, the name of the backbone's kind of training data means this one."""
-    backbone.make_current(workspace, f"backbone-{backbone.summary['name']}")
-
-
 def named_spec(workspace: Workspace, name: str, start: EncoderSpec) -> EncoderSpec:
     """The encoder that `name` or a key stands for, in place of the backbone that it was fine-tuned from."""
     if name in COMMANDS:

@@ -3,17 +3,15 @@
 from pathlib import Path
 
 from pipelines.ingest.counts import IngestCounts
+from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.workspace import Workspace
 
 
 def collect(workspace: Workspace, name: str) -> IngestCounts:
     source = workspace.settings.sources[name]
     if source.path is None:
-        from pipelines.ingest.crawling.stage import crawl
-
         return crawl(workspace, name)
-
-    from pipelines.ingest.importing import ImportOptions, import_path
 
     options = ImportOptions(name, source.columns, source.encoding, source.allow_outside, replace=True)
     return import_path(workspace, workspace.root / Path(source.path).expanduser(), options)

@@ -1,12 +1,10 @@
 """Training that a kill does not undo: it saves a checkpoint as it goes, until its output is stored."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, Generic
+from typing import Generic
 
 from pipelines.errors import training_errors
 from pipelines.store import artifacts
-from pipelines.store.artifacts import ArtifactT, Spec
+from pipelines.store.artifacts import ArtifactT, Spec, Writer
 from pipelines.store.files import replacing
 from pipelines.store.workspace import Workspace
 
@@ -25,11 +23,11 @@ class CheckpointFile(Generic[ArtifactT]):
         with replacing(self.path) as aside:
             aside.write_bytes(state)
 
-    def publish(self, train: Callable[[Path], Mapping[str, Any]], snapshot: Spec[ArtifactT] | None = None) -> ArtifactT:
+    def publish(self, train: Writer, snapshot: Spec[ArtifactT] | None = None) -> ArtifactT:
         """The output, trained unless it exists; or that of a `snapshot` on the way, which leaves the checkpoint."""
         spec = snapshot or self._spec
         with training_errors():
-            artifact = artifacts.ensure(self._workspace, spec, train, libraries=("torch", "numpy", "timm", "pillow"))
+            artifact = artifacts.ensure(self._workspace, spec, train)
         if spec == self._spec:
             self.path.unlink(missing_ok=True)
         return artifact

@@ -98,7 +98,7 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Model
         return {"name": name, "task": model.summary["task"]}
 
     spec = _scores_spec(workspace, dataset_key, model_key)
-    return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))
+    return artifacts.ensure(workspace, spec, write)
 
 
 def _scores_spec(workspace: Workspace, dataset_key: str, model_key: str) -> Spec[ModelScores]:

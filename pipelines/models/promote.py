@@ -90,7 +90,7 @@ def _validate(workspace: Workspace, model: TrainedModel, dataset_key: str) -> Va
             return load_model(model).validate(with_photos(workspace, val, encoders_of(model)))
 
     spec = Spec(ValidationScores, 1, {"dataset": dataset_key, "model": model.key})
-    return artifacts.ensure(workspace, spec, write, libraries=("torch", "numpy"))
+    return artifacts.ensure(workspace, spec, write)
 
 
 def promote(workspace: Workspace, wanted: str, reason: str | None = None) -> TrainedModel:

@@ -22,11 +22,6 @@ Trial = Mapping[str, Any]  # {"model": its name, "settings": those drawn}, small
 log = logging.getLogger(__name__)
 
 
-def models_to_tune(workspace: Workspace, names: Iterable[str]) -> list[str]:
-    """Those of the models that the settings want searched before they are trained."""
-    return [name for name in names if name in workspace.settings.tune.models]
-
-
 def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
     """The untuned settings, so that a search never ends worse than none, and then each distinct draw.
 
@@ -43,7 +38,7 @@ def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
 
 
 def plan_all_trials(workspace: Workspace, names: Iterable[str]) -> list[Trial]:
-    return [trial for name in models_to_tune(workspace, names) for trial in plan_trials(workspace, name)]
+    return [trial for name in names if name in workspace.settings.tune.models for trial in plan_trials(workspace, name)]
 
 
 def run_trial(workspace: Workspace, dataset_key: str, trial: Trial) -> TuningTrial:
@@ -77,7 +72,7 @@ def choose_winner(workspace: Workspace, dataset_key: str, name: str) -> TuningRe
 
 
 def choose_winners(workspace: Workspace, dataset_key: str, names: Iterable[str]) -> None:
-    for name in models_to_tune(workspace, names):
+    for name in (name for name in names if name in workspace.settings.tune.models):
         choose_winner(workspace, dataset_key, name)
 
 

@@ -20,7 +20,7 @@ def write_report(workspace: Workspace, evaluation_key: str) -> Report:
         return {}
 
     spec = Spec(Report, 3, {"evaluation": evaluation.key, "earlier": earlier and earlier.key})
-    report = artifacts.ensure(workspace, spec, write, libraries=("matplotlib",))
+    report = artifacts.ensure(workspace, spec, write)
     report.make_current(workspace)
     return report
 

@@ -37,7 +37,7 @@ def stored_index(workspace: Workspace, retriever: "Retriever", recipes: "Recipes
             artifacts.discard(workspace, old.path)
         return {"recipes": len(recipes)}
 
-    folder = artifacts.ensure(workspace, Spec(SearchIndex, 1, source), write, libraries=("torch",)).path
+    folder = artifacts.ensure(workspace, Spec(SearchIndex, 1, source), write).path
     try:
         return load_file(folder / INDEX)["index"].to(retriever.device)
     except (SafetensorError, FileNotFoundError) as error:

@@ -10,11 +10,10 @@ from pipelines.errors import DishlensError
 from pipelines.settings.airflow import AirflowSettings
 from pipelines.settings.base import Section
 from pipelines.settings.crawl import CrawlSettings, SourceSettings
-from pipelines.settings.dataset import DatasetSettings, GateSettings
+from pipelines.settings.dataset import DatasetSettings, GateSettings, VocabularySettings
 from pipelines.settings.mistakes import explain, syntax_hint
 from pipelines.settings.studies import FinetuneSettings, StudySettings
 from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings, has_gpu
-from pipelines.settings.vocabulary import VocabularySettings
 from pipelines.text import read_text
 from training.registry import Preset
 

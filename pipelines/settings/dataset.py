@@ -1,10 +1,14 @@
-"""Settings of the dataset and its quality gate."""
+"""Settings of the vocabulary, the dataset and its gate."""
 
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from pipelines.settings.base import Section
+
+
+class VocabularySettings(Section):
+    max_size: int = Field(default=6000, ge=1, description="The most entries that get a bit in the vector.")
 
 
 class DatasetSettings(Section):

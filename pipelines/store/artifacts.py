@@ -11,20 +11,21 @@ from enum import Enum
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pipelines.errors import DishlensError
 from pipelines.store.files import digest_of, file_digest, flush, now, read_json, write_json
-
-if TYPE_CHECKING:
-    from pipelines.store.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 MANIFEST = "manifest.json"
 KEY = re.compile(r"[0-9a-f]{16}")
+# Those whose versions can change an output. Each manifest records them.
+LIBRARIES = ("numpy", "pyarrow", "pillow", "imagehash", "rapidfuzz", "wordfreq", "torch", "timm", "transformers")
 KINDS: dict[str, type["Artifact"]] = {}  # By folder, each after its parents
 
 SummaryT = TypeVar("SummaryT", bound=Mapping[str, Any])
 ArtifactT = TypeVar("ArtifactT", bound="Artifact")
+Writer = Callable[[Path], Mapping[str, Any]]
 
 
 class Retention(Enum):
@@ -34,7 +35,7 @@ class Retention(Enum):
     RESULT = "once its dataset or model is old, or is taken down"
     CACHE = "as a result, and at every takedown"
     BY_ITEM = "once its encoder or all its photos are gone"
-    PERMANENT = "never"
+    PERMANENT = "never"  # For what is small, costly to make and free of recipes
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,23 @@ class Artifact(Generic[SummaryT]):
         KINDS[cls.folder] = cls
 
     @classmethod
-    def find(cls, workspace: "Workspace", key: str) -> Self | None:
+    def find(cls, workspace: Workspace, key: str) -> Self | None:
         path = workspace.root / cls.folder / key
         return cls(path) if (path / MANIFEST).is_file() else None
 
     @classmethod
-    def get(cls, workspace: "Workspace", key: str) -> Self:
+    def get(cls, workspace: Workspace, key: str) -> Self:
         if artifact := cls.find(workspace, key):
             return artifact
         raise DishlensError(f"{workspace.root / cls.folder / key} is missing. Run `dishlens run` to make it again.")
 
     @classmethod
-    def folders(cls, workspace: "Workspace") -> list[Path]:
+    def folders(cls, workspace: Workspace) -> list[Path]:
         """Damaged ones too, but not a user's own: a workspace may be a project's folder, with a models/ in it."""
         return [path for path in workspace.root.glob(f"{cls.folder}/*/") if KEY.fullmatch(path.name)]
 
     @classmethod
-    def history(cls, workspace: "Workspace") -> list[Self]:
+    def history(cls, workspace: Workspace) -> list[Self]:
         """Every finished one, oldest first."""
         created = {}
         for artifact in map(cls, cls.folders(workspace)):
@@ -79,7 +80,7 @@ class Artifact(Generic[SummaryT]):
         return sorted(created, key=created.__getitem__)
 
     @classmethod
-    def current(cls, workspace: "Workspace", role: str = "") -> Self | None:
+    def current(cls, workspace: Workspace, role: str = "") -> Self | None:
         """The one that now fills a role, by default the kind's own."""
         path = _pointer(workspace, role or cls.role)
         if not path.exists():
@@ -88,12 +89,12 @@ class Artifact(Generic[SummaryT]):
         return cast(Self | None, KINDS[pointer["kind"]].find(workspace, pointer["key"]))
 
     @classmethod
-    def require(cls, workspace: "Workspace") -> Self:
+    def require(cls, workspace: Workspace) -> Self:
         if artifact := cls.current(workspace):
             return artifact
         raise DishlensError(cls.absent)
 
-    def make_current(self, workspace: "Workspace", role: str = "") -> None:
+    def make_current(self, workspace: Workspace, role: str = "") -> None:
         if self.current(workspace, role) != self:
             write_json(_pointer(workspace, role or self.role), {"kind": self.folder, "key": self.key})
 
@@ -129,7 +130,7 @@ class Artifact(Generic[SummaryT]):
             keys = named.get(name) or []
             yield from ((kind, key) for key in ([keys] if isinstance(keys, str) else keys))
 
-    def outputs(self, workspace: "Workspace") -> dict[str, Path]:
+    def outputs(self, workspace: Workspace) -> dict[str, Path]:
         """The paths that a command prints after making this."""
         return {"path": self.path}
 
@@ -155,17 +156,12 @@ class Spec(Generic[ArtifactT]):
 
 
 def ensure(
-    workspace: "Workspace",
-    spec: Spec[ArtifactT],
-    write: Callable[[Path], Mapping[str, Any]],
-    *,
-    libraries: tuple[str, ...] = (),
-    into: type[ArtifactT] | None = None,
+    workspace: Workspace, spec: Spec[ArtifactT], write: Writer, into: type[ArtifactT] | None = None
 ) -> ArtifactT:
     """The output for `spec`, made by `write` unless it exists.
 
     `write` fills an empty folder and returns a summary for the manifest. The folder takes its place by one rename,
-    so a failure or a kill leaves nothing half-made in sight. `libraries` are the distributions to record.
+    so a failure or a kill leaves nothing half-made in sight.
     `into` is another kind than the spec's, for an output that must pass a check before others see it.
     """
     kind = into or spec.kind
@@ -180,7 +176,7 @@ def ensure(
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(parents=True)
         try:
-            _write_manifest(aside, spec, write(aside), libraries)
+            _write_manifest(aside, spec, write(aside))
             path.parent.mkdir(parents=True, exist_ok=True)
             shutil.rmtree(path, ignore_errors=True)  # Without a manifest it is no output.
             aside.rename(path)
@@ -190,11 +186,11 @@ def ensure(
     return kind(path)
 
 
-def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], libraries: tuple[str, ...]) -> None:
+def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any]) -> None:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     for path in files:
         flush(path)
-    versions = {name: version(name) for name in ("dishlens", *libraries)}
+    versions = {name: version(name) for name in ("dishlens", *LIBRARIES)}
     manifest = {
         "key": spec.key,
         **spec.as_json(),
@@ -206,7 +202,7 @@ def _write_manifest(folder: Path, spec: Spec, summary: Mapping[str, Any], librar
     write_json(folder / MANIFEST, manifest)
 
 
-def discard(workspace: "Workspace", path: Path) -> None:
+def discard(workspace: Workspace, path: Path) -> None:
     """Delete an output's folder, if it is there. It leaves by one rename, so a kill leaves no half of it in sight."""
     if path.exists():
         aside = workspace.root / "tmp" / f"discarded-{uuid.uuid4().hex}"
@@ -214,7 +210,7 @@ def discard(workspace: "Workspace", path: Path) -> None:
         shutil.rmtree(path.rename(aside))
 
 
-def withdraw(workspace: "Workspace", artifact: Artifact) -> None:
+def withdraw(workspace: Workspace, artifact: Artifact) -> None:
     """Delete an output, and first the pointers to it."""
     for role in roles(workspace):
         if in_role(workspace, role) == artifact:
@@ -222,19 +218,19 @@ def withdraw(workspace: "Workspace", artifact: Artifact) -> None:
     discard(workspace, artifact.path)
 
 
-def roles(workspace: "Workspace") -> list[str]:
+def roles(workspace: Workspace) -> list[str]:
     return sorted(path.stem for path in (workspace.root / "current").glob("*.json"))
 
 
-def in_role(workspace: "Workspace", role: str) -> Artifact | None:
+def in_role(workspace: Workspace, role: str) -> Artifact | None:
     """The output that now fills a role, of whatever kind."""
     return Artifact.current(workspace, role)
 
 
-def current_keys(workspace: "Workspace", *wanted: str) -> tuple[str | None, ...]:
+def current_keys(workspace: Workspace, *wanted: str) -> tuple[str | None, ...]:
     """The keys that now fill these roles. It reads only the pointers, so it is a cheap way to notice a change."""
     return tuple(artifact.key if (artifact := in_role(workspace, role)) else None for role in wanted)
 
 
-def _pointer(workspace: "Workspace", role: str) -> Path:
+def _pointer(workspace: Workspace, role: str) -> Path:
     return workspace.root / "current" / f"{role}.json"

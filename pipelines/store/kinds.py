@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from pipelines.store.artifacts import Artifact, Retention
-
-if TYPE_CHECKING:
-    from pipelines.store.workspace import Workspace
+from pipelines.store.workspace import Workspace
 
 Scores = Mapping[str, float]
 
@@ -157,13 +155,10 @@ class Report(Artifact[Mapping[str, Any]]):
     def page(self) -> Path:
         return self.path / "report.html"
 
-    def outputs(self, workspace: "Workspace") -> dict[str, Path]:
+    def outputs(self, workspace: Workspace) -> dict[str, Path]:
         evaluation = Evaluation.get(workspace, self.inputs["evaluation"])
         dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
         return {"dataset": dataset.path, "metrics": evaluation.path / "metrics.json", "report": self.page}
-
-
-# What follows is small, costly to make and free of recipes.
 
 
 class TrialSummary(TypedDict, total=False):

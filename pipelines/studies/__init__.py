@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.errors import UsageError
+from pipelines.reporting.pages import render
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, write_json
@@ -61,8 +62,6 @@ def run_study(workspace: Workspace, name: str, folders: Sequence[Path] = ()) -> 
     results = module.measure(workspace, *folders)
 
     def write(folder: Path) -> dict[str, Any]:
-        from pipelines.reporting.pages import render
-
         page = module.write_up(results)
         comparisons = [asdict(comparison) for comparison in page.comparisons]
         write_json(folder / RESULTS, {"study": name, "finding": page.finding, **results, "comparisons": comparisons})
@@ -71,7 +70,7 @@ def run_study(workspace: Workspace, name: str, folders: Sequence[Path] = ()) -> 
         return {"name": name, "finding": page.finding}
 
     spec = Spec(StudyResult, 1, {"study": name, "results": digest_of(results)}, seed=workspace.settings.seed)
-    return artifacts.ensure(workspace, spec, write, libraries=("matplotlib", "scipy"))
+    return artifacts.ensure(workspace, spec, write)
 
 
 def _checked(name: str, folders: Sequence[Path]) -> Study:

@@ -13,8 +13,7 @@ from pipelines.store.kinds import StudyTrial
 from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus, study_settings
-from pipelines.studies.findings import compare
-from pipelines.studies.pages import Page
+from pipelines.studies.findings import WriteUp, compare
 from pipelines.studies.trials import Bench
 from training.encoders.finetuning.probe import probe_hits
 from training.options import EncoderSpec
@@ -29,7 +28,7 @@ def measure(workspace: Workspace) -> dict[str, Any]:
     return {**corpus.describe(), "backbones": backbones}
 
 
-def write_up(results: Mapping[str, Any]) -> Page:
+def write_up(results: Mapping[str, Any]) -> WriteUp:
     backbones = results["backbones"]
     first, second = backbones
     groups = {name: each["captioners"] for name, each in backbones.items()}
@@ -69,5 +68,5 @@ def _probe(bench: Bench) -> dict[str, Any]:
         return {"categories": len(names), "hits": probe_hits(*splits).astype(int).tolist()}
 
     spec = Spec(StudyTrial, 1, bench.inputs(bench.corpus), {"probe": len(names)})
-    trial = artifacts.ensure(bench.workspace, spec, lambda _: compute(), libraries=("torch", "numpy"))
+    trial = artifacts.ensure(bench.workspace, spec, lambda _: compute())
     return {"trial": trial.key, **trial.summary}

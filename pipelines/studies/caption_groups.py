@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import mean, stdev
 from typing import Any
 
-from pipelines.studies.findings import Comparison, compare
-from pipelines.studies.pages import Page
+from pipelines.studies.findings import Comparison, WriteUp, compare
 from pipelines.studies.plots import metric_panels
 from training.metrics.meteor import METEOR_VARIANT
 
@@ -43,7 +42,7 @@ def captioner_page(
     groups: Groups,
     comparisons: Sequence[Comparison],
     accuracies: Sequence[float] | None = None,
-) -> Page:
+) -> WriteUp:
     """With `accuracies`, the groups are plotted against them, as one line."""
     values = {
         label: [[scores[key] for scores in group] for group in groups.values()] for key, label in MEASURES.items()
@@ -59,7 +58,7 @@ def captioner_page(
         "whether a difference outlasts a change of seed, not whether it would on other test photos."
     )
     plots = {caption: metric_panels(values, list(groups), accuracies)}
-    return Page(finding, f"{method} {note}", plots, ["", *values], rows, comparisons)
+    return WriteUp(finding, f"{method} {note}", plots, ["", *values], rows, comparisons)
 
 
 def sizes(results: Mapping[str, Any]) -> str:

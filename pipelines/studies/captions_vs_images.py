@@ -15,8 +15,8 @@ from pipelines.models.finetuning.stage import at_classifier_size
 from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import Sample, flickr_corpus
+from pipelines.studies.findings import WriteUp
 from pipelines.studies.flickr import CaptionedPhoto, read_flickr
-from pipelines.studies.pages import Page
 from pipelines.studies.trials import Bench
 
 CAPTIONS = 5
@@ -54,7 +54,7 @@ def a_fifth_with_all(photos: Sequence[Sample], seed: int) -> list[Sample]:
     return [replace(photos[row], captions=photos[row].captions[:CAPTIONS]) for row in rows]
 
 
-def write_up(results: Mapping[str, Any]) -> Page:
+def write_up(results: Mapping[str, Any]) -> WriteUp:
     groups, count = results["groups"], results["photos"]["train"]
     comparisons = compare_captioners(groups, MORE_PHOTOS, MORE_CAPTIONS)
     quality = comparisons["cider_d"].choose("better", "neither clearly better nor worse", "worse")

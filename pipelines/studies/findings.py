@@ -1,4 +1,4 @@
-"""Comparisons of groups, and the words that their tests allow."""
+"""What a study found: comparisons of groups, in the words that their tests allow."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -50,3 +50,15 @@ class Comparison:
 def compare(measure: str, groups: Mapping[str, Sequence[float]]) -> Comparison:
     (first, a), (second, b) = groups.items()
     return Comparison(measure, first, second, compare_groups(a, b))
+
+
+@dataclass(frozen=True)
+class WriteUp:
+    """What a study's report shows."""
+
+    finding: str
+    method: str
+    plots: dict[str, str]  # Pictures by their captions
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    comparisons: Sequence[Comparison]

@@ -10,7 +10,7 @@ from pipelines.models.finetuning.stage import food101_tuning, take_snapshots
 from pipelines.store.workspace import Workspace
 from pipelines.studies.caption_groups import captioner_page, compare_captioners, sizes, tally
 from pipelines.studies.corpora import dataset_corpus
-from pipelines.studies.pages import Page
+from pipelines.studies.findings import WriteUp
 from pipelines.studies.trials import Bench
 
 
@@ -26,7 +26,7 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
     return {**corpus.describe(), "backbone": tuning.backbone.name, "snapshots": snapshots}
 
 
-def write_up(results: Mapping[str, Any]) -> Page:
+def write_up(results: Mapping[str, Any]) -> WriteUp:
     snapshots = results["snapshots"]
     groups = {f"step {each['step']:,} ({each['accuracy']:.1%})": each["captioners"] for each in snapshots}
     start, early, *later = groups

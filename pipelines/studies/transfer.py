@@ -6,8 +6,7 @@ from typing import Any
 
 from pipelines.models.finetuning.stage import food101_tuning, run_tuning, take_snapshots
 from pipelines.store.workspace import Workspace
-from pipelines.studies.findings import compare
-from pipelines.studies.pages import Page
+from pipelines.studies.findings import WriteUp, compare
 from pipelines.studies.plots import class_plot, epoch_plot
 
 SCRATCH, TRANSFER = "from scratch", "transfer"
@@ -35,7 +34,7 @@ def measure(workspace: Workspace, folder: Path) -> dict[str, Any]:
     }
 
 
-def write_up(results: Mapping[str, Any]) -> Page:
+def write_up(results: Mapping[str, Any]) -> WriteUp:
     runs, photos, schedule = results["runs"], results["photos"], results["schedule"]
     classes = {name: run["classes"] for name, run in runs.items()}
     comparison = compare(
@@ -61,4 +60,4 @@ def write_up(results: Mapping[str, Any]) -> Page:
         [name, *(f"{x:.1%}" for x in (run["accuracy"], min(run["classes"].values()), max(run["classes"].values())))]
         for name, run in runs.items()
     ]
-    return Page(finding, method, plots, ["", "Top-1 accuracy", "Worst class", "Best class"], rows, [comparison])
+    return WriteUp(finding, method, plots, ["", "Top-1 accuracy", "Worst class", "Best class"], rows, [comparison])

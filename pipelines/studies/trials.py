@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from pipelines.store.artifacts import Spec
 from pipelines.store.kinds import StudyTrial
 from pipelines.store.workspace import Workspace
 from pipelines.studies.corpora import Corpus, Sample, study_settings
+from training.data import Pairs, Photos, Recipes
+from training.fitting import fit_model
+from training.metrics.captions import score_captions
+from training.model import Captioner, Run
 from training.options import EncoderSpec, Options
-
-if TYPE_CHECKING:
-    from training.data import Pairs
 
 CAPTIONER = "nic"
 
@@ -72,10 +73,6 @@ class Bench:
         return {"trial": trial.key, **trial.summary}
 
     def _train_and_score(self, corpus: Corpus, seed: int, checkpoint: CheckpointFile) -> dict[str, Any]:
-        from training.fitting import fit_model
-        from training.metrics.captions import score_captions
-        from training.model import Captioner, Run
-
         train, val = self._pairs(corpus.train), self._pairs(corpus.val)
         test = self._pairs([Sample(each.path, each.item, each.captions[:1]) for each in corpus.test])
         run = Run(CAPTIONER, seed, checkpoint, track)
@@ -87,10 +84,8 @@ class Bench:
         others = {name: scores[name] for name in ("meteor", "cider", "cider_d")}
         return {"seed": seed, **bleu, **others, "unique": 100 * scores["unique"], "perplexity": model.perplexity(val)}
 
-    def _pairs(self, samples: Sequence[Sample]) -> "Pairs":
+    def _pairs(self, samples: Sequence[Sample]) -> Pairs:
         """A pair for each caption, which stands as the title of a recipe without ingredients."""
-        from training.data import Pairs, Photos, Recipes
-
         captions = [caption for sample in samples for caption in sample.captions]
         owners = np.repeat(np.arange(len(samples)), [len(sample.captions) for sample in samples])
         rows = np.arange(len(captions))

@@ -13,9 +13,8 @@ from pipelines.errors import DishlensError
 from pipelines.store import raw
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
-from pipelines.studies.findings import Comparison, compare
+from pipelines.studies.findings import Comparison, WriteUp, compare
 from pipelines.studies.flickr import read_flickr
-from pipelines.studies.pages import Page
 from pipelines.studies.plots import cut_off_plot, word_panels
 from training.tokens import is_chinese, tokenize
 
@@ -58,7 +57,7 @@ def measure(workspace: Workspace, *folders: Path) -> dict[str, Any]:
     }
 
 
-def write_up(results: Mapping[str, Any]) -> Page:
+def write_up(results: Mapping[str, Any]) -> WriteUp:
     sources, size = results["sources"], results["group_size"]
     groups = {name: each["groups"] for name, each in sources.items() if each["groups"]}
     ranked = sorted(groups, key=lambda name: mean(groups[name]))
@@ -83,7 +82,7 @@ def write_up(results: Mapping[str, Any]) -> Page:
         ),
     }
     header = ["", "Unit", "Photos", "Length", "Distinct", f"Seen {PAPER_CUT_OFF} times", "Per photo in equal groups"]
-    return Page(finding, method, plots, header, [_row(name, each) for name, each in sources.items()], comparisons)
+    return WriteUp(finding, method, plots, header, [_row(name, each) for name, each in sources.items()], comparisons)
 
 
 def _words(texts: Sequence[str]) -> Texts:

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import pyarrow.compute as pc
-
 from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import recorded_splits
 from pipelines.errors import DishlensError
@@ -33,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TakedownResult:
     """`copies` are other recipes that the dataset grouped with these. `tainted` have learned from any takedown."""
 
     recipes: int
@@ -44,7 +42,7 @@ class Outcome:
     tainted: list[BackboneVersion | TrainedModel]
 
 
-def forget(workspace: Workspace, wanted: str, build: Build, *, is_source: bool = False) -> Outcome:
+def forget(workspace: Workspace, wanted: str, build: Build, *, is_source: bool = False) -> TakedownResult:
     """It waits for the running jobs, and first finishes any takedown that was cut off. `build` is the flow's."""
     journal = workspace.root / UNFINISHED
     with workspace.exclusive():
@@ -55,14 +53,14 @@ def forget(workspace: Workspace, wanted: str, build: Build, *, is_source: bool =
             cut_off = _carry_out(workspace, earlier, build)
         subject = find_source(workspace, wanted) if is_source else find_recipes(workspace, wanted.strip())
         if not subject.keys:
-            return cut_off or Outcome(0, 0, 0, [], [], inventory.tainted(workspace))
+            return cut_off or TakedownResult(0, 0, 0, [], [], inventory.tainted(workspace))
         subject.marks += [mark("learner", each.key) for each in _trained_on(workspace, subject)]
         add_earlier_forms(workspace, subject)
         write_json(journal, {"subject": vars(subject)})
         return _carry_out(workspace, subject, build)
 
 
-def _carry_out(workspace: Workspace, subject: Subject, build: Build) -> Outcome:
+def _carry_out(workspace: Workspace, subject: Subject, build: Build) -> TakedownResult:
     """In this order, the current dataset is whole at every moment."""
     record_takedown(workspace, subject.marks)
     purge.purge_raw(workspace, subject)
@@ -80,7 +78,7 @@ def _carry_out(workspace: Workspace, subject: Subject, build: Build) -> Outcome:
     purge.purge_texts(workspace)
     (workspace.root / UNFINISHED).unlink()
     tainted = inventory.tainted(workspace)
-    return Outcome(len(subject.ids), len(subject.photos), subject.shared_photos, copies, deleted, tainted)
+    return TakedownResult(len(subject.ids), len(subject.photos), subject.shared_photos, copies, deleted, tainted)
 
 
 def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
@@ -100,10 +98,9 @@ def _trained_on(workspace: Workspace, subject: Subject) -> list[Artifact]:
 
 
 def _copies(dataset: DatasetVersion, subject: Subject) -> list[str]:
-    table = RecipeTable(dataset).arrow("id", "source", "group")
-    going = subject.rows_in(table)
-    grouped = pc.is_in(table["group"], table["group"].filter(going))
-    return list(table["id"].filter(pc.and_not(grouped, going)).to_pylist())
+    (column, values), rows = subject.selection, list(RecipeTable(dataset).rows("id", "source", "group"))
+    groups = {row["group"] for row in rows if row[column] in values}
+    return [row["id"] for row in rows if row["group"] in groups and row[column] not in values]
 
 
 def _delete_versions(workspace: Workspace, subject: Subject) -> list[Artifact]:

@@ -76,7 +76,7 @@ def _wanted(workspace: Workspace, dataset: DatasetVersion, everything: list[Arti
     tainted: set[Artifact] = {*inventory.tainted(workspace)}
     tainted.update(inventory.descendants([each.key for each in tainted], everything))
     for artifact in everything:
-        is_awaited = _is_newer(artifact, dataset) and artifact not in tainted
+        is_awaited = artifact.created > dataset.created and artifact not in tainted  # By a DAG's next task
         if artifact.key in named or _is_text_encoder(artifact) or is_awaited:
             yield artifact
 
@@ -92,11 +92,6 @@ def _is_text_encoder(artifact: Artifact) -> bool:
     return isinstance(artifact, EncoderWeights) and artifact.settings.get("kind") == TOWER
 
 
-def _is_newer(artifact: Artifact, dataset: DatasetVersion) -> bool:
-    """A DAG's next task may be about to use it."""
-    return artifact.created > dataset.created
-
-
 def _unneeded_features(workspace: Workspace, dataset: DatasetVersion, needed: set[Artifact]) -> Iterator[Path]:
     encoders = {artifact.key: artifact for artifact in needed if isinstance(artifact, EncoderWeights)}
     photos = {
@@ -107,7 +102,7 @@ def _unneeded_features(workspace: Workspace, dataset: DatasetVersion, needed: se
         if (encoder := encoders.get(store.encoder_key.partition("-")[0])) is None:
             yield store.folder
         elif not _is_text_encoder(encoder):
-            old = (each.path for each in shards if each.path.parent == store.folder and not _is_newer(each, dataset))
+            old = (each.path for each in shards if each.path.parent == store.folder and each.created <= dataset.created)
             yield from (shard for shard in old if photos.isdisjoint(items_in(shard)))
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pipelines.store.files import read_json, write_json
+from pipelines.store.files import now, read_json, write_json
 from pipelines.store.workspace import Workspace
 
 
@@ -22,7 +21,7 @@ class TaskRun:
 
 
 def record_failure(workspace: Workspace, failed: TaskRun, cause: str) -> None:
-    notice = {**asdict(failed), "cause": cause, "when": datetime.now(UTC).isoformat()}
+    notice = {**asdict(failed), "cause": cause, "when": now()}
     write_json(_path(workspace, failed.dag, failed.task), notice)
 
 

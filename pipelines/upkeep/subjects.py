@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.crawling.schema import SAVED, was_crawled
@@ -14,7 +11,6 @@ from pipelines.store.files import digest_of
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.raw import RawSnapshot, RawSource
 from pipelines.store.recipes import RawRecipe
-from pipelines.store.tables import TEXT
 from pipelines.store.takedowns import address_of, mark, read_takedowns, text_mark
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
@@ -35,14 +31,14 @@ class Subject:
     def ids(self) -> list[str]:
         return [digest_of([source, key]) for source, keys in self.keys.items() for key in keys]
 
-    def rows_in(self, table: pa.Table) -> pa.ChunkedArray:
-        """Which rows of a dataset's recipes or rejects are to go."""
-        column, values = ("source", list(self.keys)) if self.whole else ("id", self.ids)
-        return pc.is_in(table[column], pa.array(values, TEXT))
+    @property
+    def selection(self) -> tuple[str, set[str]]:
+        """A column of a dataset's recipes and rejects, and its values in the rows that are to go."""
+        return ("source", set(self.keys)) if self.whole else ("id", set(self.ids))
 
     def is_in(self, dataset: DatasetVersion) -> bool:
-        tables = (table(dataset).arrow("id", "source") for table in (RecipeTable, RejectTable))
-        return any(pc.any(self.rows_in(table)).as_py() for table in tables)
+        column, values = self.selection
+        return any(row[column] in values for table in (RecipeTable, RejectTable) for row in table(dataset).rows(column))
 
 
 def find_recipes(workspace: Workspace, wanted: str) -> Subject:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ingredient_normalization.building import BuildResult, build
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import Review
 from ingredient_normalization.matching.matcher import Evidence, Matcher
@@ -18,11 +18,10 @@ from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, read_json, write_json
 from pipelines.store.kinds import VocabularySummary, VocabularyVersion
+from pipelines.store.ledger import open_ledger
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.schema import IdLedger, MentionTable, VocabularyTable
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions, read_word_lists
-
-if TYPE_CHECKING:
-    from ingredient_normalization.building import BuildResult
 
 PREVIOUS_ROLE = "previous-vocabulary"
 REVISION = 4
@@ -41,7 +40,6 @@ def build_vocabulary(workspace: Workspace) -> VocabularyVersion:
             workspace,
             _spec(workspace, snapshot, word_lists, decisions),
             lambda folder: _write(folder, _build(workspace, snapshot, word_lists, decisions)),
-            libraries=("opencc", "pypinyin", "rapidfuzz", "wordfreq"),
         )
         # An undo leads back to an older folder, so creation times cannot tell which version came before.
         if (previous := VocabularyVersion.current(workspace)) and previous != artifact:
@@ -73,9 +71,6 @@ def load_review(folder: Path) -> Review:
 @contextmanager
 def entry_ids(workspace: Workspace) -> Iterator[dict[str, int]]:
     """Every id that was ever given out, by name. Those that the caller adds go into the ledger."""
-    from pipelines.store.ledger import open_ledger
-    from pipelines.vocabulary.schema import IdLedger
-
     with open_ledger(workspace, "vocabulary-ids", IdLedger.schema) as ledger:
         recorded = {row["name"]: row["id"] for row in ledger.read().to_pylist()}
         yield (ids := dict(recorded))
@@ -101,9 +96,7 @@ def _spec(
 
 def _build(
     workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]
-) -> "BuildResult":
-    from ingredient_normalization.building import build
-
+) -> BuildResult:
     recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
     with entry_ids(workspace) as ids, explaining_mistakes(workspace):
         lexicon = Lexicon(bundled_texts(), word_lists)
@@ -112,9 +105,7 @@ def _build(
     return built
 
 
-def _write(folder: Path, built: "BuildResult") -> VocabularySummary:
-    from pipelines.vocabulary.schema import MentionTable, VocabularyTable
-
+def _write(folder: Path, built: BuildResult) -> VocabularySummary:
     with_bits = built.review.entries[: built.vocabulary.size]
     rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
     VocabularyTable(folder).write(rows)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pipelines.dataset.gate import Measurement
+from pipelines.dataset.schema import RecipeTable
 from pipelines.settings.dataset import GateSettings
 from pipelines.store.kinds import DatasetVersion
-from pipelines.store.tables import iter_rows, read_table
+from pipelines.vocabulary.schema import VocabularyTable
 
 # Changes below these are everyday edits, however large a share of a small dataset they are.
 FEWEST_ROWS = 5
@@ -18,11 +19,10 @@ class _Profile:
     """A version's vocabulary, and each source's rows and uses of ingredients. The version may be damaged."""
 
     def __init__(self, dataset: DatasetVersion) -> None:
-        entries = read_table(dataset.path / "vocabulary.parquet", ["id", "name", "aliases", "recipes"])
-        self.entries = entries.drop_null().to_pylist()
+        self.entries = VocabularyTable(dataset).arrow("id", "name", "aliases", "recipes").drop_null().to_pylist()
         self.rows: Counter[str] = Counter()
         self.uses: dict[str, Counter[str]] = {}
-        for row in iter_rows(dataset.path / "recipes.parquet", ["source", "ingredients"]):
+        for row in RecipeTable(dataset).rows("source", "ingredients"):
             if row["ingredients"]:
                 self.rows[row["source"]] += 1
                 self.uses.setdefault(row["source"], Counter()).update(row["ingredients"])

@@ -12,19 +12,19 @@ from pipelines.dataset.duplicates.recipes import text_hash
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.progress import track
 from pipelines.store.files import file_digest
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.reasons import EXCUSED
-from pipelines.store.tables import iter_rows, read_table
 from pipelines.vocabulary.schema import VocabularyTable
 
-TABLES = {"recipes": RecipeTable.schema, "vocabulary": VocabularyTable.schema, "rejects": RejectTable.schema}
+TABLES = {"recipes": RecipeTable, "vocabulary": VocabularyTable, "rejects": RejectTable}
 SHARED = ("photo", "text", "group")
 
 
-def facts_of(root: Path, dataset: Path, max_reject_share: float) -> list[pd.DataFrame]:
+def facts_of(root: Path, dataset: DatasetVersion, max_reject_share: float) -> list[pd.DataFrame]:
     """What the expectations read of each of the `TABLES`, with a `label` that names each row in a finding."""
     recipes, vocabulary, rejects = (_declared_columns(dataset, name) for name in TABLES)
     facts = _row_facts(root, dataset)
-    lost = read_table(dataset / "rejects.parquet", ["source", "origin", "reason"]).to_pandas()
+    lost = RejectTable(dataset).arrow("source", "origin", "reason").to_pandas()
     faults = lost["reason"].where(_is_counted_fault(lost, facts["source"], max_reject_share))
     return [
         recipes.join(facts).assign(label=recipes["recipes.id"], fault="none"),
@@ -33,11 +33,11 @@ def facts_of(root: Path, dataset: Path, max_reject_share: float) -> list[pd.Data
     ]
 
 
-def _declared_columns(dataset: Path, table: str) -> pd.DataFrame:
+def _declared_columns(dataset: DatasetVersion, table: str) -> pd.DataFrame:
     """Whether each column has a value, and the value itself where an expectation needs it."""
     columns = {}
-    for field in TABLES[table]:
-        values = read_table(dataset / f"{table}.parquet", [field.name])[field.name]
+    for field in TABLES[table].schema:
+        values = TABLES[table](dataset).arrow(field.name)[field.name]
         columns[f"{table}.{field.name} is present"] = values.is_valid()
         if {b"unique", b"values"} & field.metadata.keys():
             columns[f"{table}.{field.name}"] = values
@@ -54,12 +54,12 @@ def _is_counted_fault(rejects: pd.DataFrame, kept: pd.Series, limit: float) -> p
     return is_fault & rejects["source"].isin(shares.index[shares > limit])
 
 
-def _row_facts(root: Path, dataset: Path) -> pd.DataFrame:
+def _row_facts(root: Path, dataset: DatasetVersion) -> pd.DataFrame:
     """For each recipe: whether its vector and photo are sound, and how many splits its photo, text and group are in."""
-    recipes = dataset / "recipes.parquet"
-    positions = {row["name"]: row["position"] for row in iter_rows(dataset / "vocabulary.parquet")}
-    frame = read_table(recipes, ["source", "photo", "group", "split"]).to_pandas()
-    rows = iter_rows(recipes, ["title", "ingredient_lines", "ingredients", "ingredient_vector"])
+    recipes = RecipeTable(dataset)
+    positions = {row["name"]: row["position"] for row in VocabularyTable(dataset).rows()}
+    frame = recipes.arrow("source", "photo", "group", "split").to_pandas()
+    rows = recipes.rows("title", "ingredient_lines", "ingredients", "ingredient_vector")
     derived = [(_vector_agrees(row, positions), _text(row)) for row in track(rows, "Checking rows", len(frame))]
     frame[["vector_agrees", "text"]] = pd.DataFrame(derived, columns=["vector_agrees", "text"])
     frame["photo_intact"] = ~frame["photo"].isin(_damaged(root, frame["photo"].dropna().unique().tolist()))

@@ -32,10 +32,10 @@ def check_dataset(
 ) -> tuple[list[Check], str]:
     """The checks' verdicts, and their Data Docs page. Tables that do not have their schema are not read further."""
     suite = _Suite()
-    schemas = [_measure_schema(dataset.path / f"{name}.parquet", schema) for name, schema in TABLES.items()]
+    schemas = [_measure_schema(table(dataset).path, table.schema) for table in TABLES.values()]
     suite.expect_within_bounds(schemas)
     if not any(schema.value for schema in schemas):
-        recipes, _, rejects = tables = facts_of(root, dataset.path, max_reject_share)
+        recipes, _, rejects = tables = facts_of(root, dataset, max_reject_share)
         suite.frames += tables
         for rule in (*_column_rules(), *_recipe_rules()):
             suite.expect(*rule)
@@ -59,9 +59,9 @@ def _measure_schema(path: Path, schema: pa.Schema) -> Measurement:
 
 
 def _column_rules() -> Iterator[Rule]:
-    for table, schema in TABLES.items():
-        for field in schema:
-            name = f"{table}.{field.name}"
+    for table_name, table in TABLES.items():
+        for field in table.schema:
+            name = f"{table_name}.{field.name}"
             if not field.nullable:
                 yield f"{name} is present", "must have a value", _one_of(f"{name} is present", [True])
             if b"unique" in field.metadata:

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.delimited import read_delimited
@@ -40,9 +43,6 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iter
 
 
 def _parquet_objects(path: Path) -> Iterator[tuple[str, Any]]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         with pq.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))

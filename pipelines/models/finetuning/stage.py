@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from pipelines.features import tuned_backbones
 from pipelines.features.backbones import untuned_backbone
 from pipelines.features.encoding import ensure_encoder
 from pipelines.models.checkpoints import CheckpointFile
@@ -19,10 +18,9 @@ from pipelines.store.files import write_json
 from pipelines.store.kinds import BackboneVersion, DatasetVersion
 from pipelines.store.workspace import Workspace
 from training.encoders.finetuning.schedule import Schedule
+from training.encoders.finetuning.tuner import FineTuner
+from training.model import Run
 from training.options import EncoderSpec
-
-if TYPE_CHECKING:
-    from training.encoders.finetuning.tuner import FineTuner
 
 CLASSIFIER_SIZE = 224  # Both papers classify at this size. Only SAN's grid is taken from larger photos.
 
@@ -55,7 +53,7 @@ def finetune(workspace: Workspace, food101: Path | None = None) -> BackboneVersi
     else:
         tuning = _tuning(workspace, recipe_material(workspace, DatasetVersion.require(workspace), _settings(workspace)))
         (backbone,) = run_tuning(workspace, tuning, [tuning.schedule.steps])
-    tuned_backbones.give_name(workspace, backbone)
+    backbone.make_current(workspace, f"backbone-{backbone.summary['name']}")
     return backbone
 
 
@@ -96,10 +94,7 @@ def _tuning(workspace: Workspace, material: Material) -> Tuning:
     return Tuning(material, at_classifier_size(untuned_backbone(workspace)), schedule)
 
 
-def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile) -> "FineTuner":
-    from training.encoders.finetuning.tuner import FineTuner
-    from training.model import Run
-
+def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile) -> FineTuner:
     material = tuning.material
     start = ensure_encoder(workspace, tuning.backbone).path if tuning.pretrained else None
     name = f"{tuning.backbone.name} {'on' if start else 'from scratch on'} {material.name}"
@@ -108,7 +103,7 @@ def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile
     return FineTuner(tuning.backbone, start, material.train, material.held_out, tuning.schedule, run)
 
 
-def _export(tuner: "FineTuner", material: Material, folder: Path) -> dict[str, Any]:
+def _export(tuner: FineTuner, material: Material, folder: Path) -> dict[str, Any]:
     tuner.export(folder)
     outputs = {"categories": material.train.category_names, "ingredients": material.train.ingredient_names}
     write_json(folder / "labels.json", outputs)

@@ -63,9 +63,7 @@ class Mentions:
     """Which recipes have each name as written. Counts cannot simply be added, as a recipe may have two aliases."""
 
     def __init__(self, artifact: VocabularyVersion) -> None:
-        from pipelines.store.tables import read_table
-
-        self._table = read_table(MentionTable(artifact).path)
+        self._table = MentionTable(artifact).arrow("name", "recipes", "examples")
         self.names = {name: row for row, name in enumerate(self._table["name"].to_pylist())}
 
     def recipes(self, names: Iterable[str]) -> set[int]:
