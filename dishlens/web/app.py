@@ -1,6 +1,7 @@
 """Put the pages together. A new page is a module in `pages`, named here and in `layout.NAVIGATION`."""
 
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -8,7 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from dishlens.web import photo_api
+from dishlens.web import photo_api, recipe_api
+from dishlens.web.answers import FAILURES
 from dishlens.web.guard import Guard
 from dishlens.web.layout import failure
 from dishlens.web.pages import decisions, docs, report, review, search, vocabulary
@@ -25,11 +27,15 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load from a CDN.
     app = FastAPI(title="dishlens", version=version("dishlens"), docs_url=None, redoc_url=None)
     app.state.workspace = workspace
+    app.state.has_token = bool(token)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, token=token)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
-    app.include_router(photo_api.router)
+    for api in (photo_api, recipe_api):
+        app.include_router(
+            api.router, prefix="/api", responses=FAILURES, generate_unique_id_function=attrgetter("name")
+        )
     for page in PAGES:
         app.include_router(page.router, include_in_schema=False)  # Their routes serve them alone, and may change.
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):

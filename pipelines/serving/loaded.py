@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -51,6 +52,13 @@ def _load_writer(root: Path, model: str | None, state: str) -> TitleWriter:
 def is_generated(workspace: Workspace) -> bool:
     """Whether the dataset has the demo's recipes, which say nothing about real food."""
     return GENERATED_SOURCE in DatasetVersion.require(workspace).summary["sources"]
+
+
+def recipe(workspace: Workspace, recipe_id: str) -> dict[str, Any] | None:
+    """A recipe of the current dataset, with all its columns."""
+    dataset = DatasetVersion.require(workspace)
+    row = _photos(dataset)["id"].index(recipe_id).as_py()
+    return None if row < 0 else RecipeTable(dataset).row(row)
 
 
 def recipe_photo(workspace: Workspace, recipe_id: str) -> Path | None:

@@ -65,6 +65,16 @@ class Table:
         nulls = {name: None for name in wanted if self.schema.field(name).nullable}
         return (nulls | row for row in iter_rows(self.path, wanted))
 
+    def row(self, number: int) -> dict[str, Any]:
+        """One whole row, for which only its row group is read."""
+        with _open(self.path) as file:
+            for group in range(file.num_row_groups):
+                size = file.metadata.row_group(group).num_rows
+                if number < size:
+                    return dict.fromkeys(self.schema.names) | file.read_row_group(group).slice(number, 1).to_pylist()[0]
+                number -= size
+        raise IndexError(f"{self.path} has no such row")
+
     def arrow(self, *names: str) -> pa.Table:
         return read_table(self.path, names)
 

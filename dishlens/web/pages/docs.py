@@ -1,12 +1,15 @@
-"""The OpenAPI document as a page, with a form to try each route. It needs no script and no other site."""
+"""The OpenAPI document as a page, with a form to try each route. It needs no other site."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from dishlens.web.layout import render
+from dishlens.web.layout import CurrentWorkspace, render
+from pipelines.dataset.schema import RecipeTable
+from pipelines.store.kinds import DatasetVersion
 
 Schema = dict[str, Any]
 
@@ -20,12 +23,15 @@ class Row:
     description: str
     required: bool
     default: Any = ""
+    place: str = "form"
 
 
 @router.get("/docs")
-def page(request: Request) -> Response:
+def page(request: Request, workspace: CurrentWorkspace) -> Response:
     document = request.app.openapi()
     schemas = document["components"]["schemas"]
+    dataset = DatasetVersion.current(workspace)
+    recipe_id = next(RecipeTable(dataset).id, "") if dataset else ""
     routes = []
     failures: dict[str, str] = {}
     for path, methods in document["paths"].items():
@@ -34,10 +40,31 @@ def page(request: Request) -> Response:
             ((media, answer),) = answers.pop("200")["content"].items()
             forms = route.get("requestBody", {}).get("content", {}).values()
             fields = [row for form in forms for row in _rows(form["schema"], schemas)]
+            fields += [_parameter(parameter) for parameter in route.get("parameters", [])]
             keys = list(_rows(answer.get("schema", {}), schemas))
-            routes.append({**route, "method": method, "path": path, "fields": fields, "media": media, "answer": keys})
+            shown = {"method": method, "path": path, "fields": fields, "media": media, "answer": keys}
+            routes.append(route | shown | {"curl": _curl(request, path, fields, recipe_id or "ID")})
             failures |= {status: failure["description"] for status, failure in answers.items()}
-    return render(request, "docs.html", routes=routes, failures=failures, origin=str(request.base_url).rstrip("/"))
+    has_token = request.app.state.has_token
+    return render(request, "docs.html", routes=routes, failures=failures, recipe_id=recipe_id, has_token=has_token)
+
+
+def _curl(request: Request, path: str, fields: list[Row], recipe_id: str) -> str:
+    """A command that can be pasted. The token itself stays off the page."""
+    words = ["curl"]
+    if request.app.state.has_token:
+        words.append('-H "Authorization: Bearer $DISHLENS_TOKEN"')
+    for field in fields:
+        if field.required and field.place == "form":
+            words.append(f"-F {field.name}={'@dish.jpg' if field.kind == 'file' else recipe_id}")
+    if path.endswith("/photo"):
+        words.append("-o photo.jpg")
+    return " ".join([*words, shlex.quote(str(request.base_url).rstrip("/") + path.format(id=recipe_id))])
+
+
+def _parameter(parameter: Schema) -> Row:
+    name, schema, required = parameter["name"], parameter["schema"], parameter["required"]
+    return Row(name, _kind(schema), parameter["description"], required, schema.get("default") or "", parameter["in"])
 
 
 def _rows(schema: Schema, schemas: dict[str, Schema], prefix: str = "") -> Iterator[Row]:

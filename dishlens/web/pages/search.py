@@ -1,7 +1,8 @@
-"""The search page. Its script calls the documented routes."""
+"""The search page, whose script calls the documented routes, and a recipe's page."""
 
 from fastapi import APIRouter, Request, Response, UploadFile
 
+from dishlens.web import recipe_api
 from dishlens.web.layout import CurrentWorkspace, render
 from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
 from pipelines.serving import loaded
@@ -17,6 +18,11 @@ def page(request: Request, workspace: CurrentWorkspace) -> Response:
     if not any(TrainedModel.current(workspace, task) for task in TASKS):
         return render(request, "untrained.html")
     return render(request, "search.html", generated=loaded.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
+
+
+@router.get("/recipes/{id}")
+def recipe(request: Request, recipe_id: recipe_api.RecipeId, workspace: CurrentWorkspace) -> Response:
+    return render(request, "recipe.html", recipe=recipe_api.recipe(recipe_id, workspace))
 
 
 @router.post("/api/preview")

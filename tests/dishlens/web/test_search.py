@@ -124,6 +124,7 @@ def test_mistakes_get_a_message(client, promoted, train):
         (post(client, "explain", photo, recipe="none"), 400, "no recipe 'none'"),
         (client.post("/api/search", files={"photo": (None, "dish.jpg")}), 422, "photo=@FILE"),
         (client.post("/api/search", json={"photo": "dish.jpg"}), 422, "photo"),
+        (client.get("/api/recipes/none"), 404, "no such recipe"),
         (client.get("/api/recipes/none/photo"), 404, "no such recipe"),
     ]:
         assert (response.status_code, advice in response.json()["error"]) == (status, True), response.text
@@ -144,7 +145,7 @@ def test_an_upload_is_cut_off_at_the_limit_declared_or_not(serve):
 
 def test_the_openapi_document_has_the_public_routes_alone(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/api/search", "/api/caption", "/api/explain", "/api/recipes/{id}/photo"}
+    assert set(paths) == {"/api/search", "/api/caption", "/api/explain", "/api/recipes/{id}", "/api/recipes/{id}/photo"}
     assert list(paths["/api/search"]["post"]["requestBody"]["content"]) == ["multipart/form-data"]
 
 
@@ -172,7 +173,8 @@ def test_importing_dishlens_loads_nothing_else():
 def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, serve, visit, tmp_path):
     (table := tmp_path / "table").mkdir()
     (table / "dish.png").write_bytes(photo_of("tomato"))
-    row = {"title": MARKUP, "ingredients": ["tomato"], "image": "dish.png", "url": "javascript:alert(1)"}
+    row = {"title": MARKUP, "image": "dish.png", "url": "javascript:alert(1)"}
+    row |= {"ingredients": ["2 cups tomato"], "instructions": ["Chop.", MARKUP]}
     (table / "recipes.jsonl").write_text(json.dumps(row))
     import_path(workspace, table)
     flow.build(workspace)
@@ -195,7 +197,31 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     page.get_by_label(f"Attention map for {MARKUP}").click()
     expect(page.locator("#attention-note")).to_have_text(f"Where san-cosine looks for {MARKUP}")
     expect(page.locator("#layers img")).to_have_count(2)
-    expect(page.locator("#results a")).to_have_count(0)
+    expect(page.locator("#map-legend")).to_be_visible()
+    expect(page.locator("#score-legend")).to_be_visible()
+
+    before = page.locator("#answer").inner_text()
+    page.get_by_role("link", name=MARKUP).click()
+    expect(page.locator("h1")).to_have_text(MARKUP)
+    expect(page.locator("#lines li")).to_have_text(["2 cups tomato"])
+    expect(page.locator("#steps li")).to_have_text(["Chop.", MARKUP])
+    expect(page.locator("a[href^=javascript]")).to_have_count(0)
+    asked = []
+    page.on("request", lambda request: request.method == "POST" and asked.append(request.url))
+    page.go_back()
+    expect(page.locator("#answer")).to_have_text(before, use_inner_text=True)
+    assert asked == []
+    page.go_back()  # To the first photo, whose map failed and is now drawn from its preview
+    expect(page.locator("#attention-note")).to_contain_text("Where san-cosine looks for lemon soup")
+
+    held = []
+    page.route("**/api/preview", lambda route: held.append(route), times=1)
+    page.set_input_files("#file", table / "dish.png")
+    expect(page.locator("#sending")).to_contain_text("Sending dish.png")
+    expect(page.locator("#answer")).to_be_hidden()
+    held[0].continue_()
+    expect(page.locator("#caption")).to_contain_text("soup")
+    expect(page.locator("#sending")).to_be_hidden()
 
     for content, advice in ((b"plain text", "not a photo"), (bytes(MAX_UPLOAD + 1), "over 25 MiB")):
         (tmp_path / "wrong.jpg").write_bytes(content)
@@ -206,7 +232,7 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     page.get_by_role("link", name="API").click()
     page.locator("#caption [name=photo]").set_input_files(table / "dish.png")
     page.locator("#caption button").click()
-    expect(page.locator("body")).to_contain_text('"caption":"tomato soup')
+    expect(page.locator("#caption output")).to_contain_text('"caption": "tomato soup')
 
 
 def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, serve, visit):  # noqa: F811

@@ -17,10 +17,10 @@ def test_the_light_falls_on_the_attended_region_of_what_the_backbone_saw(framing
     assert [drawn.getpixel(place)[0] for place in [(lit, 5), (lit, 95), (unlit, 5)]] == [250, 50, 50]
 
 
-def test_what_the_backbone_never_saw_is_grey():
+def test_what_the_backbone_never_saw_has_grey_stripes():
     drawn = draw_attention(PHOTO, np.full(4, 0.25), EncoderSpec(name="any", size=64, framing="centre"))
     assert drawn.getpixel((150, 50)) == (250, 0, 0)
-    assert len(set(drawn.getpixel((50, 50)))) == 1
+    assert {drawn.getpixel((left, 50)) for left in range(100)} == {(128, 128, 128), (160, 160, 160)}
 
 
 def test_regions_that_form_no_square_are_refused():

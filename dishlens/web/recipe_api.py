@@ -1,0 +1,48 @@
+"""The documented routes that give recipes. Their docstrings and descriptions are the OpenAPI document."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Path, Response
+from pydantic import Field
+
+from dishlens.web.answers import Failure, Recipe, photo_path
+from dishlens.web.layout import CurrentWorkspace
+from dishlens.web.uploads import as_jpeg, thumbnail
+from pipelines.serving import loaded
+from pipelines.store.recipes import GENERATED_SOURCE
+
+RECIPE_PHOTO_SIDE = 480
+MISSING: dict[int | str, dict[str, Any]] = {
+    404: {"model": Failure, "description": "The current dataset has no such recipe."}
+}
+NO_RECIPE = "The current dataset has no such recipe. Search again."
+
+RecipeId = Annotated[str, Path(alias="id", description="The id of a recipe that a search found.")]
+
+router = APIRouter()
+
+
+class WholeRecipe(Recipe):
+    ingredient_lines: list[str] = Field(description="The ingredients with their amounts, as the source wrote them.")
+    instructions: list[str] = Field(description="The steps; empty where the source has none.")
+    source: str = Field(description="The site or import that the recipe came from.")
+    category: str | None = Field(description="The source's category for the dish, if it has one.")
+    generated: bool = Field(description="Whether it is one of the demo's generated recipes.")
+
+
+@router.get("/recipes/{id}", responses=MISSING)
+def recipe(recipe_id: RecipeId, workspace: CurrentWorkspace) -> WholeRecipe:
+    """A whole recipe, with its amounts and steps."""
+    row = loaded.recipe(workspace, recipe_id)
+    if row is None:
+        raise HTTPException(404, NO_RECIPE)
+    return WholeRecipe(**row | {"photo": photo_path(recipe_id)}, generated=row["source"] == GENERATED_SOURCE)
+
+
+@router.get("/recipes/{id}/photo", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}, **MISSING})
+def recipe_photo(recipe_id: RecipeId, workspace: CurrentWorkspace) -> Response:
+    """A recipe's photo, as a small JPEG."""
+    path = loaded.recipe_photo(workspace, recipe_id)
+    if path is None:
+        raise HTTPException(404, NO_RECIPE)
+    return Response(as_jpeg(thumbnail(path, RECIPE_PHOTO_SIDE)), media_type="image/jpeg")
