@@ -7,8 +7,6 @@ import subprocess
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.pipelines.conftest import built, dataset, write_table  # noqa: F401
-
 BROKEN_WORDS = """() => {
     const broken = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
     for (let text; (text = texts.nextNode()); )
@@ -22,7 +20,7 @@ BROKEN_WORDS = """() => {
 }"""
 
 
-def test_on_a_phone_the_words_are_whole_and_the_examples_work(dataset, serve, visit, picture, tmp_path):  # noqa: F811
+def test_on_a_phone_the_words_are_whole_and_the_examples_work(dataset, serve, visit, picture, tmp_path):
     page = visit(serve(token="sesame") + "/docs?token=sesame")
     page.set_viewport_size({"width": 340, "height": 700})
     assert page.evaluate(BROKEN_WORDS) == []
