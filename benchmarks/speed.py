@@ -26,7 +26,7 @@ from torchvision import transforms
 
 from pipelines.features.backbones import backbone_of
 from pipelines.features.encoding import encode_photos, ensure_encoder, open_encoder
-from pipelines.serving.inference import best_rows
+from pipelines.serving.finder import best_rows
 from pipelines.store.workspace import Workspace
 from training.data import Photos, Recipes
 from training.devices import best_device, low_precision

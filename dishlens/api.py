@@ -1,6 +1,7 @@
 """The public Python calls. Models stay loaded between calls, and a newly promoted one is picked up."""
 
 import os
+from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
 
@@ -8,11 +9,12 @@ from PIL import Image
 
 from pipelines.errors import DishlensError, UsageError
 from pipelines.serving import loaded
-from pipelines.serving.inference import Match, require_photos
+from pipelines.serving.finder import Ingredient, Match, require_query
+from pipelines.serving.predictor import require_photos
 from pipelines.store.photos import PhotoFile
 from pipelines.store.workspace import Workspace
 
-__all__ = ["DishlensError", "caption", "explain", "search"]
+__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "search"]
 
 Location = str | os.PathLike[str]
 
@@ -25,16 +27,45 @@ def search(
     recipes: Location | None = None,
     workspace: Location | None = None,
 ) -> list[Match]:
-    """The `top` recipes for a photo, best first, each with an `id`, a `title` and a `score`.
+    """The `top` recipes for a photo, best first, each with `id`, `title`, `score`, `dish` and `model_version`.
 
     `photo` is a file's path or its content. `model` names a trained model, in place of the promoted one. `recipes` is
     a table to rank, in place of the dataset. `workspace` defaults to $DISHLENS_WORKSPACE, else ./workspace.
     """
-    if not isinstance(top, Integral) or top < 1:
-        raise UsageError(f"`top` must be a whole number of at least 1, not {top!r}.")
+    _require_count(top)
     file = _usable(photo)
     with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
         return next(finder.search([file], top))
+
+
+def find(
+    words: str = "",
+    top: int = 5,
+    *,
+    with_: str | Iterable[str] = (),
+    without: str | Iterable[str] = (),
+    like: str | None = None,
+    model: str | None = None,
+    recipes: Location | None = None,
+    workspace: Location | None = None,
+) -> list[Match]:
+    """The `top` recipes for some words, or `like` the recipe of an id, that are `with_` and `without` these foods."""
+    _require_count(top)
+    if not isinstance(words, str) or not isinstance(like, str | None):
+        raise UsageError("`words` and `like` must be text. For `like`, give a match's `id`.")
+    query = words, _names(with_), _names(without), like
+    require_query(*query)
+    with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
+        return finder.find(*query, top)
+
+
+def ingredients(
+    photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None
+) -> list[Ingredient]:
+    """What a photo probably holds, likeliest first, each with a `name` and a `probability`."""
+    file = _usable(photo)
+    with loaded.recipe_finder(Workspace(_path(workspace)), model) as finder:
+        return next(finder.ingredients([file]))
 
 
 def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> str:
@@ -56,6 +87,18 @@ def explain(
     file = _usable(photo)
     with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
         return finder.explain(file, recipe_id)
+
+
+def _require_count(top: int) -> None:
+    if not isinstance(top, Integral) or top < 1:
+        raise UsageError(f"`top` must be a whole number of at least 1, not {top!r}.")
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise UsageError(f"An ingredient is given by its name, or several by a list of names, not {given!r}.")
+    return names
 
 
 def _path(location: Location | None) -> Path | None:

@@ -40,9 +40,13 @@ class View:
 
 @dataclass(frozen=True)
 class Photos(View):
-    """Photos, as their encoders' named outputs. A backbone gives `grid` (N, m, c) and `pooled` (N, c)."""
+    """Photos, as their encoders' named outputs. A backbone gives `grid` (N, m, c) and `pooled` (N, c).
+
+    `embed` is as for recipes: it serves the models that score texts of their own against a photo.
+    """
 
     arrays: Mapping[str, Rows]
+    embed: Callable[[str, Sequence[str]], np.ndarray] | None = None
 
     def width(self, name: str) -> int:
         return self.arrays[name].shape[-1]

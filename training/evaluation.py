@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from training.data import Pairs
+from training.data import Pairs, Recipes
 from training.metrics.captions import score_captions
+from training.metrics.ingredients import commonest, score_ingredients
 from training.metrics.retrieval import score_bags, score_ranks, true_ranks
 from training.model import Captioner, Model, Retriever
+from training.retrieval.ingredient_votes import predict_ingredients
 from training.retrieval.san import StackedAttention
 
 EXAMPLES = 12
@@ -59,6 +61,20 @@ def _evaluate_retriever(model: Retriever, split: Pairs, test: Pairs, queries: in
     )
     metrics = {**score_ranks(ranks, len(test), seed), "bags": bags}
     return {"metrics": metrics, "examples": examples, "ranks": ranks.tolist(), "top": top.tolist()}
+
+
+def evaluate_ingredients(model: Retriever, train: Recipes, test: Pairs) -> dict[str, Any]:
+    """The ingredients that training recipes vote for, and the baseline that always names the commonest."""
+    index, truths = model.build_index(train), test.recipes.column("ingredients")
+    predicted = [
+        predict_ingredients(scores, train) for some in test.photos.batches(64) for scores in model.search(some, index)
+    ]
+    baseline = [commonest(train.column("ingredients"))] * len(test)
+    return {
+        "photos": len(test),
+        **score_ingredients(predicted, truths),
+        "commonest": score_ingredients(baseline, truths),
+    }
 
 
 def _evaluate_titles(titles: list[str], test: Pairs) -> Result:

@@ -1,6 +1,7 @@
 """What all commands share: the workspace and --json options, and how results are printed."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -29,6 +30,8 @@ EncodingOption = Annotated[
 ]
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+log = logging.getLogger(__name__)
 
 
 _as_json = ContextVar("as_json", default=False)
@@ -63,6 +66,13 @@ def open_workspace(folder: Path | None) -> Workspace:
     workspace = Workspace(folder)
     _ = workspace.settings
     return workspace
+
+
+def label_generated(workspace: Workspace) -> None:
+    from pipelines.serving.loaded import is_generated
+
+    if is_generated(workspace):
+        log.info("The dataset has the demo's generated recipes, so these results say nothing about real food.")
 
 
 def chosen_columns(pairs: list[str] | None) -> dict[str, str]:

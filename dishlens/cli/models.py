@@ -1,20 +1,10 @@
-"""Commands that train, evaluate and use models."""
+"""Commands that train and evaluate models."""
 
-import logging
-from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import (
-    ColumnOption,
-    Commands,
-    EncodingOption,
-    chosen_columns,
-    print_result,
-)
-from pipelines.errors import UsageError
+from dishlens.cli.common import Commands, label_generated, print_result
 from pipelines.models.catalog import chosen_models
 from pipelines.store.files import read_json
 from pipelines.store.kinds import DatasetVersion
@@ -23,11 +13,7 @@ from pipelines.store.workspace import Workspace
 commands = Commands()
 
 ModelArgument = Annotated[str, typer.Argument(help="Such as san-cosine or nic.")]
-PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
-ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A trained model. Else the promoted one.")]
 ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in place of the usual ones.")]
-
-log = logging.getLogger(__name__)
 
 
 @commands.command()
@@ -73,7 +59,7 @@ def _train(workspace: Workspace, name: str) -> tuple[dict[str, Any], str]:
     dataset = DatasetVersion.require(workspace)
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
-    _label_generated(workspace)
+    label_generated(workspace)
     validation = trained.summary["validation"]
     scores = ", ".join(f"{key} {value:.3f}" for key, value in validation.items()) or "no data"
     result = {"model": name, "path": trained.path, "validation": validation, "promoted": promoted}
@@ -89,7 +75,7 @@ def evaluate(workspace: Workspace, models: ModelsOption = "") -> None:
     names = chosen_models(workspace, models.split(",")) if models else None
     dataset = DatasetVersion.require(workspace)
     path = stage.evaluate(workspace, dataset.key, trained_models(workspace, dataset.key, names)).path / "metrics.json"
-    _label_generated(workspace)
+    label_generated(workspace)
     print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]))
 
 
@@ -98,6 +84,7 @@ def _describe(metrics: dict[str, Any]) -> list[str]:
         *(
             f"{name:20} MRR {scores['mrr']:.3f} (chance {scores['chance']['mrr']:.3f})  "
             f"R@10 {scores['recall']['10']:.3f}  among {scores['gallery']:,} recipes"
+            + (f"  ingredients F1 {scores['ingredients']['f1']:.3f}" if "ingredients" in scores else "")
             for name, scores in metrics["retrieval"].items()
         ),
         *(
@@ -106,55 +93,3 @@ def _describe(metrics: dict[str, Any]) -> list[str]:
             for name, scores in metrics["captions"].items()
         ),
     ]
-
-
-@commands.command()
-def search(
-    workspace: Workspace,
-    photos: PhotosArgument,
-    top: Annotated[int, typer.Option(min=1, metavar="K", help="How many recipes to show.")] = 5,
-    model: ModelOption = None,
-    recipes: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank this table, not the dataset.")] = None,
-    column: ColumnOption = None,
-    encoding: EncodingOption = None,
-    explain: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the attention maps for each best recipe here.")
-    ] = None,
-) -> None:
-    """Find the recipes that match each photo."""
-    from pipelines.serving.inference import RecipeFinder, require_photos
-    from pipelines.serving.map_files import MapFolder
-
-    if recipes is None and (column or encoding):
-        raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
-    require_photos(photos)
-    folder = explain and MapFolder(explain)
-    finder = RecipeFinder(workspace, model, recipes, chosen_columns(column), encoding)
-    _label_generated(workspace)
-    for photo, matches in zip(photos, finder.search(photos, top), strict=True):
-        lines = [f"{rank:3}. {match.score:6.3f}  {match.title}  [{match.id}]" for rank, match in enumerate(matches, 1)]
-        result: dict[str, Any] = {"photo": photo.absolute(), "results": [asdict(match) for match in matches]}
-        if folder:
-            result["attention"] = folder.save(photo, finder.explain(photo, matches[0].id))
-            lines += [f"Attention: {path}" for path in result["attention"]]
-        print_result(result, "\n".join([str(photo), *lines]))
-
-
-@commands.command()
-def caption(workspace: Workspace, photos: PhotosArgument, model: ModelOption = None) -> None:
-    """Write a title for each photo."""
-    from pipelines.serving.inference import TitleWriter, require_photos
-
-    require_photos(photos)
-    writer = TitleWriter(workspace, model)
-    _label_generated(workspace)
-    for photo, title in zip(photos, writer.caption(photos), strict=True):
-        text = title if len(photos) == 1 else f"{photo}: {title}"
-        print_result({"photo": photo.absolute(), "caption": title}, text)
-
-
-def _label_generated(workspace: Workspace) -> None:
-    from pipelines.serving.loaded import is_generated
-
-    if is_generated(workspace):
-        log.info("The dataset has the demo's generated recipes, so these results say nothing about real food.")

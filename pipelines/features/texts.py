@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
-    spec = Spec(EncoderWeights, 1, {}, {"kind": TOWER, "name": encoder})
+    spec = _tower_spec(encoder)
     store = FeatureStore(workspace, spec.key)
     items = list(map(text_item, texts))
     if missing := store.missing(items):
@@ -40,6 +40,20 @@ def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.
             shard = missing[start : start + size]
             store.add(shard, _batches(tower, [text_of[item] for item in shard]))
     return store.open(items)[ARRAY][np.arange(len(items))]
+
+
+def encode_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
+    """The same rows for a query, which must neither download nor store anything."""
+    tower = _open(EncoderWeights.get(workspace, _tower_spec(encoder).key).path)
+    return np.concatenate([batch[ARRAY] for batch in _batches(tower, list(texts))])
+
+
+def has_text_encoder(workspace: Workspace, encoder: str) -> bool:
+    return EncoderWeights.find(workspace, _tower_spec(encoder).key) is not None
+
+
+def _tower_spec(encoder: str) -> Spec[EncoderWeights]:
+    return Spec(EncoderWeights, 1, {}, {"kind": TOWER, "name": encoder})
 
 
 def text_item(text: str) -> str:

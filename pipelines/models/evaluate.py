@@ -11,7 +11,7 @@ from pipelines.store.artifacts import Spec
 from pipelines.store.files import file_digest, read_json, write_json
 from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, ScoresSummary, TrainedModel
 from pipelines.store.workspace import Workspace
-from training.registry import TASKS
+from training.registry import MODELS, TASKS
 
 SCORES = "scores.json"
 
@@ -78,12 +78,14 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Model
 
         from pipelines.errors import training_errors
         from pipelines.models.files import encoders_of, load_model
-        from pipelines.models.inputs import recipes_for, split_of, with_photos
-        from training.evaluation import evaluate_model
+        from pipelines.models.inputs import recipes_for, split_of, with_photos, with_texts
+        from training.evaluation import evaluate_ingredients, evaluate_model
+        from training.model import Retriever
 
         model = TrainedModel.get(workspace, model_key)
         name = model.summary["name"]
-        test = split_of(recipes_for(model, DatasetVersion.get(workspace, dataset_key)), "test")
+        recipes = recipes_for(model, DatasetVersion.get(workspace, dataset_key))
+        train, test = split_of(recipes, "train"), split_of(recipes, "test")
         test = test[np.random.default_rng(seed).permutation(len(test))]
         gallery = test[: sizes["gallery"]]
         results = {}
@@ -91,7 +93,11 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Model
             log.info("Evaluating %s on %s pairs", name, f"{len(gallery):,}")
             pairs = with_photos(workspace, test, encoders_of(model))
             with training_errors():
-                results = evaluate_model(name, load_model(model), pairs, seed=seed, **sizes)
+                loaded = load_model(model)
+                results = evaluate_model(name, loaded, pairs, seed=seed, **sizes)
+                if isinstance(loaded, Retriever) and train and not MODELS[name].attends:  # Attention is too slow.
+                    scores = evaluate_ingredients(loaded, with_texts(workspace, train), pairs[: sizes["queries"]])
+                    results[name]["metrics"]["ingredients"] = scores
             if perplexity := model.summary["perplexity"]:
                 results[name]["metrics"]["perplexity"] = perplexity
         write_json(folder / SCORES, {"gallery": gallery.column("id"), "results": results})

@@ -8,7 +8,7 @@ from pipelines.errors import DishlensError, training_errors
 from pipelines.models import catalog
 from pipelines.store.files import FORMAT_VERSION, read_json, write_json
 from pipelines.store.kinds import TrainedModel, VocabularyVersion
-from training.options import EncoderSpec
+from training.options import EncoderSpec, Options
 
 if TYPE_CHECKING:
     from training.model import Model
@@ -41,14 +41,17 @@ def load_model(artifact: TrainedModel) -> "Model":
     entry = catalog.entry_of(name)
     if artifact.manifest["revision"] != entry.revision:
         raise DishlensError(f"{name} was trained by another version of dishlens. Run `dishlens train {name}`.")
-    options = entry.defaults.model_validate(artifact.settings)
     with training_errors():
-        model = entry.load()(options, read_json(artifact.path / LAYOUT)["layout"])
+        model = entry.load()(options_of(artifact), read_json(artifact.path / LAYOUT)["layout"])
     try:
         model.load_state_dict(load_file(artifact.path / WEIGHTS))
     except (SafetensorError, FileNotFoundError) as error:
         raise DishlensError(f"{artifact.path} is damaged. Delete it and run `dishlens train {name}`.") from error
     return model.to(best_device()).eval()
+
+
+def options_of(artifact: TrainedModel) -> Options:
+    return catalog.entry_of(artifact.summary["name"]).defaults.model_validate(artifact.settings)
 
 
 def encoders_of(artifact: TrainedModel) -> list[EncoderSpec]:

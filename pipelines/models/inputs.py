@@ -72,7 +72,8 @@ def with_photos(
     for spec in encoders if photos else ():
         arrays.update(stored_features(workspace, spec, photos))
     rows = np.arange(len(photos))
-    return Pairs(rows, Photos(rows, arrays), with_texts(workspace, recipes))
+    recipes = with_texts(workspace, recipes)
+    return Pairs(rows, Photos(rows, arrays, recipes.embed), recipes)
 
 
 def _dataset_columns(dataset: DatasetVersion) -> tuple[Fetch, int]:

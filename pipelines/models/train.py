@@ -10,6 +10,7 @@ from pipelines.features.encoding import encoder_key
 from pipelines.models import catalog
 from pipelines.models.checkpoints import CheckpointFile
 from pipelines.models.files import save_model
+from pipelines.models.food_prompts import save_prompts
 from pipelines.models.warm_start import find_start
 from pipelines.progress import track
 from pipelines.store.artifacts import Spec
@@ -75,6 +76,7 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
     model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
     validation = model.validate(val) if len(val) else {}
     save_model(folder, model, VocabularyVersion.get(workspace, dataset.inputs["vocabulary"]))
+    save_prompts(workspace, folder, job.options)
     return {
         "name": job.name,
         "task": entry.task,

@@ -10,7 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from pipelines.dataset.schema import RecipeTable
-from pipelines.serving.inference import RecipeFinder, TitleWriter
+from pipelines.serving.finder import RecipeFinder
+from pipelines.serving.writer import TitleWriter
 from pipelines.store.files import state_of_files
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE

@@ -6,7 +6,7 @@ from dishlens.web import recipe_api
 from dishlens.web.layout import CurrentWorkspace, render
 from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
 from pipelines.serving import loaded
-from pipelines.serving.inference import MAP_SIDE
+from pipelines.serving.finder import MAP_SIDE
 from pipelines.store.kinds import TrainedModel
 from training.registry import TASKS
 

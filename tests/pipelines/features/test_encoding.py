@@ -7,7 +7,7 @@ import torch
 from pipelines.errors import DishlensError
 from pipelines.features import encoding
 from pipelines.features.backbones import backbone_of
-from pipelines.serving.inference import best_rows
+from pipelines.serving.finder import best_rows
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ from pipelines.models.evaluate import evaluate
 from pipelines.models.feature_plan import extract_features
 from pipelines.models.lookup import find_model
 from pipelines.models.train import train_model
-from pipelines.serving.inference import RecipeFinder, TitleWriter
+from pipelines.serving.finder import RecipeFinder
+from pipelines.serving.writer import TitleWriter
 from pipelines.store.files import read_json
 from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace

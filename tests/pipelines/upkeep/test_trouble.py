@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.serving.inference import RecipeFinder
+from pipelines.serving.finder import RecipeFinder
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Artifact
 from pipelines.store.workspace import Workspace

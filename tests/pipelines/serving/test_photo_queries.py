@@ -12,8 +12,9 @@ from pipelines.errors import DishlensError
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
-from pipelines.serving.inference import RecipeFinder, TitleWriter
-from pipelines.store.kinds import DatasetVersion
+from pipelines.serving.finder import RecipeFinder
+from pipelines.serving.writer import TitleWriter
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 
 
@@ -33,7 +34,7 @@ def photos(unseen):
     return sorted((unseen / "images").iterdir())
 
 
-def test_search_and_caption_from_the_command_line(cli, promoted, photos):
+def test_search_and_caption_from_the_command_line(cli, workspace, promoted, photos):
     lines = [json.loads(line) for line in cli("search", *photos[:2], "--top", 3, "--json").stdout.splitlines()]
     assert [line["photo"] for line in lines] == [str(photo) for photo in photos[:2]]
     assert [[result["title"].split()[0] for result in line["results"]] for line in lines] == [
@@ -41,7 +42,11 @@ def test_search_and_caption_from_the_command_line(cli, promoted, photos):
         ["spinach"] * 3,
     ]
     assert set(lines[0]["results"][0]) == {"id", "title", "score"}
-    assert json.loads(cli("caption", photos[3], "--json").stdout)["caption"].startswith("lemon soup")
+    titled = json.loads(cli("caption", photos[3], "--json").stdout)
+    assert titled["caption"].startswith("lemon soup")
+    assert [line["dish"] for line in (lines[0], titled)] == [None, None]  # These models cannot tell.
+    versions = [TrainedModel.current(workspace, task).key for task in ("retrieval", "captions")]
+    assert [line["model_version"] for line in (lines[0], titled)] == versions
 
 
 def test_train_and_evaluate_from_the_command_line(cli, dataset):

@@ -1,32 +1,33 @@
-"""Use trained models on new photos."""
+"""Rank recipes for a photo, for some words or for another recipe, and name a photo's ingredients."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from pipelines.errors import DishlensError, UsageError, training_errors
-from pipelines.features.encoding import encode_photos, ensure_encoder
-from pipelines.models.files import encoders_of, load_model
-from pipelines.models.lookup import choose_model
+from pipelines.models.files import encoders_of
+from pipelines.serving.predictor import Predictor, in_batches
 from pipelines.serving.recipe_index import content_key, stored_index
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
-from training.registry import MODELS, Task
+from training.registry import MODELS
 
 if TYPE_CHECKING:
     from PIL import Image
 
-    from training.data import Photos, Recipes
-    from training.model import Captioner, Model, Retriever
+    from pipelines.serving.ingredient_filter import IngredientFilter
+    from pipelines.serving.text_ranker import TextRanker
+    from training.data import Recipes
+    from training.model import Retriever
     from training.retrieval.san import StackedAttention
 
-PHOTOS_AT_ONCE = 64
 MAP_SIDE = 800
 
 log = logging.getLogger(__name__)
@@ -34,15 +35,24 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Match:
+    """`dish` is whether the photo shows food: None without a photo, or where no model can tell."""
+
     id: str
     title: str
     score: float
+    dish: bool | None = None
+    model_version: str | None = None
 
 
-def require_photos(paths: Sequence[PhotoFile]) -> None:
-    """Fail on an unusable photo before any model is loaded or any result is given."""
-    for path in paths:
-        read_photo(path, at_least=32)
+@dataclass(frozen=True)
+class Ingredient:
+    name: str
+    probability: float
+
+
+def require_query(words: str, with_: Sequence[str], without: Sequence[str], like: str | None) -> None:
+    if not (any(map(str.isalnum, words)) or with_ or without or like is not None):
+        raise UsageError("Say what to find: some words, an ingredient to require or rule out, or a recipe's id.")
 
 
 def best_rows(scores: np.ndarray, top: int) -> np.ndarray:
@@ -52,40 +62,7 @@ def best_rows(scores: np.ndarray, top: int) -> np.ndarray:
     return rows[np.argsort(-scores[rows], kind="stable")[:top]]
 
 
-class _Predictor:
-    """A trained model with its encoders. `name` may be `MODEL:variant`."""
-
-    def __init__(self, workspace: Workspace, task: Task, name: str | None) -> None:
-        self.workspace = workspace
-        model_name, _, self.variant = (name or "").strip().lower().partition(":")
-        self.artifact = choose_model(workspace, task, model_name or None)
-
-    @property
-    def name(self) -> str:
-        return f"{self.artifact.summary['name']}:{self.variant}".removesuffix(":")
-
-    @cached_property
-    def model(self) -> "Model":
-        model = load_model(self.artifact)
-        if self.variant and self.variant not in model.variants():
-            name = self.artifact.summary["name"]
-            raise UsageError(f"{name} has no variant `{self.variant}`. Use `--model {name}`.")
-        return model.variants()[self.variant] if self.variant else model
-
-    def encode(self, paths: Sequence[PhotoFile]) -> Iterator["Photos"]:
-        """The photos' features, some at a time. They are not stored."""
-        from training.data import Photos
-
-        encoders = [ensure_encoder(self.workspace, spec) for spec in encoders_of(self.artifact)]
-        for start in range(0, len(paths), PHOTOS_AT_ONCE):
-            some, arrays = paths[start : start + PHOTOS_AT_ONCE], {}
-            for encoder in encoders:
-                batches = list(encode_photos(encoder, some))
-                arrays.update({name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]})
-            yield Photos(np.arange(len(some)), arrays)
-
-
-class RecipeFinder(_Predictor):
+class RecipeFinder(Predictor):
     """Ranks the current dataset's recipes, or those of a table. They are indexed once, for any number of searches."""
 
     def __init__(
@@ -97,6 +74,7 @@ class RecipeFinder(_Predictor):
         encoding: str | None = None,
     ) -> None:
         super().__init__(workspace, "retrieval", name)
+        self.table = table
         self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table, columns, encoding)
         self.retriever = cast("Retriever", self.model)
         gallery = DatasetVersion.require(workspace).key if table is None else content_key(self.recipes)
@@ -105,11 +83,51 @@ class RecipeFinder(_Predictor):
 
     def search(self, paths: Sequence[PhotoFile], top: int) -> Iterator[list[Match]]:
         """Each photo's best recipes, best first."""
-        for photos in self.encode(paths):
-            for scores in self.retriever.search(photos, self.index):
-                rows = best_rows(scores, top)
-                best = self.recipes[rows]
-                yield list(map(Match, best.column("id"), best.column("title"), scores[rows].tolist()))
+        for some in in_batches(paths):
+            found = self.retriever.search(self.encode(some), self.index)
+            for scores, dish in zip(found, self.shows_food(some), strict=True):
+                yield self._matches(best_rows(scores, top), scores, dish)
+
+    def find(
+        self,
+        words: str = "",
+        with_: Sequence[str] = (),
+        without: Sequence[str] = (),
+        like: str | None = None,
+        top: int = 5,
+    ) -> list[Match]:
+        """The recipes that best fit the words, or are most like a recipe, of those with and without these foods."""
+        require_query(words, with_, without, like)
+        row = None if like is None else int(self.named([like]).rows[0])
+        passes = self._filter.test(with_, without) if with_ or without else lambda row: True
+        scores, rows = self._text_ranker.rank(words.strip(), row, " ".join(with_))
+        return self._matches(np.fromiter(islice(filter(passes, rows), min(top, len(rows))), int), scores)
+
+    def ingredients(self, paths: Sequence[PhotoFile]) -> Iterator[list[Ingredient]]:
+        """What each photo probably holds, likeliest first. Only training recipes vote, as in the report's score."""
+        from pipelines.models.inputs import split_of
+        from training.retrieval.ingredient_votes import predict_ingredients
+
+        voters = self.recipes if self.table else split_of(self.recipes, "train") or self.recipes
+        for some in in_batches(paths):
+            for scores in self.retriever.search(self.encode(some), self.index):
+                yield [Ingredient(*each) for each in predict_ingredients(scores[voters.rows], voters).items()]
+
+    def _matches(self, rows: np.ndarray, scores: np.ndarray, dish: bool | None = None) -> list[Match]:
+        found = zip(self.recipes[rows].column("id"), self.recipes[rows].column("title"), scores[rows], strict=True)
+        return [Match(recipe_id, title, float(score), dish, self.version) for recipe_id, title, score in found]
+
+    @cached_property
+    def _text_ranker(self) -> "TextRanker":
+        from pipelines.serving.text_ranker import TextRanker
+
+        return TextRanker(self.workspace, self.retriever, self.recipes, self.index)
+
+    @cached_property
+    def _filter(self) -> "IngredientFilter":
+        from pipelines.serving.ingredient_filter import IngredientFilter
+
+        return IngredientFilter(self.artifact, self.recipes)
 
     def named(self, ids: Sequence[str]) -> "Recipes":
         """The recipes with these ids, in that order."""
@@ -122,7 +140,7 @@ class RecipeFinder(_Predictor):
         return {recipe_id: row for row, recipe_id in enumerate(self.recipes.column("id"))}
 
     @cached_property
-    def explainer(self) -> _Predictor:
+    def explainer(self) -> Predictor:
         """The model that `explain` shows: this one if it has attention, else the strongest trained one that has."""
         if MODELS[self.artifact.summary["name"]].attends:
             return self
@@ -130,7 +148,7 @@ class RecipeFinder(_Predictor):
         for name, entry in reversed(MODELS.items()):
             if entry.attends and name in trained:
                 log.info("%s has no attention, so the maps are those of %s", self.artifact.summary["name"], name)
-                return _Predictor(self.workspace, "retrieval", name)
+                return Predictor(self.workspace, "retrieval", name)
         raise DishlensError("No model with attention has been trained yet. Run `dishlens train san-cosine` first.")
 
     def explain(self, path: PhotoFile, recipe_id: str) -> list["Image.Image"]:
@@ -141,7 +159,7 @@ class RecipeFinder(_Predictor):
         explainer, recipe = self.explainer, self.named([recipe_id])
         if explainer.artifact.summary["vocabulary"] != self.artifact.summary["vocabulary"]:
             recipe = translated(explainer.artifact, recipe)
-        (layers,) = cast("StackedAttention", explainer.model).attention_maps(next(explainer.encode([path])), recipe)
+        (layers,) = cast("StackedAttention", explainer.model).attention_maps(explainer.encode([path]), recipe)
         photo = read_photo(path, at_least=MAP_SIDE)
         photo.thumbnail((MAP_SIDE, MAP_SIDE))
         with training_errors():
@@ -168,12 +186,3 @@ class RecipeFinder(_Predictor):
                 "%d of the %d recipes in %s have no ingredient that the model knows.", unknown, len(table), path
             )
         return recipes
-
-
-class TitleWriter(_Predictor):
-    def __init__(self, workspace: Workspace, name: str | None = None) -> None:
-        super().__init__(workspace, "captions", name)
-
-    def caption(self, paths: Sequence[PhotoFile]) -> Iterator[str]:
-        for photos in self.encode(paths):
-            yield from cast("Captioner", self.model).caption(photos)

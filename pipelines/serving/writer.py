@@ -1,0 +1,23 @@
+"""Write titles for photos."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, cast
+
+from pipelines.errors import training_errors
+from pipelines.serving.predictor import Predictor, in_batches
+from pipelines.store.photos import PhotoFile
+from pipelines.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from training.model import Captioner
+
+
+class TitleWriter(Predictor):
+    def __init__(self, workspace: Workspace, name: str | None = None) -> None:
+        super().__init__(workspace, "captions", name)
+
+    def caption(self, paths: Sequence[PhotoFile]) -> Iterator[str]:
+        for some in in_batches(paths):
+            with training_errors():
+                titles = cast("Captioner", self.model).caption(self.encode(some))
+            yield from titles

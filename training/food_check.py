@@ -1,0 +1,52 @@
+"""Whether a photo shows food, by zero-shot classification. It learns nothing, so it holds for any dataset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def _prompts(subjects: str) -> tuple[str, ...]:
+    return tuple(f"a photo of {subject.strip()}." for subject in subjects.split(","))
+
+
+FOOD = _prompts("""
+    food, a dish on a plate, a home-cooked meal, a bowl of soup, a stew in a pot, a salad, roast meat, roast chicken,
+    grilled steak, cooked fish, cooked seafood, cooked vegetables, pasta, a bowl of noodles, a rice dish, a curry,
+    a Chinese dish, dumplings, sushi, fried food, a pizza, a sandwich, tacos, cooked eggs, porridge, bread, pastries,
+    a cake, a pie, cookies, a dessert, ice cream, candy, snacks, fruit, cheese, a sauce or dip, preserves in a jar,
+    spices and ingredients, food being cooked in a pan, a cocktail, a drink in a glass, a cup of tea or coffee,
+    a drink in a takeaway cup, a table laid with food
+""")
+OTHER = _prompts("""
+    a person, a face, a crowd, people playing a sport, a dog, a cat, a live bird, a wild animal, a farm animal,
+    a monkey, a reptile or frog, an insect or spider, an animal under water, a flower, a plant growing outdoors,
+    a landscape, the sea, the sky, a street, a building, a room, a shop, furniture, a car, a vehicle, a boat,
+    an aircraft, a machine, a tool, a weapon, an electronic device, a household appliance, a household object,
+    an empty container, clothing, shoes, jewellery, a toy, a musical instrument, sports equipment, a statue, a painting,
+    a sign, an object, a document, an invoice or receipt, handwriting, a page of text, a screenshot of a website,
+    a screenshot of an app, a chart or diagram, a map, a logo, an icon, an emblem, a cartoon, a barcode, a pattern,
+    a blank image, random noise
+""")
+SCALE = 100  # About SigLIP's own
+MARGIN = 0.0
+
+
+@dataclass(frozen=True)
+class FoodCheck:
+    """The vectors of the prompts `FOOD` and `OTHER`."""
+
+    food: np.ndarray
+    other: np.ndarray
+
+    def __call__(self, photos: np.ndarray) -> list[bool]:
+        return (self.log_odds(photos) > -MARGIN).tolist()
+
+    def log_odds(self, photos: np.ndarray) -> np.ndarray:
+        logits = (SCALE * _unit(photos) @ _unit(prompts).T for prompts in (self.food, self.other))
+        food, other = (np.logaddexp.reduce(each, axis=1) for each in logits)
+        return food - other
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
