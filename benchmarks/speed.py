@@ -29,7 +29,8 @@ from pipelines.features.encoding import encode_photos, ensure_encoder, open_enco
 from pipelines.serving.finder import best_rows
 from pipelines.store.workspace import Workspace
 from training.data import Photos, Recipes
-from training.devices import best_device, low_precision
+from training.devices import low_precision
+from training.hardware import choose_device
 from training.registry import MODELS
 
 RECIPES, INGREDIENTS, REGIONS, CHANNELS = 61_139, 5_990, 196, 512  # As published
@@ -38,7 +39,7 @@ WORDS, LONGEST_TITLE, POOLED = 2_000, 10, 4_096
 PHOTO_SIZE, PHOTO_COUNT = (274, 169), 96
 ROUNDS = 3
 
-DEVICE = best_device()
+DEVICE = torch.device(choose_device("auto"))
 random = np.random.default_rng(0)
 
 Side = tuple[Callable[[], Any], int]  # A job, and how many items it does
@@ -181,7 +182,7 @@ def features(folder: Path | None) -> None:
         network = timm.create_model(workspace.settings.features.backbone, num_classes=0).eval()
         save_file(network.state_dict(), root / "random.safetensors")
         artifact = ensure_encoder(workspace, backbone_of(workspace))
-        encoder, network = open_encoder(artifact), network.to(DEVICE)
+        encoder, network = open_encoder(artifact, DEVICE.type), network.to(DEVICE)
         pixels = torch.stack([encoder.prepare(Image.open(path).convert("RGB")) for path in paths]).to(DEVICE)
         loader = DataLoader(PlainPhotos(paths, encoder.spec.size), batch_size=32, num_workers=2)
 
@@ -191,7 +192,7 @@ def features(folder: Path | None) -> None:
                     encoder.forward(batch)
 
         def from_files() -> np.ndarray:
-            return np.concatenate([batch["grid"] for batch in encode_photos(artifact, paths)])
+            return np.concatenate([batch["grid"] for batch in encode_photos(artifact, paths, DEVICE.type)])
 
         def plain_loop() -> Tensor:
             return torch.cat([network.forward_features(batch.to(DEVICE)).cpu() for batch in loader])

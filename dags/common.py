@@ -19,7 +19,7 @@ from airflow.sdk.exceptions import AirflowSkipException
 
 from dags.notifiers import MailNotifier, WorkspaceNotifier, clear_notice
 from pipelines.errors import GateError, UsageError
-from pipelines.flow import BUILD, Stage
+from pipelines.flow import BUILD, PRESET, Stage
 from pipelines.settings import load_settings
 from pipelines.settings.airflow import NEVER
 from pipelines.store.workspace import Workspace, locate
@@ -61,7 +61,7 @@ def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.AL
     for stage in (stage for stage in stages if stage.wanted(SETTINGS)):
         queue: dict[str, Any] = {"queue": GPU_QUEUE} if stage.gpu else {}
         call = task(task_id=stage.name, trigger_rule=rule, multiple_outputs=False, **queue)(_runner(stage))
-        needed = {name: outputs[name] for name in stage.needs}
+        needed = {name: outputs[name] for name in (*stage.needs, PRESET) if name in outputs}
         output = call.partial(**needed).expand(item=outputs[stage.each]) if stage.each else call(**needed)
         chain(*list(outputs.values())[-1:], output)
         outputs[stage.name] = output
@@ -73,7 +73,7 @@ def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.AL
 def _runner(stage: Stage) -> Callable[..., Any]:
     def run(**given: Any) -> Any:
         names = [*stage.needs, "item"] if stage.each else stage.needs
-        return stage.run(Workspace(), *(given[name] for name in names))
+        return stage.run(Workspace(preset=given.get(PRESET)), *(given[name] for name in names))
 
     return run
 

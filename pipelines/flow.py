@@ -40,9 +40,10 @@ BUILD = (
     Stage("gate", "dataset.gate.stage:publish", ("dataset",), makes=DatasetVersion),
 )
 
-DATASET, MODELS = "current_dataset", "choose_models"
+DATASET, PRESET, MODELS = "current_dataset", "choose_preset", "choose_models"
 RETRAIN = (
     Stage(DATASET, "dataset.gate.stage:hold_dataset", makes=DatasetVersion),
+    Stage(PRESET, "models.catalog:chosen_preset", gpu=True),  # Later tasks keep to it, on whichever machine they run.
     Stage(MODELS, "models.catalog:chosen_models", gpu=True),
     Stage("plan_features", "models.feature_plan:plan_shards", (DATASET, MODELS), gpu=True),
     Stage("features", "features.stage:extract_shard", each="plan_features", gpu=True),

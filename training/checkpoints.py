@@ -21,13 +21,13 @@ def save_state(run: Run, state: dict[str, Any]) -> None:
         run.checkpoint.save(file.getvalue())
 
 
-def load_state(run: Run, device: torch.device) -> dict[str, Any] | None:
+def load_state(run: Run) -> dict[str, Any] | None:
     """What was last saved, if anything usable was."""
     saved = run.checkpoint.load() if run.checkpoint else None
     if saved is None:
         return None
     try:
-        state = torch.load(io.BytesIO(saved), map_location=device, weights_only=True)
+        state = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True)
     except Exception:  # A damaged archive raises many unrelated types.
         log.warning("The checkpoint of %s is damaged, so training starts again.", run.name)
         return None

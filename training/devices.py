@@ -1,4 +1,4 @@
-"""Where networks run, and in what precision."""
+"""Make the most of a device: mixed precision, pinned memory and oneDNN. `hardware` chooses the device."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,18 +6,13 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
+from training.hardware import precision_of
+
 LEAST_PRODUCT = 2**26  # Multiplications. Below this, oneDNN's set-up for each new shape outweighs its speed.
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than 32 bits."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return precision_of(device.type) == "bfloat16"
 
 
 def has_onednn(device: torch.device) -> bool:
@@ -28,11 +23,9 @@ def has_onednn(device: torch.device) -> bool:
 
 def low_precision(device: torch.device, *, enabled: bool = True) -> torch.autocast:
     """Run in bfloat16 where the hardware has it. Older GPUs use float16, but not to train: gradients would vanish."""
-    native = has_bfloat16(device)
-    if device.type == "cuda" and not native:
-        suits = not torch.is_grad_enabled() and torch.cuda.get_device_capability(device) >= (7, 0)
-        return torch.autocast("cuda", torch.float16, enabled=enabled and suits)
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
+    if precision_of(device.type) == "float16":
+        return torch.autocast(device.type, torch.float16, enabled=enabled and not torch.is_grad_enabled())
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and has_bfloat16(device))
 
 
 @contextmanager

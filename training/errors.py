@@ -9,6 +9,6 @@ class CollapseError(TrainingError):
     """A run ended in a state from which it learns nothing."""
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: Exception | str) -> str:
     """The gist of a library's error."""
     return str(error).strip().partition("\n")[0] or type(error).__name__

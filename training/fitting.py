@@ -3,7 +3,6 @@
 import torch
 
 from training.data import Pairs
-from training.devices import best_device
 from training.model import Curve, Model, Run
 from training.options import Options
 from training.registry import ModelEntry
@@ -12,5 +11,5 @@ from training.registry import ModelEntry
 def fit_model(entry: ModelEntry, options: Options, train: Pairs, val: Pairs, run: Run) -> tuple[Model, Curve]:
     torch.manual_seed(run.seed)
     kind = entry.load()
-    model = kind(options, kind.plan(options, train)).to(best_device()).eval()
+    model = kind(options, kind.plan(options, train)).to(run.device).eval()
     return model, model.fit(train, val, run)

@@ -150,7 +150,7 @@ class Trainer:
         save_state(self.run, {"curve": self.curve, "best": self.best, **state})
 
     def _resume(self) -> None:
-        state = load_state(self.run, self.model.device)
+        state = load_state(self.run)
         if state is None:
             return
         self.model.load_state_dict(state["weights"])

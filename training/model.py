@@ -37,6 +37,7 @@ class Run:
     checkpoint: Checkpoint | None = None
     track: Callable[[Any, str], Iterable[Any]] = lambda items, description: items
     start: Callable[["Model"], bool] | None = None
+    device: str = "cpu"
 
 
 class Model(nn.Module, ABC):

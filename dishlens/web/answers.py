@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pipelines.serving.inference import Match, RecipeFinder
 from pydantic import BaseModel, Field
 
 from dishlens.web.uploads import MAX_UPLOAD
-from pipelines.serving.inference import Match, RecipeFinder
 
 
 class Answer(BaseModel):

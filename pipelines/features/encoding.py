@@ -48,15 +48,15 @@ def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> EncoderWeights:
 
 
 @lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.
-def open_encoder(artifact: EncoderWeights) -> "Encoder":
+def open_encoder(artifact: EncoderWeights, device: str) -> "Encoder":
     spec = EncoderSpec.model_validate(artifact.settings)
     with training_errors():
-        return encoder_class(spec)(spec, artifact.path)
+        return encoder_class(spec)(spec, artifact.path, device)
 
 
-def encode_photos(artifact: EncoderWeights, paths: Sequence[PhotoFile]) -> Iterator[dict[str, np.ndarray]]:
+def encode_photos(artifact: EncoderWeights, paths: Sequence[PhotoFile], device: str) -> Iterator[dict[str, np.ndarray]]:
     """The photos' features, batch by batch. Threads decode the next photos while the network works."""
-    encoder = open_encoder(artifact)
+    encoder = open_encoder(artifact, device)
     size = encoder.batch_size
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool, training_errors():
         waiting: deque[list[Future[Any]]] = deque()

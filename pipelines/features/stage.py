@@ -34,7 +34,7 @@ def extract_shard(workspace: Workspace, shard: Shard) -> None:
     except FileNotFoundError:  # A plan is removed once it is done.
         return
     encoder = EncoderWeights.get(workspace, shard["encoder"])
-    batches = encode_photos(encoder, [workspace.root / photo for photo in photos])
+    batches = encode_photos(encoder, [workspace.root / photo for photo in photos], workspace.settings.active_device)
     FeatureStore(workspace, encoder.key).add([_item(photo) for photo in photos], batches)
     plan.unlink(missing_ok=True)
 
@@ -48,14 +48,15 @@ def stored_features(workspace: Workspace, spec: EncoderSpec, photos: Sequence[st
 def plan_photos(workspace: Workspace, spec: EncoderSpec, photos: Sequence[str]) -> list[Shard]:
     encoder = ensure_encoder(workspace, spec)
     paths = {_item(photo): photo for photo in photos}
-    missing = [paths[item] for item in FeatureStore(workspace, encoder.key).missing(paths)]
+    store = FeatureStore(workspace, encoder.key)
+    missing = [paths[item] for item in store.missing(paths)]
     if missing:
         log.info("Computing %s features of %s photos at %d px", spec.name, f"{len(missing):,}", spec.size)
     size = max(workspace.settings.features.shard_size, math.ceil(len(missing) / MOST_SHARDS))
     shards = []
     for start in range(0, len(missing), size):
         part = missing[start : start + size]
-        shards.append({"encoder": encoder.key, "photos": digest_of(part)})
+        shards.append({"encoder": encoder.key, "photos": digest_of([store.computed_on, part])})
         write_json(_plan_file(workspace, shards[-1]), {"photos": part})
     return shards
 

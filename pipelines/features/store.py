@@ -1,6 +1,7 @@
 """Computed features: for each encoder, immutable shards that hold a row per item in half precision.
 
-An item is known by the SHA-256 of its content, so it is computed once, whichever datasets hold it.
+An item is known by the SHA-256 of its content, so it is computed once, whichever datasets hold it. A CPU's vectors
+differ from a GPU's, so each shard says on what it was computed, and a machine reads only those that are like its own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,9 +18,11 @@ from pipelines.store.artifacts import KEY, MANIFEST, Spec
 from pipelines.store.files import digest_of
 from pipelines.store.kinds import FeatureShard
 from pipelines.store.workspace import Workspace
+from training.hardware import precision_of
 
 ITEMS = "items.txt"
 ROWS_AT_ONCE = 64
+PLAIN = "cpu-float32"
 
 
 @dataclass(frozen=True)
@@ -55,28 +58,38 @@ class FeatureStore:
         self.encoder_key = encoder_key
         self.folder = workspace.root / "features" / encoder_key
 
+    @property
+    def computed_on(self) -> str:
+        """This machine's device and precision, such as `cuda-bfloat16`."""
+        device = self.workspace.settings.active_device
+        return f"{device}-{precision_of(device)}"
+
     def missing(self, items: Iterable[str]) -> list[str]:
         """The distinct items that no shard holds, sorted."""
         with self.workspace.in_use():
-            return sorted(set(items).difference(self._places(self._shards())))
+            return sorted(set(items).difference(self._places(self._own_shards())))
 
     def add(self, items: Sequence[str], batches: Iterable[Mapping[str, np.ndarray]]) -> None:
         """Store the items' rows as one shard. If it exists, or another worker makes it, `batches` is not read."""
+        self._add(items, batches, self.computed_on)
 
+    def _add(self, items: Sequence[str], batches: Iterable[Mapping[str, np.ndarray]], computed_on: str | None) -> None:
         def write(folder: Path) -> dict[str, Any]:
             (folder / ITEMS).write_text("\n".join(items))
             for batch in batches:
                 for name, rows in batch.items():
                     _append(folder / f"{name}.npy", rows, len(items))
-            return {"rows": len(items)}
+            return {"rows": len(items), "computed_on": computed_on}
 
         inputs = {"encoder": self.encoder_key, "items": digest_of(list(items))}
+        if computed_on not in (PLAIN, None):  # The others keep the keys that they had before shards said this.
+            inputs["computed_on"] = computed_on
         spec = Spec(FeatureShard, 1, inputs, subfolder=self.encoder_key)
         artifacts.ensure(self.workspace, spec, write)
 
     def open(self, items: Sequence[str]) -> dict[str, StoredRows]:
         """Each named array, with row i for item i. Every item must have been added."""
-        shards = self._shards()
+        shards = self._own_shards()
         known = self._places(shards)
         places = np.array([known[item] for item in items])
         names = (Path(file) for file in FeatureShard(shards[0]).manifest["files"] if file != ITEMS)
@@ -91,12 +104,17 @@ class FeatureStore:
                 arrays = {file.stem: _map(file) for file in shard.glob("*.npy")}
                 parts = np.array_split(kept, -(-len(kept) // ROWS_AT_ONCE))
                 batches = ({name: array[rows] for name, array in arrays.items()} for rows in parts)
-                self.add([items[row] for row in kept], batches)
+                self._add([items[row] for row in kept], batches, _computed_on(shard))
             if len(kept) < len(items):
                 artifacts.discard(self.workspace, shard)
 
     def _shards(self) -> list[Path]:
         return sorted(path.parent for path in self.folder.glob(f"*/{MANIFEST}"))
+
+    def _own_shards(self) -> list[Path]:
+        """Old shards do not say on what they were computed. A CPU takes them for its own, and a GPU soon redoes them."""
+        own = {self.computed_on, None} if self.computed_on.startswith("cpu") else {self.computed_on}
+        return [shard for shard in self._shards() if _computed_on(shard) in own]
 
     @staticmethod
     def _places(shards: Sequence[Path]) -> dict[str, tuple[int, int]]:
@@ -111,6 +129,10 @@ def feature_stores(workspace: Workspace) -> list[FeatureStore]:
 
 def items_in(shard: Path) -> list[str]:
     return (shard / ITEMS).read_text().split()
+
+
+def _computed_on(shard: Path) -> str | None:
+    return FeatureShard(shard).summary.get("computed_on")
 
 
 def _append(path: Path, rows: np.ndarray, total: int) -> None:

@@ -34,7 +34,7 @@ def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.
     items = list(map(text_item, texts))
     if missing := store.missing(items):
         log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder)
-        tower = _open(_ensure_tower(workspace, spec))
+        tower = _open(_ensure_tower(workspace, spec), workspace.settings.active_device)
         text_of, size = dict(zip(items, texts, strict=True)), workspace.settings.features.shard_size
         for start in track(range(0, len(missing), size), "Text shards"):
             shard = missing[start : start + size]
@@ -44,7 +44,7 @@ def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.
 
 def encode_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
     """The same rows for a query, which must neither download nor store anything."""
-    tower = _open(EncoderWeights.get(workspace, _tower_spec(encoder).key).path)
+    tower = _open(EncoderWeights.get(workspace, _tower_spec(encoder).key).path, workspace.settings.active_device)
     return np.concatenate([batch[ARRAY] for batch in _batches(tower, list(texts))])
 
 
@@ -73,10 +73,10 @@ def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _open(folder: Path) -> "TextTower":
+def _open(folder: Path, device: str) -> "TextTower":
     from training.encoders.towers import TextTower
 
-    return TextTower(folder)
+    return TextTower(folder, device)
 
 
 def _batches(tower: "TextTower", texts: list[str]) -> Iterator[dict[str, np.ndarray]]:

@@ -6,12 +6,13 @@ from typing import Any
 from pipelines.errors import UsageError
 from pipelines.features import local_weights
 from pipelines.features.backbones import backbone_of
-from pipelines.settings.training import describe_unknown, has_gpu
+from pipelines.settings import GPU_PRESET
+from pipelines.settings.training import describe_unknown
 from pipelines.store.kinds import TuningResult
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options
-from training.registry import MODELS, ModelEntry
+from training.registry import MODELS, ModelEntry, Preset
 from training.tower_options import TowerOptions
 
 BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU
@@ -21,6 +22,10 @@ def entry_of(name: str) -> ModelEntry:
     if name not in MODELS:
         raise UsageError(f"Unknown model: {describe_unknown(name)}.")
     return MODELS[name]
+
+
+def chosen_preset(workspace: Workspace) -> Preset:
+    return workspace.settings.active_preset
 
 
 def chosen_models(workspace: Workspace, names: Iterable[str] | None = None) -> list[str]:
@@ -35,7 +40,7 @@ def _default_models(workspace: Workspace) -> tuple[str, ...]:
     """With a GPU the best models join in, unless the user has chosen models or the `cpu` preset."""
     train = workspace.settings.train
     is_open = "default_models" not in train.model_fields_set and not _is_demo(workspace)
-    if is_open and workspace.settings.active_preset != "cpu" and has_gpu():
+    if is_open and workspace.settings.active_preset == GPU_PRESET:
         return *train.default_models, *BEST_MODELS
     return train.default_models
 

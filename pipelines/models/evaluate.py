@@ -93,7 +93,7 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Model
             log.info("Evaluating %s on %s pairs", name, f"{len(gallery):,}")
             pairs = with_photos(workspace, test, encoders_of(model))
             with training_errors():
-                loaded = load_model(model)
+                loaded = load_model(model, workspace.settings.active_device)
                 results = evaluate_model(name, loaded, pairs, seed=seed, **sizes)
                 if isinstance(loaded, Retriever) and train and not MODELS[name].attends:  # Attention is too slow.
                     scores = evaluate_ingredients(loaded, with_texts(workspace, train), pairs[: sizes["queries"]])

@@ -23,19 +23,17 @@ def save_model(folder: Path, model: "Model", vocabulary: VocabularyVersion) -> N
     from safetensors.torch import save
 
     write_json(folder / LAYOUT, {"layout": model.layout})
-    state = {name: value.contiguous() for name, value in model.state_dict().items()}
+    state = {name: value.cpu().contiguous() for name, value in model.state_dict().items()}
     (folder / WEIGHTS).write_bytes(save(state, metadata={"format_version": str(FORMAT_VERSION)}))
     (folder / VOCABULARY).mkdir()
     for name in VOCABULARY_FILES:
         shutil.copyfile(vocabulary.path / name, folder / VOCABULARY / name)
 
 
-def load_model(artifact: TrainedModel) -> "Model":
+def load_model(artifact: TrainedModel, device: str) -> "Model":
     """The trained model, ready to use, whatever the settings say by now."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
-
-    from training.devices import best_device
 
     name = artifact.summary["name"]
     entry = catalog.entry_of(name)
@@ -47,7 +45,7 @@ def load_model(artifact: TrainedModel) -> "Model":
         model.load_state_dict(load_file(artifact.path / WEIGHTS))
     except (SafetensorError, FileNotFoundError) as error:
         raise DishlensError(f"{artifact.path} is damaged. Delete it and run `dishlens train {name}`.") from error
-    return model.to(best_device()).eval()
+    return model.to(device).eval()
 
 
 def options_of(artifact: TrainedModel) -> Options:

@@ -87,7 +87,9 @@ def _validate(workspace: Workspace, model: TrainedModel, dataset_key: str) -> Va
             return {}
         log.info("Scoring the promoted %s on the new validation data", model.summary["name"])
         with training_errors():
-            return load_model(model).validate(with_photos(workspace, val, encoders_of(model)))
+            return load_model(model, workspace.settings.active_device).validate(
+                with_photos(workspace, val, encoders_of(model))
+            )
 
     spec = Spec(ValidationScores, 1, {"dataset": dataset_key, "model": model.key})
     return artifacts.ensure(workspace, spec, write)

@@ -73,7 +73,8 @@ def _train(workspace: Workspace, job: Job, checkpoint: CheckpointFile, folder: P
     train, val = splits_of(workspace, dataset, job)
     start = find_start(workspace, job.spec, dataset) if job.warm else None
     log.info("Training %s on %s pairs", job.name, f"{len(train):,}")
-    model, curve = fit_model(entry, job.options, train, val, Run(job.name, job.seed, checkpoint, track, start))
+    run = Run(job.name, job.seed, checkpoint, track, start, workspace.settings.active_device)
+    model, curve = fit_model(entry, job.options, train, val, run)
     validation = model.validate(val) if len(val) else {}
     save_model(folder, model, VocabularyVersion.get(workspace, dataset.inputs["vocabulary"]))
     save_prompts(workspace, folder, job.options)

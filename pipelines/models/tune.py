@@ -91,7 +91,7 @@ def _try(workspace: Workspace, job: Job, checkpoint: CheckpointFile) -> TrialSum
             f"A search needs at least {FEWEST_VALIDATION_PAIRS} validation pairs to choose by, and the dataset has "
             f"{len(val)}. Import or crawl more recipes, or train {job.name} as it is."
         )
-    run = Run(job.name, job.seed, checkpoint, track)
+    run = Run(job.name, job.seed, checkpoint, track, device=workspace.settings.active_device)
     try:
         model, _ = fit_model(catalog.entry_of(job.name), job.options, train, val, run)
     except CollapseError as error:  # Some draws are bound to be bad; that is a result.

@@ -32,7 +32,7 @@ class WarmStart:
         from training.warm_start import carry_over
 
         name, bits = self.earlier.summary["name"], (_ids(self.earlier.path / VOCABULARY), _ids(self.dataset.path))
-        if carry_over(load_model(self.earlier), model, *bits):
+        if carry_over(load_model(self.earlier, "cpu"), model, *bits):
             self.used = self.earlier.key
             log.info("%s starts from its version %s", name, self.used)
         else:

@@ -16,12 +16,12 @@ PHOTOS_AT_ONCE = 64
 Features = dict[str, np.ndarray]
 
 
-def features_of(encoder: EncoderWeights, photos: Sequence[PhotoFile]) -> Features:
+def features_of(encoder: EncoderWeights, photos: Sequence[PhotoFile], device: str) -> Features:
     """The encoder's named arrays, with a row for each photo."""
-    latest = _latest(encoder)
+    latest = _latest(encoder, device)
     keys = [hashlib.sha256(each if isinstance(each, bytes) else photo_bytes(each)).digest() for each in photos]
     if new := {key: photo for key, photo in zip(keys, photos, strict=True) if key not in latest}:
-        batches = encode_photos(encoder, list(new.values()))
+        batches = encode_photos(encoder, list(new.values()), device)
         rows = (dict(zip(batch, row, strict=True)) for batch in batches for row in zip(*batch.values(), strict=True))
         latest.update(zip(new, rows, strict=True))
     for key in keys:
@@ -33,5 +33,5 @@ def features_of(encoder: EncoderWeights, photos: Sequence[PhotoFile]) -> Feature
 
 
 @lru_cache(maxsize=3)
-def _latest(encoder: EncoderWeights) -> OrderedDict[bytes, Features]:
+def _latest(encoder: EncoderWeights, device: str) -> OrderedDict[bytes, Features]:
     return OrderedDict()

@@ -50,9 +50,13 @@ class Predictor:
     def version(self) -> str:
         return self.artifact.key
 
+    @property
+    def device(self) -> str:
+        return self.workspace.settings.active_device
+
     @cached_property
     def model(self) -> "Model":
-        model = load_model(self.artifact)
+        model = load_model(self.artifact, self.device)
         if self.variant and self.variant not in model.variants():
             name = self.artifact.summary["name"]
             raise UsageError(f"{name} has no variant `{self.variant}`. Use `--model {name}`.")
@@ -63,7 +67,7 @@ class Predictor:
 
         arrays = {}
         for spec in encoders_of(self.artifact):
-            arrays.update(features_of(ensure_encoder(self.workspace, spec), paths))
+            arrays.update(features_of(ensure_encoder(self.workspace, spec), paths, self.device))
         return Photos(np.arange(len(paths)), arrays, partial(encode_texts, self.workspace))
 
     def shows_food(self, paths: Sequence[PhotoFile]) -> list[bool | None]:
@@ -71,7 +75,9 @@ class Predictor:
         if self._food_check is None:
             return [None] * len(paths)
         encoder, check = self._food_check
-        return [each for some in in_batches(paths) for each in check(features_of(encoder, some)["embedding"])]
+        return [
+            each for some in in_batches(paths) for each in check(features_of(encoder, some, self.device)["embedding"])
+        ]
 
     @cached_property
     def _food_check(self) -> tuple[EncoderWeights, FoodCheck] | None:

@@ -6,22 +6,27 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from pipelines.errors import DishlensError
+from pipelines.errors import DishlensError, training_errors
 from pipelines.settings.airflow import AirflowSettings
 from pipelines.settings.base import Section
 from pipelines.settings.crawl import CrawlSettings, SourceSettings
 from pipelines.settings.dataset import DatasetSettings, GateSettings, VocabularySettings
 from pipelines.settings.mistakes import explain, syntax_hint
 from pipelines.settings.studies import FinetuneSettings, StudySettings
-from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings, has_gpu
+from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings
 from pipelines.text import read_text
+from training.hardware import DeviceSetting, choose_device
 from training.registry import Preset
 
 FILE_NAME = "dishlens.toml"
+GPU_PRESET: Preset = "gpu"
 
 
 class Settings(Section):
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds training and evaluation.")
+    device: DeviceSetting = Field(
+        default="auto", description="Where networks run: `cpu`, `cuda` or `mps`. `auto` is `cuda` where that works."
+    )
     preset: Literal["auto", "cpu", "paper"] = Field(
         default="auto", description="Sizes of features and models. `auto` is the papers' sizes with a GPU, else `cpu`."
     )
@@ -39,11 +44,25 @@ class Settings(Section):
     airflow: AirflowSettings = Field(default_factory=AirflowSettings)
 
     @property
+    def active_device(self) -> str:
+        """The type of torch device that this machine computes on. Where there may be a GPU, asking loads torch."""
+        with training_errors():
+            return choose_device(self.device)
+
+    @property
+    def possible_presets(self) -> tuple[Preset, ...]:
+        """One, or two where the machine decides: the preset without a GPU, and that with one."""
+        if self.preset != "auto":
+            return (self.preset,)
+        if self.device == "auto":
+            return "cpu", GPU_PRESET
+        return ("cpu" if self.device == "cpu" else GPU_PRESET,)
+
+    @property
     def active_preset(self) -> Preset:
         """The preset that applies on this machine."""
-        if self.preset == "auto":
-            return "gpu" if has_gpu() else "cpu"
-        return self.preset
+        first, *others = self.possible_presets
+        return others[0] if others and self.active_device != "cpu" else first
 
 
 def load_settings(workspace_root: Path) -> Settings:

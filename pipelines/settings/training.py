@@ -1,7 +1,5 @@
 """Settings of features, models and evaluation."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, create_model, field_validator
@@ -85,9 +83,3 @@ class EvaluateSettings(Section):
 
 def describe_unknown(name: str) -> str:
     return f"there is no model `{name}`; choose from {', '.join(sorted(MODELS))}"
-
-
-def has_gpu() -> bool:
-    """Whether this process sees an NVIDIA GPU. Asking torch would take seconds."""
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    return not hidden and any(Path("/dev").glob("nvidia[0-9]*"))

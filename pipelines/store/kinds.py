@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from pipelines.store.artifacts import Artifact, Retention
 from pipelines.store.workspace import Workspace
@@ -81,7 +81,12 @@ class EncoderWeights(Artifact[Named]):
     retention = Retention.INPUT
 
 
-class FeatureShard(Artifact[Mapping[str, int]]):
+class ShardSummary(TypedDict):
+    rows: int
+    computed_on: NotRequired[str | None]  # The device and precision
+
+
+class FeatureShard(Artifact[ShardSummary]):
     """The vectors of photos and texts, in a folder for each encoder."""
 
     folder = "features/*"

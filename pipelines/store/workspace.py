@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from pipelines.errors import DishlensError
 from pipelines.settings import Settings, load_settings
 from pipelines.store.files import read_json, write_json
+from training.registry import Preset
 
 ENVIRONMENT_VARIABLE = "DISHLENS_WORKSPACE"
 
@@ -25,10 +26,14 @@ def locate(folder: Path | None = None) -> Path:
 
 
 class Workspace:
-    """A workspace, created on first use. Paths stored in it are relative, so it can be moved."""
+    """A workspace, created on first use. Paths stored in it are relative, so it can be moved.
 
-    def __init__(self, folder: Path | None = None) -> None:
+    A `preset` replaces that of the settings, so that a machine can follow another's choice.
+    """
+
+    def __init__(self, folder: Path | None = None, preset: Preset | None = None) -> None:
         self.root = locate(folder)
+        self._overrides = {"preset": preset} if preset else {}
         self._is_exclusive = False
         marker = self.root / "workspace.json"
         if marker.exists():
@@ -40,7 +45,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.root)
+        return load_settings(self.root).model_copy(update=self._overrides)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:

@@ -60,7 +60,8 @@ class Bench:
         missing, size = store.missing(paths), self.workspace.settings.features.shard_size
         for start in track(range(0, len(missing), size), f"{self.label}, feature shards"):
             items = missing[start : start + size]
-            batches = encode_photos(ensure_encoder(self.workspace, self.backbone), [paths[item] for item in items])
+            encoder = ensure_encoder(self.workspace, self.backbone)
+            batches = encode_photos(encoder, [paths[item] for item in items], self.workspace.settings.active_device)
             store.add(items, ({"pooled": batch["pooled"]} for batch in batches))
         return {item: row for row, item in enumerate(paths)}, store.open(list(paths))["pooled"][np.arange(len(paths))]
 
@@ -75,7 +76,7 @@ class Bench:
     def _train_and_score(self, corpus: Corpus, seed: int, checkpoint: CheckpointFile) -> dict[str, Any]:
         train, val = self._pairs(corpus.train), self._pairs(corpus.val)
         test = self._pairs([Sample(each.path, each.item, each.captions[:1]) for each in corpus.test])
-        run = Run(CAPTIONER, seed, checkpoint, track)
+        run = Run(CAPTIONER, seed, checkpoint, track, device=self.workspace.settings.active_device)
         log.info("%s: training captioner %d on %s captions", self.label, seed, f"{len(train):,}")
         model, _ = fit_model(catalog.entry_of(CAPTIONER), _options(self.workspace), train, val, run)
         assert isinstance(model, Captioner)

@@ -69,11 +69,18 @@ def _models_of(workspace: Workspace, dataset: DatasetVersion | None) -> list[Tra
     return list({m.summary["name"]: m for m in models if dataset and m.inputs["dataset"] == dataset.key}.values())
 
 
+def _wanted_models(workspace: Workspace, dataset_key: str) -> dict[str, TrainedModel | None]:
+    """Those of the preset that has most trained. Only torch knows of a GPU, and another machine may do the training."""
+    views = (Workspace(workspace.root, preset) for preset in workspace.settings.possible_presets)
+    found = ({name: find_model(view, dataset_key, name) for name in chosen_models(view)} for view in views)
+    return max(found, key=lambda models: sum(map(bool, models.values())))
+
+
 def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
     """What `run` would redo."""
     vocabulary_key = vocabulary_spec(workspace, snapshot).key
     dataset_key = dataset_spec(workspace, snapshot, vocabulary_key).key
-    models = {name: find_model(workspace, dataset_key, name) for name in chosen_models(workspace)}
+    models = _wanted_models(workspace, dataset_key)
     evaluation, report = Evaluation.current(workspace), Report.current(workspace)
     trained = [model.key for model in models.values() if model]
     scored = evaluation and all(models.values()) and has_scored(workspace, evaluation, dataset_key, trained)

@@ -117,8 +117,8 @@ def load_weights(trunk: Trunk, path: Path) -> None:
 class Backbone(Encoder):
     """Gives `grid` and `pooled`. The grid covers the photo's `seen_box`, row by row."""
 
-    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
-        super().__init__(spec, folder)
+    def __init__(self, spec: EncoderSpec, folder: Path, device: str) -> None:
+        super().__init__(spec, folder, device)
         self.trunk = build_trunk(spec.name, spec.size, pretrained=False)
         load_weights(self.trunk, folder / WEIGHTS)
         self.trunk.eval().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]

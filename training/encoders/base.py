@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from training.devices import best_device, low_precision, stack_on
+from training.devices import low_precision, stack_on
 from training.errors import TrainingError, first_line
 from training.options import EncoderSpec
 
@@ -19,9 +19,9 @@ log = logging.getLogger(__name__)
 class Encoder(ABC):
     """Turns photos into named arrays. `fetch` fills a folder once; from then on the encoder is opened from it."""
 
-    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
+    def __init__(self, spec: EncoderSpec, folder: Path, device: str) -> None:
         self.spec = spec
-        self.device = best_device()
+        self.device = torch.device(device)
         self.batch_size = 8 if self.device.type == "cpu" else 64  # A small batch stays in the CPU's cache.
 
     @classmethod

@@ -13,7 +13,7 @@ import transformers
 from PIL import Image
 from torch import Tensor, nn
 
-from training.devices import best_device, low_precision
+from training.devices import low_precision
 from training.encoders.base import Encoder
 from training.errors import TrainingError, first_line
 from training.options import EncoderSpec
@@ -79,8 +79,8 @@ def _is_siglip(tower: Any) -> bool:
 class PhotoTower(Encoder):
     """Gives `embedding`. The whole photo is scaled to a square."""
 
-    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
-        super().__init__(spec, folder)
+    def __init__(self, spec: EncoderSpec, folder: Path, device: str) -> None:
+        super().__init__(spec, folder, device)
         self.tower = _open_tower(folder, self.device)
         self.tower.use_head = False
         preprocessing = json.loads((folder / PREPROCESSING).read_text())
@@ -110,8 +110,8 @@ class PhotoTower(Encoder):
 class TextTower:
     """Turns texts into vectors. `fetch` fills a folder once; from then on the tower is opened from it."""
 
-    def __init__(self, folder: Path) -> None:
-        self.device = best_device()
+    def __init__(self, folder: Path, device: str) -> None:
+        self.device = torch.device(device)
         self.batch_size = 16 if self.device.type == "cpu" else 256
         self.tower = _open_tower(folder, self.device)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)

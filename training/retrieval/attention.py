@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 # The most numbers in one block of pairs. On a CPU a block should stay in the cache.
-BLOCK = {"cpu": 2**18, "cuda": 2**27}
+CPU_BLOCK, GPU_BLOCK = 2**18, 2**27
 STRONGEST_BEND = 0.66  # Of tanh. Where it is straight, as at 0, the recipe adds the same to all regions' logits.
 
 
@@ -47,7 +47,7 @@ class _WeightedSigmoid(torch.autograd.Function):
 
 def _blocks(a: Tensor, b: Tensor) -> Iterator[tuple[slice, slice, Tensor]]:
     """Some photos, some queries, and σ(a + b) for them."""
-    columns = max(1, BLOCK[a.device.type] // a[0].numel())
+    columns = max(1, (CPU_BLOCK if a.is_cpu else GPU_BLOCK) // a[0].numel())
     rows = max(1, columns // b.shape[1])
     for row in range(0, len(a), rows):
         for column in range(0, b.shape[1], columns):

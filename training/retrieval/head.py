@@ -62,7 +62,7 @@ class LearntMap(nn.Module):
             xy.addmm_(some.T, y)
         self.mean.copy_(sum_y / count)
         covariances = (x.T @ x / count, yy / count - self.mean.outer(self.mean), xy / count)
-        xx_, yy_, xy_ = (each.double().cpu().numpy() for each in covariances)
+        xx_, yy_, xy_ = (each.cpu().double().numpy() for each in covariances)
         maps = canonical_maps(xx_, yy_, xy_, self.ridges, min(DIMENSIONS, count - 1))
         map_x, map_y = (torch.from_numpy(each).to(x) for each in maps)
         map_x /= (x @ map_x).norm(dim=1).mean().clamp(min=1e-6)  # So that a score is about a cosine

@@ -67,7 +67,7 @@ class Linear(VectorRetriever):
         width, count = len(self.mean_x), len(train)
         sum_x, xx, yx, parts = np.zeros(width), np.zeros((width, width)), np.zeros((len(self.mean_y), width)), []
         for batch in train.batches(2048):
-            x = self.features(batch.photos).double().cpu().numpy()
+            x = self.features(batch.photos).cpu().double().numpy()
             parts.append(sparse.csr_array(batch.recipes.bits()).astype(float))
             sum_x += x.sum(axis=0)
             xx += x.T @ x

@@ -99,7 +99,7 @@ def _open_tuner(workspace: Workspace, tuning: Tuning, checkpoint: CheckpointFile
     start = ensure_encoder(workspace, tuning.backbone).path if tuning.pretrained else None
     name = f"{tuning.backbone.name} {'on' if start else 'from scratch on'} {material.name}"
     log.info("Training %s: %s photos, %d steps", name, f"{len(material.train):,}", tuning.schedule.steps)
-    run = Run(name, tuning.schedule.seed, checkpoint, track)
+    run = Run(name, tuning.schedule.seed, checkpoint, track, device=workspace.settings.active_device)
     return FineTuner(tuning.backbone, start, material.train, material.held_out, tuning.schedule, run)
 
 

@@ -24,7 +24,7 @@ def photos(tmp_path, picture):
 
 
 def pooled(artifact, paths):
-    return np.concatenate([batch["pooled"] for batch in encoding.encode_photos(artifact, paths)]).astype(float)
+    return np.concatenate([batch["pooled"] for batch in encoding.encode_photos(artifact, paths, "cpu")]).astype(float)
 
 
 def limit_memory(monkeypatch, encoder, most):
@@ -44,13 +44,13 @@ def limit_memory(monkeypatch, encoder, most):
 
 def test_the_batch_backs_off_and_loses_no_photo(artifact, photos, monkeypatch):
     expected = pooled(artifact, photos)
-    tried = limit_memory(monkeypatch, encoding.open_encoder(artifact), 3)
+    tried = limit_memory(monkeypatch, encoding.open_encoder(artifact, "cpu"), 3)
     assert pooled(artifact, photos) == pytest.approx(expected, abs=0.02 * expected.max())
     assert tried == [8, 4, 2, 2, 2, 2, 2, 1]
 
 
 def test_no_memory_for_one_photo_is_explained(artifact, photos, monkeypatch):
-    limit_memory(monkeypatch, encoding.open_encoder(artifact), 0)
+    limit_memory(monkeypatch, encoding.open_encoder(artifact, "cpu"), 0)
     with pytest.raises(DishlensError, match="not enough memory"):
         pooled(artifact, photos)
 

@@ -32,7 +32,7 @@ def test_each_photo_gets_its_own_features(workspace, dataset):
     arrays = stored_features(workspace, job_of(workspace, dataset, "cca").encoders[0], photos)
     rows = np.array([60, 3, 17, 3])
     (encoder,) = EncoderWeights.history(workspace)
-    (direct,) = encode_photos(encoder, [workspace.root / photos[row] for row in rows])
+    (direct,) = encode_photos(encoder, [workspace.root / photos[row] for row in rows], "cpu")
     for name in ("grid", "pooled"):
         assert arrays[name][rows].dtype == np.float16
         np.testing.assert_allclose(arrays[name][rows], direct[name], atol=0.02 * direct[name].max())

@@ -1,10 +1,7 @@
-import json
 import shutil
-import string
 
 import numpy as np
 import pytest
-import tokenizers
 import torch
 import transformers
 from parsel import Selector
@@ -23,26 +20,14 @@ from pipelines.serving.writer import TitleWriter
 from pipelines.store.files import read_json
 from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace
+from tests.training.stand_ins import SIZES, write_siglip
 from training.encoders.towers import PhotoTower, TextTower
 from training.options import EncoderSpec
-
-SIZES = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
 
 
 @pytest.fixture(scope="session")
 def siglip(tmp_path_factory):
-    """A tiny SigLIP of random weights, which reads letter by letter."""
-    folder = tmp_path_factory.mktemp("siglip")
-    torch.manual_seed(0)
-    text = {**SIZES, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
-    config = transformers.SiglipConfig(text_config=text, vision_config={**SIZES, "image_size": 32, "patch_size": 8})
-    transformers.SiglipModel(config).save_pretrained(folder)
-    letters = {letter: number for number, letter in enumerate(f"_{string.ascii_lowercase}")}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(letters, []))
-    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="_").save_pretrained(folder)
-    preprocessing = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "resample": 2}
-    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
-    return folder
+    return write_siglip(tmp_path_factory.mktemp("siglip"))
 
 
 def tables(photos, texts, more="photo_size = 32"):
@@ -59,7 +44,7 @@ def test_the_towers_give_the_library_s_own_vectors(siglip, tmp_path):
     PhotoTower.fetch(spec, tmp_path / "photos", None)
     TextTower.fetch(str(siglip), tmp_path / "texts")
     photos = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
-    tower, texts = PhotoTower(spec, tmp_path / "photos"), ["pea soup", "lamb", "x" * 500]
+    tower, texts = PhotoTower(spec, tmp_path / "photos", "cpu"), ["pea soup", "lamb", "x" * 500]
     ids = transformers.AutoTokenizer.from_pretrained(siglip)(
         texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
     )["input_ids"]
@@ -67,7 +52,7 @@ def test_the_towers_give_the_library_s_own_vectors(siglip, tmp_path):
     plain = transformers.SiglipModel.from_pretrained(siglip)(ids, pixels)
     ours = (
         tower.encode([tower.prepare(Image.fromarray(photo)) for photo in photos])["embedding"],
-        TextTower(tmp_path / "texts").encode([text.upper() for text in texts]),
+        TextTower(tmp_path / "texts", "cpu").encode([text.upper() for text in texts]),
     )
     for found, wanted in zip(ours, (plain.image_embeds, plain.text_embeds), strict=True):
         assert torch.cosine_similarity(torch.from_numpy(found).float(), wanted).min() > 0.999
@@ -185,7 +170,7 @@ def test_the_report_says_what_the_figures_rest_on(configure, dataset, siglip):
     ],
 )
 def test_with_a_gpu_the_best_models_are_defaults(configure, monkeypatch, gpu, preset, more, joined):
-    monkeypatch.setattr(catalog, "has_gpu", lambda: gpu)
+    monkeypatch.setattr("pipelines.settings.choose_device", lambda setting: "cuda" if gpu else "cpu")
     names = catalog.chosen_models(configure(more, replacing=('"cpu"', f'"{preset}"')))
     assert ({"dual", "titler"} <= set(names)) == joined
 

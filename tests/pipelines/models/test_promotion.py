@@ -144,7 +144,7 @@ def test_retraining_starts_from_the_last_model_once(workspace, dataset, configur
 
     def tomato(model):
         bit = read_table(model.path / "vocabulary" / "vocabulary.parquet")["name"].to_pylist().index("tomato")
-        return bit, load_model(model).recipe_path.weight[:, bit]
+        return bit, load_model(model, "cpu").recipe_path.weight[:, bit]
 
     (old_bit, old_weights), (new_bit, new_weights) = tomato(first), tomato(second)
     assert old_bit != new_bit and torch.allclose(old_weights, new_weights)

@@ -37,7 +37,7 @@ def test_a_weights_file_gives_the_features_of_its_network(tmp_path):
             module.weight.data.uniform_(0.5, 1)
     torch.save({"state_dict": network.state_dict()}, tmp_path / "mine.pth")
     Backbone.fetch(SPEC, tmp_path, tmp_path / "mine.pth")
-    backbone = Backbone(SPEC, tmp_path)
+    backbone = Backbone(SPEC, tmp_path, "cpu")
     pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8)
     features = backbone.encode([backbone.prepare(Image.fromarray(pixels))])
 

@@ -55,7 +55,7 @@ def sharpened(make_model):
 @pytest.mark.parametrize("layers", [1, 2, 3])
 @pytest.mark.parametrize(("name", "score"), [("san", published_score), ("san-cosine", cosine_score)])
 def test_scores_follow_the_equations(make_pairs, sharpened, monkeypatch, name, score, layers, block):
-    monkeypatch.setitem(attention.BLOCK, "cpu", block)
+    monkeypatch.setattr(attention, "CPU_BLOCK", block)
     pairs = make_pairs(5)
     model = sharpened(name, pairs, layers=layers)
     expected = [[score(model, f, r) for r in pairs.recipes.bits()] for f in model.features(pairs.photos[:3]).numpy()]
@@ -78,7 +78,7 @@ def test_attention_maps_follow_the_equations(make_pairs, sharpened):
 @pytest.mark.parametrize("block", [2**20, 30])
 @pytest.mark.parametrize("owners", [1, 3])
 def test_the_blocked_inner_loop_has_the_gradients_of_the_plain_formula(monkeypatch, owners, block):
-    monkeypatch.setitem(attention.BLOCK, "cpu", block)
+    monkeypatch.setattr(attention, "CPU_BLOCK", block)
     torch.manual_seed(0)
     a, b, w = inputs = [torch.randn(shape, requires_grad=True) for shape in [(3, 4, 3), (owners, 5, 3), (3,)]]
     plain, blocked = torch.tanh(a[:, None] + b[:, :, None]) @ w, attention.attention_logits(a, b, w)

@@ -15,8 +15,8 @@ from training.options import EncoderSpec
 class TunedBackbone(Backbone):
     """`grid` is the trunk's. `pooled` is the last hidden layer of the ingredient head, if there is that head."""
 
-    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
-        super().__init__(spec, folder)
+    def __init__(self, spec: EncoderSpec, folder: Path, device: str) -> None:
+        super().__init__(spec, folder, device)
         self.hidden = _read_hidden_layer(folder / WEIGHTS).to(self.device)
 
     @classmethod

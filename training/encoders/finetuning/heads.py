@@ -40,7 +40,7 @@ class Classifier(nn.Module):
     def weights(self) -> dict[str, Tensor]:
         """The trunk under the names of its published weights, so that other tools can load it, and the heads."""
         state = {**self.trunk.network.state_dict(), **self.heads.state_dict(prefix="heads.")}
-        return {name: value.contiguous() for name, value in state.items()}
+        return {name: value.cpu().contiguous() for name, value in state.items()}
 
 
 def loss(categories: Tensor, ingredients: Tensor, labels: Labels, rows: np.ndarray) -> Tensor:

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from training.checkpoints import load_state, save_state
-from training.devices import best_device, low_precision
+from training.devices import low_precision
 from training.encoders.backbones import WEIGHTS, Trunk, build_trunk, load_weights
 from training.encoders.finetuning import heads, pixels
 from training.encoders.finetuning.labels import Labels, score_heads
@@ -35,7 +35,7 @@ class FineTuner:
         self, backbone: EncoderSpec, start: Path | None, train: Labels, held_out: Labels, schedule: Schedule, run: Run
     ) -> None:
         self.train, self.held_out, self.schedule, self.run = train, held_out, schedule, run
-        self.device = best_device()
+        self.device = torch.device(run.device)
         torch.manual_seed(schedule.seed)
         trunk = build_trunk(backbone.name, backbone.size, pretrained=False)
         if start:
@@ -134,7 +134,7 @@ class FineTuner:
         save_state(self.run, {**state, "losses": self.losses, "curve": self.curve})
 
     def _resume(self, stop: int) -> None:
-        state = load_state(self.run, self.device)
+        state = load_state(self.run)
         if state and len(self.losses) < len(state["losses"]) <= stop:
             self.model.load_state_dict(state["weights"])
             self.optimizer.load_state_dict(state["optimizer"])
