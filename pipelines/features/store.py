@@ -112,7 +112,7 @@ class FeatureStore:
         return sorted(path.parent for path in self.folder.glob(f"*/{MANIFEST}"))
 
     def _own_shards(self) -> list[Path]:
-        """Old shards do not say on what they were computed. A CPU takes them for its own, and a GPU soon redoes them."""
+        """Old shards do not say on what they were computed. A CPU takes them as its own; a GPU redoes them."""
         own = {self.computed_on, None} if self.computed_on.startswith("cpu") else {self.computed_on}
         return [shard for shard in self._shards() if _computed_on(shard) in own]
 

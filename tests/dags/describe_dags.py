@@ -22,6 +22,7 @@ def describe_task(task):
         "timeout": task.execution_timeout and task.execution_timeout.total_seconds(),
         "notifiers": notifiers(task.on_failure_callback),
         "queue": task.queue,
+        "upstream": list(task.upstream_task_ids),
         "mapped": task.is_mapped,
         "outlets": [asset.name for asset in task.outlets],
     }

@@ -80,6 +80,13 @@ def test_raw_data_stays_on_the_default_queue_and_models_spread_over_the_gpu_queu
         assert (tasks[name]["queue"], tasks[name]["mapped"]) == ("gpu", True)
 
 
+def test_one_task_chooses_the_preset_for_all_that_may_run_on_other_machines(tasks):
+    queued = {name: task for name, task in tasks.items() if task["queue"] == "gpu"}
+    assert [name for name, task in queued.items() if "choose_preset" not in task["upstream"]] == [
+        "retrain.choose_preset"
+    ]
+
+
 def test_each_source_has_a_task_of_its_own_whatever_its_name(dags):
     ids = [task_id for task_id in dags["refresh_dataset"]["tasks"] if task_id.startswith("collect_")]
     assert len(ids) == len(NAMES)

@@ -34,7 +34,7 @@ second_device.install()
 settings.choose_device = lambda setting: second_device.NAME
 workspace = Workspace(Path(sys.argv[1]))
 flow.STAGES["train"].run(workspace, sys.argv[2], "nearest")
-assert second_device.calls["convolution"] and second_device.calls["var_mean"]
+assert second_device.calls["conv2d"] and second_device.calls["var_mean"]
 finder, photo = RecipeFinder(workspace), next(workspace.root.glob("photos/*/*"))
 assert finder.index.device.type == finder.model.device.type == second_device.NAME
 assert len(next(finder.search([photo], 3))) == 3 and next(TitleWriter(workspace, "nearest").caption([photo]))
