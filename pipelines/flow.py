@@ -52,6 +52,7 @@ RETRAIN = (
     Stage("choose_winners", "models.tune:choose_winners", (DATASET, MODELS), gpu=True, wanted=_tuning),
     Stage("train", "models.train:train_model", (DATASET,), each=MODELS, gpu=True),
     Stage("evaluate", "models.evaluate:evaluate", (DATASET, "train"), makes=Evaluation, gpu=True),
+    Stage("promote", "models.promote:promote_best", ("train",), gpu=True),
     Stage(
         "report",
         "reporting.stage:write_report",
@@ -60,7 +61,6 @@ RETRAIN = (
         gpu=True,
         command="Write the latest evaluation up as one HTML page.",
     ),
-    Stage("promote", "models.promote:promote_best", ("train",), gpu=True),
 )
 
 STAGES = {stage.name: stage for stage in (*BUILD, *RETRAIN)}

@@ -66,8 +66,11 @@ class Model(nn.Module, ABC):
         """Learn, and return the figures of each epoch, if there are epochs. `val` may be empty."""
 
     @abstractmethod
+    def score_pairs(self, val: Pairs) -> list[float]:
+        """The `criterion` of each held-out pair."""
+
     def validate(self, val: Pairs) -> dict[str, float]:
-        """The scores on some held-out pairs."""
+        return {self.criterion: float(np.mean(self.score_pairs(val)))}
 
     def monitor(self, val: Pairs) -> tuple[float, dict[str, float]]:
         """How good an epoch or a trial is (higher is better), and the figures to show for it."""
@@ -99,9 +102,9 @@ class Retriever(Model):
     def search(self, photos: Photos, index: Tensor) -> np.ndarray:
         return torch.cat([self.score(batch, index) for batch in photos.batches(64)]).cpu().numpy()
 
-    def validate(self, val: Pairs) -> dict[str, float]:
+    def score_pairs(self, val: Pairs) -> list[float]:
         ranks = true_ranks(self.search(val.photos, self.build_index(val.recipes)))
-        return {"mrr": float(np.mean(1 / ranks))}
+        return [1 / rank for rank in ranks.tolist()]
 
 
 class Captioner(Model):
@@ -115,10 +118,10 @@ class Captioner(Model):
     def caption(self, photos: Photos) -> list[str]:
         return [title for batch in photos.batches(64) for title in self.write(batch)]
 
-    def validate(self, val: Pairs) -> dict[str, float]:
-        from training.metrics.captions import cider_d  # Slow to import, and `caption` does without it.
+    def score_pairs(self, val: Pairs) -> list[float]:
+        from training.metrics.captions import cider_d_by_title  # Slow to import, and `caption` does without it.
 
-        return {"cider_d": cider_d(self.caption(val.photos), [[title] for title in val.recipes.column("title")])}
+        return cider_d_by_title(self.caption(val.photos), val.recipes.column("title"))
 
     def perplexity(self, pairs: Pairs) -> float | None:
         """Per word, for models that give titles a probability."""

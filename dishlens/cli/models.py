@@ -54,11 +54,13 @@ def _train(workspace: Workspace, name: str) -> tuple[dict[str, Any], str]:
     from pipelines.models.lookup import trained_models
     from pipelines.models.promote import promote_best
     from pipelines.models.train import train_model
+    from pipelines.reporting.stage import update_report
 
     chosen_models(workspace, [name])
     dataset = DatasetVersion.require(workspace)
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
+    update_report(workspace)
     label_generated(workspace)
     validation = trained.summary["validation"]
     scores = ", ".join(f"{key} {value:.3f}" for key, value in validation.items()) or "no data"

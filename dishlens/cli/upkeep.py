@@ -35,7 +35,7 @@ def promote(
         overview = stage.overview(workspace)
         print_result(overview, "\n".join(_describe_overview(overview)))
     else:
-        _print_promoted([stage.promote(workspace, model, reason)])
+        _announce(workspace, [stage.promote(workspace, model, reason)])
 
 
 @commands.command()
@@ -47,13 +47,16 @@ def rollback(
     """Go back to the model that was in use before."""
     from pipelines.models import promote as stage
 
-    _print_promoted(stage.rollback(workspace, task, reason))
+    _announce(workspace, stage.rollback(workspace, task, reason))
 
 
-def _print_promoted(models: list[TrainedModel]) -> None:
+def _announce(workspace: Workspace, models: list[TrainedModel]) -> None:
+    from pipelines.reporting.stage import update_report
+
     promoted = {model.summary["task"]: _named(model) for model in models}
     lines = ["{name} ({version}) is now the {0} model.".format(task, **model) for task, model in promoted.items()]
     print_result({"promoted": promoted}, "\n".join(lines))
+    update_report(workspace)
 
 
 def _named(model: Artifact) -> dict[str, Any]:

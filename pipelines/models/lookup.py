@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pipelines.errors import DishlensError, UsageError
 from pipelines.models import catalog
 from pipelines.models.train import job_of
+from pipelines.settings.training import describe_unknown
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS, Task
@@ -28,15 +29,26 @@ def trained_models(workspace: Workspace, dataset_key: str, names: Sequence[str] 
 
 
 def choose_model(workspace: Workspace, task: Task, name: str | None = None) -> TrainedModel:
-    """The task's promoted model. With a name: that model as the settings describe it, else its latest version."""
+    """The task's promoted model. Or the one of a `name`, which may be a version."""
     if name is None:
         if promoted := TrainedModel.current(workspace, task):
             return promoted
         raise DishlensError(f"No model that {PURPOSES[task]} has been trained yet. Run `dishlens run PATH` first.")
-    if catalog.entry_of(name).task != task:
+    found = name if name in MODELS else named_model(workspace, name).summary["name"]
+    if catalog.entry_of(found).task != task:
         fitting = ", ".join(sorted(other for other, entry in MODELS.items() if entry.task == task))
-        raise UsageError(f"{name} is not a model that {PURPOSES[task]}. Choose from {fitting}.")
-    trained = [model for model in TrainedModel.history(workspace) if model.summary["name"] == name]
-    if not trained:
-        raise DishlensError(f"{name} has not been trained yet. Run `dishlens train {name}` first.")
-    return find_model(workspace, DatasetVersion.require(workspace).key, name) or trained[-1]
+        raise UsageError(f"{found} is not a model that {PURPOSES[task]}. Choose from {fitting}.")
+    return named_model(workspace, name)
+
+
+def named_model(workspace: Workspace, wanted: str) -> TrainedModel:
+    """By the start of a version, or by name: that model as the settings describe it, else its latest version."""
+    stored = TrainedModel.history(workspace)
+    if wanted in MODELS:
+        if not (trained := [model for model in stored if model.summary["name"] == wanted]):
+            raise DishlensError(f"{wanted} has not been trained yet. Run `dishlens train {wanted}` first.")
+        return find_model(workspace, DatasetVersion.require(workspace).key, wanted) or trained[-1]
+    found = [model for model in stored if wanted and model.key.startswith(wanted)]
+    if len(found) != 1:
+        raise UsageError(f"Unknown model: {describe_unknown(wanted)}, or a version that `dishlens promote` lists.")
+    return found[0]

@@ -1,26 +1,23 @@
 """Choose the models that `search` and `caption` use: by their scores on validation data, or by hand."""
 
 import logging
-import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from pipelines.errors import DishlensError, UsageError
+from pipelines.models.comparison import best_of, challenge, merit
+from pipelines.models.lookup import named_model
 from pipelines.models.promotions import AUTOMATIC, PROMOTE, ROLLBACK, Promotions, loads, open_promotions
-from pipelines.models.train import MOST_VALIDATION_PAIRS
-from pipelines.store import artifacts
-from pipelines.store.artifacts import Spec
-from pipelines.store.kinds import DatasetVersion, TrainedModel, ValidationScores
+from pipelines.store.kinds import TrainedModel
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
-from training.registry import MODELS, TASKS
+from training.registry import TASKS
 
 log = logging.getLogger(__name__)
 
 
 def promote_best(workspace: Workspace, model_keys: Iterable[str]) -> dict[str, TrainedModel]:
-    """For each task, promote the best of these models unless the one in use is better, and give the one now in use."""
+    """For each task, promote the best of these models if the evidence favours it, and give the one now in use."""
     models = [TrainedModel.get(workspace, key) for key in model_keys]
     in_use: dict[str, TrainedModel] = {}
     changes = []
@@ -45,60 +42,24 @@ def _choose(
     # Where all have learned from a takedown, as on a backbone that has, they still compete by their scores.
     field = list(filter(None, [holder, *rivals]))
     field = list(filter(promotions.is_fit, field)) or list(filter(loads, field)) or rivals
-    if holder and holder in field:
-        out = {holder.key, *promotions.passed_over(task)}
-        if not (rivals := [model for model in field if model.key not in out]):
-            return holder, ""
-    else:
-        holder, rivals = None, field
-    dataset_key = rivals[0].inputs["dataset"]
-    scores = {model: _score(workspace, model, dataset_key) for model in filter(None, [*rivals, holder])}
-
-    def merit(model: TrainedModel) -> tuple[bool, float, bool, int]:
-        """A baseline that ignores the photo can win on a few pairs by luck, yet is of no use, so it comes last."""
-        is_new = model.inputs["dataset"] == dataset_key
-        return bool(model.summary["encoders"]), scores[model], is_new, list(MODELS).index(model.summary["name"])
-
-    best = max(rivals, key=merit)
-    winner, *losers = sorted(filter(None, [best, holder]), key=merit, reverse=True)
-    if math.isinf(scores[winner]):
-        return winner, f"dataset {dataset_key} has no validation data to compare by"
-    against = "".join(f", against {scores[each]:.3f} for {each.summary['name']} ({each.key})" for each in losers)
-    return winner, f"{winner.summary['criterion']} {scores[winner]:.3f} on `val` of dataset {dataset_key}{against}"
-
-
-def _score(workspace: Workspace, model: TrainedModel, dataset_key: str) -> float:
-    own = model.inputs["dataset"] == dataset_key
-    scores = model.summary["validation"] if own else _validate(workspace, model, dataset_key).summary
-    return float(scores.get(model.summary["criterion"], -math.inf))
-
-
-def _validate(workspace: Workspace, model: TrainedModel, dataset_key: str) -> ValidationScores:
-    """An older model's scores on the very pairs that this dataset's models were validated on."""
-
-    def write(folder: Path) -> dict[str, Any]:
-        from pipelines.errors import training_errors
-        from pipelines.models.files import encoders_of, load_model
-        from pipelines.models.inputs import recipes_for, split_of, with_photos
-
-        recipes = recipes_for(model, DatasetVersion.get(workspace, dataset_key))
-        val = split_of(recipes, "val").sample(MOST_VALIDATION_PAIRS)
-        if not len(val):
-            return {}
-        log.info("Scoring the promoted %s on the new validation data", model.summary["name"])
-        with training_errors():
-            return load_model(model, workspace.settings.active_device).validate(
-                with_photos(workspace, val, encoders_of(model))
-            )
-
-    spec = Spec(ValidationScores, 1, {"dataset": dataset_key, "model": model.key})
-    return artifacts.ensure(workspace, spec, write)
+    if holder is None or holder not in field:
+        return best_of(field)
+    passed_over = promotions.passed_over(task)
+    rivals = [model for model in field if model != holder and model.key not in passed_over]
+    # Its own retrained version goes first, so that another model has to beat that one on equal terms.
+    retrained = [model for model in rivals if model.summary["name"] == holder.summary["name"]]
+    others = [model for model in rivals if model not in retrained]
+    winner, reasons = holder, []
+    for newcomer in (max(models, key=merit) for models in (retrained, others) if models):
+        wins, reason = challenge(workspace, winner, newcomer)
+        winner, reasons = (newcomer, [reason]) if wins else (winner, [*reasons, reason])
+    return winner, "; and ".join(reasons)
 
 
 def promote(workspace: Workspace, wanted: str, reason: str | None = None) -> TrainedModel:
     """Promote a model by its name, which means its latest version, or by a version's key."""
     with open_promotions(workspace) as promotions:
-        model = _stored_model(workspace, wanted.strip().lower())
+        model = named_model(workspace, wanted.strip().lower())
         name = model.summary["name"]
         if not loads(model):
             raise DishlensError(f"{name} was trained by another version of dishlens. Run `dishlens train {name}`.")
@@ -106,17 +67,6 @@ def promote(workspace: Workspace, wanted: str, reason: str | None = None) -> Tra
             log.warning("This %s learned from a recipe that was taken down. The next run replaces it.", name)
         promotions.record(PROMOTE, [(model, reason)])
     return model
-
-
-def _stored_model(workspace: Workspace, wanted: str) -> TrainedModel:
-    if wanted in MODELS:
-        from pipelines.models.lookup import choose_model
-
-        return choose_model(workspace, MODELS[wanted].task, wanted)
-    found = [model for model in TrainedModel.history(workspace) if wanted and model.key.startswith(wanted)]
-    if len(found) != 1:
-        raise UsageError(f"`{wanted}` is neither a model's name nor one stored version. `dishlens promote` lists them.")
-    return found[0]
 
 
 def rollback(workspace: Workspace, task: str | None = None, reason: str | None = None) -> list[TrainedModel]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
+from pipelines.store import artifacts
 from pipelines.store.files import now, operator
 from pipelines.store.kinds import TrainedModel
 from pipelines.store.ledger import Ledger, open_ledger
@@ -75,6 +76,11 @@ class Promotions:
             if not stack or stack[-1].version != change.version:
                 stack.append(change)
         return stack
+
+    def serving(self) -> dict[str, Change]:
+        """For each task that has a model in use, the change that put it there."""
+        in_use = artifacts.current_keys(self._workspace, *TASKS)
+        return {change.task: change for change in self.changes if change.version in in_use}
 
     def fallback(self, task: str) -> TrainedModel | None:
         """The model that a rollback would restore."""

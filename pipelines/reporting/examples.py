@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
-from rapidfuzz import fuzz, utils
 
 from pipelines.dataset.schema import RecipeTable
 from pipelines.reporting.pages import THUMBNAIL, thumbnail
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.photos import PhotoError, read_photo
 from training.errors import TrainingError
+from training.metrics.captions import cider_d_by_title
+from training.metrics.dish_names import is_right_title
 from training.options import EncoderSpec
 from training.retrieval.attention_maps import draw_attention
 
@@ -25,7 +26,7 @@ class Examples:
     def __init__(self, root: Path, dataset: DatasetVersion, examples: list[dict[str, Any]]) -> None:
         self._root = root
         self._examples = examples
-        rows = RecipeTable(dataset).rows("id", "title", "ingredients", "photo", "split")
+        rows = RecipeTable(dataset).rows("id", "title", "ingredient_lines", "ingredients", "photo", "split")
         self._recipes = {row["id"]: row for row in rows if row["split"] == "test"}
 
     def searches(self, model: str) -> list[dict[str, Any]]:
@@ -56,20 +57,19 @@ class Examples:
         return shown
 
     def titles(self, written: dict[str, str]) -> dict[str, list[dict[str, Any]]]:
-        """The titles, by recipe id, that come closest to the true ones, and those that are furthest from them."""
-
-        def closeness(recipe: str) -> float:
-            return fuzz.token_sort_ratio(
-                written[recipe], self._recipes[recipe]["title"], processor=utils.default_process
-            )
-
-        ranked = sorted(written, key=closeness, reverse=True)
-        count = min(TITLES_SHOWN, len(ranked) // 2)
-        chosen = {"Good": ranked[:count], "Bad": ranked[len(ranked) - count :]}
+        """Of the titles, by recipe id: the right ones with the highest CIDEr-D, and the wrong ones with the lowest."""
+        if not written:
+            return {}
+        recipes = [self._recipes[each] for each in written]
+        scores = cider_d_by_title(list(written.values()), [recipe["title"] for recipe in recipes])
+        chosen: dict[str, list[str]] = {"Good": [], "Bad": []}
+        for _, recipe in sorted(zip(scores, recipes, strict=True), key=lambda pair: -pair[0]):
+            is_right = is_right_title(written[recipe["id"]], recipe["title"], recipe["ingredient_lines"])
+            chosen["Good" if is_right else "Bad"].append(recipe["id"])
+        chosen["Bad"].reverse()
         return {
-            kind: [{**self._shown(recipe), "written": written[recipe]} for recipe in recipes]
-            for kind, recipes in chosen.items()
-            if recipes
+            kind: [{**self._shown(each), "written": written[each]} for each in ids[:TITLES_SHOWN]]
+            for kind, ids in chosen.items()
         }
 
     def _shown(self, recipe_id: str) -> dict[str, Any]:

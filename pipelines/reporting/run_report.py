@@ -1,12 +1,16 @@
 """Gather what the report of a run shows."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from pipelines.dataset.gate.stage import page_path, read_verdict
 from pipelines.dataset.schema import RejectTable
+from pipelines.models.comparison import merit, validation_score
 from pipelines.models.evaluate import SCORES
+from pipelines.models.promotions import Change
 from pipelines.reporting import plots
+from pipelines.reporting.breakdown import break_down
 from pipelines.reporting.examples import Examples
 from pipelines.reporting.pages import render
 from pipelines.store.files import read_json
@@ -15,18 +19,26 @@ from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import VocabularyTable
 from training.options import EncoderSpec
-from training.registry import MODELS
+from training.registry import MODELS, TASKS
 
 ENTRIES_SHOWN = 15
 
 
-def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluation | None) -> str:
+def render_report(
+    workspace: Workspace, evaluation: Evaluation, earlier: Evaluation | None, serving: Mapping[str, Change]
+) -> str:
     dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
     vocabulary = VocabularyVersion.get(workspace, dataset.inputs["vocabulary"])
     entries = sorted(VocabularyTable(dataset).rows(), key=lambda entry: -entry["recipes"])
-    models = [TrainedModel.get(workspace, key).summary for key in evaluation.inputs["models"]]
+    scored = sorted((TrainedModel.get(workspace, key) for key in evaluation.inputs["models"]), key=merit, reverse=True)
+    models = [model.summary for model in scored]
+    in_use = {change.version for change in serving.values()}
+    # Each task's model in use if it was scored here, else its best on validation data
+    by_rank = sorted(scored, key=lambda model: (model.key in in_use, merit(model)))
+    featured = {model.summary["task"]: model for model in by_rank}
+    results = {task: _results(workspace, evaluation, model) for task, model in featured.items()}
     metrics = read_json(evaluation.path / "metrics.json")
-    best = {task: _best_on_validation(models, task) for task in ("retrieval", "captions")}
+    best = {task: featured[task].summary["name"] if task in featured else "" for task in TASKS}
     examples = Examples(workspace.root, dataset, read_json(evaluation.path / "examples.json")["examples"])
     return render(
         "report.html",
@@ -41,6 +53,8 @@ def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluat
         frequency_plot=plots.frequency_plot([entry["recipes"] for entry in entries]) if entries else None,
         metrics=metrics,
         best=best,
+        serving={task: _serving(workspace, change, scored) for task, change in serving.items()},
+        breakdown=break_down(dataset, results),
         recall_plot=plots.recall_plot(metrics["retrieval"]) if metrics["retrieval"] else None,
         curves={
             model["name"]: plots.learning_plot(model["name"], model["curve"])
@@ -49,32 +63,27 @@ def render_report(workspace: Workspace, evaluation: Evaluation, earlier: Evaluat
         },
         searches=examples.searches(best["retrieval"]),
         attention=_attention(models, examples),
-        titles=examples.titles(_titles(workspace, evaluation, best["captions"])),
+        titles=examples.titles(results.get("captions", {})),
         earlier=earlier and _earlier(workspace, earlier),
     )
 
 
-def _best_on_validation(models: list[ModelSummary], task: str) -> str:
-    """By the order that promotion goes by."""
-
-    def merit(model: dict[str, Any]) -> tuple[bool, float, int]:
-        return (
-            bool(model["encoders"]),
-            model["validation"].get(model["criterion"], 0),
-            list(MODELS).index(model["name"]),
-        )
-
-    return str(max((model for model in models if model["task"] == task), key=merit, default={}).get("name", ""))
+def _serving(workspace: Workspace, change: Change, scored: list[TrainedModel]) -> dict[str, Any]:
+    """A model in use, and the best of the `scored` if that one has a higher score on validation data."""
+    model = TrainedModel.get(workspace, change.version)
+    best = next((each for each in scored if each.summary["task"] == change.task), model)
+    is_ahead = model in scored and merit(best)[:2] > merit(model)[:2] and best.summary["validation"]
+    ahead = {"name": best.summary["name"], "scores": list(map(validation_score, (best, model)))} if is_ahead else None
+    return {**vars(change), "dataset": model.inputs["dataset"], "is_scored": model in scored, "ahead": ahead}
 
 
 def _attention(models: list[ModelSummary], examples: Examples) -> dict[str, Any] | None:
-    """The maps of the best model that has attention."""
-    attending = {model["name"]: model for model in models if MODELS[model["name"]].attends}
-    if not attending:
-        return None
-    name = _best_on_validation(list(attending.values()), "retrieval")
-    backbone = EncoderSpec.model_validate(attending[name]["encoders"][0])
-    return {"model": name, "examples": examples.attention(name, backbone)}
+    """The maps of the first model that has attention."""
+    for model in models:
+        if MODELS[name := model["name"]].attends:
+            backbone = EncoderSpec.model_validate(model["encoders"][0])
+            return {"model": name, "examples": examples.attention(name, backbone)}
+    return None
 
 
 def _stages(dataset: DatasetVersion) -> list[dict[str, Any]]:
@@ -90,13 +99,12 @@ def _stages(dataset: DatasetVersion) -> list[dict[str, Any]]:
     return stages
 
 
-def _titles(workspace: Workspace, evaluation: Evaluation, model: str) -> dict[str, str]:
-    """What a model wrote for each test recipe."""
-    for key in evaluation.inputs["scores"]:
-        scores = ModelScores.get(workspace, key)
-        if scores.summary["name"] == model and (found := read_json(scores.path / SCORES))["results"]:
-            return dict(zip(found["gallery"], found["results"][model]["titles"], strict=True))
-    return {}
+def _results(workspace: Workspace, evaluation: Evaluation, model: TrainedModel) -> dict[str, Any]:
+    """By each test recipe's id, the rank that a model gave it or the title that it wrote."""
+    scores = (ModelScores.get(workspace, key) for key in evaluation.inputs["scores"])
+    found = read_json(next(each for each in scores if each.inputs["model"] == model.key).path / SCORES)
+    result = found["results"].get(model.summary["name"], {})
+    return dict(zip(found["gallery"], result.get("ranks") or result.get("titles", ()), strict=False))
 
 
 def _earlier(workspace: Workspace, evaluation: Evaluation) -> dict[str, Any]:

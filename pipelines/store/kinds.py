@@ -126,7 +126,7 @@ class SearchIndex(Artifact[Mapping[str, int]]):
 
 
 class ValidationScores(Artifact[Scores]):
-    """An older model's scores on a newer `val` split."""
+    """A model's score on each pair of a `val` split, for a promotion."""
 
     folder = "validations"
     parents = {"dataset": DatasetVersion, "model": TrainedModel}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from training.metrics.bleu import corpus_bleu, paper_bleu
-from training.metrics.cider import corpus_cider, corpus_cider_d
+from training.metrics.cider import corpus_cider, corpus_cider_d, each_cider_d
 from training.metrics.meteor import METEOR_VARIANT, mean_meteor
 from training.tokens import tokenize
 
@@ -26,9 +26,9 @@ def score_captions(candidates: Sequence[str], references: Sequence[Sequence[str]
     }
 
 
-def cider_d(candidates: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    """The `cider_d` of `score_captions` alone, cheap enough to run after every epoch."""
-    return 100 * corpus_cider_d(*_tokenized(candidates, references))
+def cider_d_by_title(written: Sequence[str], truths: Sequence[str]) -> list[float]:
+    """Each title's `cider_d` against its one true title, cheap enough to run after every epoch."""
+    return [100 * score for score in each_cider_d(*_tokenized(written, [[title] for title in truths]))]
 
 
 def _tokenized(

@@ -49,6 +49,14 @@ def same_dishes(titles: Sequence[str], wanted: Iterable[int]) -> dict[int, set[i
     }
 
 
+def is_right_title(written: str, title: str, ingredient_lines: Iterable[str]) -> bool:
+    """Whether a written title names a recipe's own dish, and nothing that its title and ingredients lack."""
+    ours, theirs = _dish(written), _dish(title)
+    known = {word for text in (title, *ingredient_lines) for word in _lemmas(tokenize(text))}
+    is_supported = set(_lemmas(tokenize(written))) <= known | _SIDE_DISH_WORDS
+    return bool(ours and theirs and ours.category == theirs.category and _alike(ours, theirs) and is_supported)
+
+
 def _alike(first: _Dish, second: _Dish) -> bool:
     return 2 * len(first.words & second.words) / (len(first.words) + len(second.words)) >= _SAME_DISH
 
@@ -66,9 +74,13 @@ def _english_dish(title: str) -> _Dish | None:
     """The name comes before any subtitle, and before what the dish is served with."""
     tokens = next(filter(None, map(tokenize, _SUBTITLE.split(title))), [])
     name = [*tokens[:1], *takewhile(lambda token: token not in _SIDE_DISH_WORDS, tokens[1:])]
-    parts = [part for token in name for part in token.split("-") if part not in _FILLER_WORDS]
-    words = [simplemma.lemmatize(part, lang="en").lower() for part in parts]
+    words = _lemmas(name)
     return _Dish(words[-1], frozenset(words)) if words else None
+
+
+def _lemmas(tokens: Iterable[str]) -> list[str]:
+    parts = [part for token in tokens for part in token.split("-") if part not in _FILLER_WORDS]
+    return [simplemma.lemmatize(part, lang="en").lower() for part in parts]
 
 
 def _chinese_dish(title: str) -> _Dish | None:

@@ -1,15 +1,30 @@
-"""Compare two groups of scores, such as the CIDEr-D of several seeds on each of two backbones."""
+"""Compare scores: two groups, such as several seeds on each of two backbones, or two models on the same pairs."""
 
 import math
 from collections.abc import Sequence
 from statistics import mean, stdev
 from typing import Any, NamedTuple
 
+import numpy as np
+
+RESAMPLES = 2000
+FEWEST_PAIRS = 6  # With fewer, even a win on every pair is luck more than once in 20 times.
+
 
 class _Group(NamedTuple):
     n: int
     mean: float | None
     std: float | None
+
+
+def paired_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
+    """A 95% paired bootstrap interval of how far the first scores' mean is above the second's. It is seeded."""
+    differences = np.subtract(first, second)
+    if len(differences) < FEWEST_PAIRS:
+        return -math.inf, math.inf
+    means = np.random.default_rng(0).choice(differences, (RESAMPLES, len(differences))).mean(axis=1)
+    low, high = np.percentile(means, [2.5, 97.5])
+    return float(low), float(high)
 
 
 def compare_groups(first: Sequence[float], second: Sequence[float]) -> dict[str, Any]:

@@ -22,8 +22,8 @@ WORSE = "[train.models.cca]\ndimensions = 1"
 PROMOTE_AGAIN = """
 import sys
 from pathlib import Path
-from pipelines.stages.promote import promote_best
-from pipelines.workspace import Workspace
+from pipelines.models.promote import promote_best
+from pipelines.store.workspace import Workspace
 
 print(promote_best(Workspace(Path(sys.argv[1])), sys.argv[2:])["retrieval"].key, "torch" in sys.modules)
 """
@@ -85,10 +85,11 @@ def test_a_choice_by_hand_lasts_until_a_new_model_beats_it(served, grow, configu
 
 
 def test_the_commands_switch_what_caption_uses(served, command):
-    photo = next(served.root.glob("photos/*/*"))
+    photo, version = next(served.root.glob("photos/*/*")), in_use(served, "captions").key
     first = command("caption", photo).stdout
     assert "common-3" in command("promote", "common-3").stdout
-    assert command("caption", photo).stdout != first
+    assert command("caption", photo).stdout != first == command("caption", photo, "--model", version[:8]).stdout
+    assert "nearest is not a model that ranks" in command("search", photo, "--model", version, status=2).stderr
     assert "nearest" in command("rollback", "--reason", "It ignores the photo.").stdout
     assert command("caption", photo).stdout == first
 
@@ -96,7 +97,7 @@ def test_the_commands_switch_what_caption_uses(served, command):
 def test_a_wrong_choice_changes_nothing(served):
     before = overview(served)
     for wrong in ("sun", "", "../datasets"):
-        with pytest.raises(UsageError, match="neither"):
+        with pytest.raises(UsageError, match="no model"):
             promote(served, wrong)
     with pytest.raises(DishlensError, match="not been trained"):
         promote(served, "nic")

@@ -2,10 +2,14 @@ import pytest
 from parsel import Selector
 
 from pipelines import flow
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
+from pipelines.ingest.importing import import_path
 from pipelines.models.evaluate import evaluate
 from pipelines.models.train import train_model
+from pipelines.reporting.breakdown import break_down
 from pipelines.store.files import read_json
+from pipelines.store.kinds import Report, TrainedModel
 from training.metrics import retrieval
 
 TEST_KEYS = [f"dish-0-{number}" for number in range(52, 64)]
@@ -67,3 +71,30 @@ def test_a_wrong_relevance_file_is_refused(best_match, text, message):
 def test_a_missing_relevance_file_is_named(dataset, configure):
     with pytest.raises(DishlensError, match=r"gone\.csv.*evaluate\.relevance"):
         evaluate(configure('[evaluate]\nrelevance = "gone.csv"'), dataset, [])
+
+
+def test_the_report_opens_with_the_models_in_use_and_follows_the_ledger(served, command):
+    def opening():
+        return " ".join(Selector(Report.require(served).page.read_text("utf-8")).css("#serving ::text").getall())
+
+    first = opening()
+    assert TrainedModel.current(served, "captions").key in first and "best of the models that see the photo" in first
+    command("promote", "common-3", "--reason", "<i>Short</i>")
+    assert "chose it, saying “<i>Short</i>”" in opening()
+    command("rollback")
+    assert "went back to it" in opening() and "<i>Short</i>" not in opening()
+
+
+def test_scores_are_split_by_source_and_language(workspace, save_table, recipe_rows):
+    chinese = recipe_rows(range(10, 12), title="番茄炒蛋", ingredients=["番茄 2个", "鸡蛋 3个"])
+    import_path(workspace, save_table(recipe_rows(range(3)), "west"))
+    import_path(workspace, save_table(chinese + recipe_rows([20]), "east"))
+    rows = list(RecipeTable(dataset := flow.build(workspace)).rows("id", "title"))
+    ranks = {row["id"]: 4 if row["title"] == "番茄炒蛋" else 1 for row in rows}
+    titles = {row["id"]: "番茄炒蛋" for row in rows}
+    tables = break_down(dataset, {"retrieval": ranks, "captions": titles})
+    assert [(row["name"], row["mrr"]) for row in tables["Source"]] == [("east/recipes", 0.5), ("west/recipes", 1)]
+    assert [(row["name"], row["queries"], row["first"], round(row["cider_d"])) for row in tables["Language"]] == [
+        ("English", 4, 1, 0),
+        ("Chinese", 2, 0, 1000),
+    ]

@@ -13,7 +13,7 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from pycocoevalcap.cider.cider import Cider
 
-from training.metrics.captions import cider_d, score_captions
+from training.metrics.captions import cider_d_by_title, score_captions
 from training.tokens import tokenize
 
 WORDS = ["roast", "roasted", "chicken", "salad", "salads", "with", "lemon", "crème", "红", "烧", "肉"]
@@ -60,7 +60,9 @@ def assert_agrees_with_the_toolkit(candidates, references):
     scores = score_captions(candidates, references)
     assert scores["bleu"] == pytest.approx([100 * score for score in bleu], abs=1e-6)
     assert scores["cider_d"] == pytest.approx(100 * cider, abs=1e-6)
-    assert cider_d(candidates, references) == scores["cider_d"] > 0
+    first = [titles[:1] for titles in references]
+    by_title = cider_d_by_title(candidates, [title for (title,) in first])
+    assert sum(by_title) / len(by_title) == pytest.approx(score_captions(candidates, first)["cider_d"]) != 0
 
 
 @pytest.mark.parametrize("longest", [2, 3, 6, 14])

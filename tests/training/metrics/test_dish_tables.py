@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from training.metrics.dish_names import same_dishes, title_category
+from training.metrics.dish_names import is_right_title, same_dishes, title_category
 from training.metrics.dishes import best_match_table, unseen_dish_table
 
 
@@ -108,3 +108,20 @@ def test_unseen_dishes_use_given_categories_and_count_the_queries_without_one():
     table = unseen_dish_table(**RECIPES, query_categories=["starter", None, "Main "], train_categories=["main", "side"])
     assert (table["source"], table["without_category"]) == ("given", 1)
     assert (table["known"]["mrr"], table["unknown"]["mrr"]) == (0.05, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("written", "title", "lines", "is_right"),
+    [
+        ("chocolate cake", "Chocolate Layer Cake", [], True),
+        ("tomato soup with basil", "Roasted Tomato Soup", ["6 basil leaves"], True),
+        ("tomato soup with bacon", "Roasted Tomato Soup", ["6 basil leaves"], False),
+        ("chocolate cake", "Chocolate Shake", [], False),
+        ("grilled chicken salad", "Grilled Chicken", ["salad oil"], False),
+        ("番茄炒蛋", "家常番茄炒蛋", [], True),
+        ("青椒炒蛋", "番茄炒蛋", ["鸡蛋 3个"], False),
+        ("", "Toast", [], False),
+    ],
+)
+def test_a_right_title_names_the_dish_and_nothing_that_it_lacks(written, title, lines, is_right):
+    assert is_right_title(written, title, lines) is is_right

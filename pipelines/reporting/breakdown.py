@@ -1,0 +1,45 @@
+"""Test scores by source and by language."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from pipelines.dataset.schema import RecipeTable
+from pipelines.store.kinds import DatasetVersion
+from training.metrics.captions import cider_d_by_title
+from training.tokens import is_chinese, tokenize
+
+
+def break_down(dataset: DatasetVersion, results: Mapping[str, Mapping[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    """A row of scores for each source and each language, largest first. `results` has each task's, by recipe id."""
+    ranks, titles = results.get("retrieval", {}), results.get("captions", {})
+    rows = RecipeTable(dataset).rows("id", "source", "title", "ingredients")
+    recipes = {row["id"]: row for row in rows if row["id"] in ranks or row["id"] in titles}
+    truths = [recipes[each]["title"] for each in titles]
+    ciders = dict(zip(titles, cider_d_by_title(list(titles.values()), truths), strict=True)) if titles else {}
+    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for recipe_id, recipe in recipes.items():
+        groups["Source"][recipe["source"]].append(recipe_id)
+        groups["Language"][language_of(" ".join([recipe["title"], *recipe["ingredients"]]))].append(recipe_id)
+
+    def scores(name: str, ids: list[str]) -> dict[str, Any]:
+        ranked = [ranks[each] for each in ids if each in ranks]
+        values = {
+            "mrr": [1 / rank for rank in ranked],
+            "first": [rank == 1 for rank in ranked],
+            "top_ten": [rank <= 10 for rank in ranked],
+            "cider_d": [ciders[each] for each in ids if each in ciders],
+        }
+        means = {key: fmean(each) if each else None for key, each in values.items()}
+        return {"name": name, "queries": len(ranked), "titles": len(values["cider_d"]), **means}
+
+    return {
+        by: [scores(*group) for group in sorted(members.items(), key=lambda group: (-len(group[1]), group[0]))]
+        for by, members in groups.items()
+    }
+
+
+def language_of(text: str) -> str:
+    tokens = tokenize(text)
+    return "Chinese" if 2 * sum(map(is_chinese, tokens)) > len(tokens) else "English"
