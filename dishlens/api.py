@@ -11,6 +11,7 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.serving import loaded
 from pipelines.serving.finder import Ingredient, Match, require_query
 from pipelines.serving.predictor import require_photos
+from pipelines.serving.writer import Title
 from pipelines.store.photos import PhotoFile
 from pipelines.store.workspace import Workspace
 
@@ -29,8 +30,8 @@ def search(
 ) -> list[Match]:
     """The `top` recipes for a photo, best first, each with `id`, `title`, `score`, `dish` and `model_version`.
 
-    `photo` is a file's path or its content. `model` names a trained model, in place of the promoted one. `recipes` is
-    a table to rank, in place of the dataset. `workspace` defaults to $DISHLENS_WORKSPACE, else ./workspace.
+    `photo` is a file's path or its content. `model` is a trained model's name or version, else the promoted one.
+    `recipes` is a table to rank, in place of the dataset. `workspace` is $DISHLENS_WORKSPACE, else ./workspace.
     """
     _require_count(top)
     file = _usable(photo)
@@ -68,8 +69,8 @@ def ingredients(
         return next(finder.ingredients([file]))
 
 
-def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> str:
-    """A title for a photo. The arguments are those of `search`."""
+def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> Title:
+    """A title for a photo: a string that also has `model_version`. The arguments are those of `search`."""
     file = _usable(photo)
     with loaded.title_writer(Workspace(_path(workspace)), model) as writer:
         return next(writer.caption([file]))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 commands = Commands()
 
 PhotosArgument = Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="Photo files.")]
-ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A trained model. Else the promoted one.")]
+ModelOption = Annotated[str | None, typer.Option(metavar="M", help="A name or version. Else the promoted model.")]
 TopOption = Annotated[int, typer.Option(min=1, metavar="K", help="How many recipes to show.")]
 RecipesOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Rank this table, not the dataset.")]
 

@@ -16,7 +16,7 @@ class PhotoForm(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     photo: UploadFile = Field(description="JPEG, HEIC, PNG, WebP, AVIF, GIF, BMP, TIFF or PSD.")
-    model: str = Field("", max_length=100, description="A trained model. Else the promoted one.")
+    model: str = Field("", max_length=100, description="A model's name or version. Else the promoted one.")
 
     @field_validator("photo", mode="before")
     @classmethod

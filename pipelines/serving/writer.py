@@ -12,12 +12,18 @@ if TYPE_CHECKING:
     from training.model import Captioner
 
 
+class Title(str):
+    model_version: str
+
+
 class TitleWriter(Predictor):
     def __init__(self, workspace: Workspace, name: str | None = None) -> None:
         super().__init__(workspace, "captions", name)
 
-    def caption(self, paths: Sequence[PhotoFile]) -> Iterator[str]:
+    def caption(self, paths: Sequence[PhotoFile]) -> Iterator[Title]:
         for some in in_batches(paths):
             with training_errors():
                 titles = cast("Captioner", self.model).caption(self.encode(some))
-            yield from titles
+            for title in map(Title, titles):
+                title.model_version = self.version
+                yield title

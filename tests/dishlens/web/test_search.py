@@ -78,6 +78,7 @@ def test_the_routes_answer_as_the_python_calls_do(client, workspace, promoted, t
 
     title = dishlens.caption(photo, workspace=workspace.root)
     assert title.startswith("spinach soup")
+    assert dishlens.caption(photo, model=title.model_version, workspace=workspace.root) == title
     assert post(client, "caption", photo).json() == {"model": "nearest", "generated": False, "caption": title}
     explained = post(client, "explain", photo, recipe=matches[0].id).json()
     maps = dishlens.explain(path, matches[0].id, workspace=workspace.root)

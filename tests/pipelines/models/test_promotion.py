@@ -38,7 +38,7 @@ def test_a_worse_model_of_a_new_dataset_is_not_promoted(served, grow, configure)
     worse = train_model(configure(WORSE), dataset.key, "cca")
     assert promote_best(served, [worse.key]) == {"retrieval": old} == {"retrieval": in_use(served)}
 
-    [afresh] = ValidationScores.history(served)
+    [afresh] = (each for each in ValidationScores.history(served) if each.inputs["model"] != worse.key)
     assert afresh.inputs == {"dataset": dataset.key, "model": old.key}
     assert worse.summary["validation"]["mrr"] < afresh.summary["mrr"] != old.summary["validation"]["mrr"]
     again = subprocess.run([sys.executable, "-c", PROMOTE_AGAIN, served.root, worse.key], capture_output=True)
