@@ -1,22 +1,20 @@
 """The documented routes that take a photo. Their docstrings and descriptions are the OpenAPI document."""
 
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, File, Request, UploadFile
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
-from dishlens.web.answers import Answer, Found, results_of
+from dishlens.web.answers import Answer, Found, Question, Top, origin, results_of
 from dishlens.web.layout import CurrentWorkspace
 from dishlens.web.uploads import as_data_url
 from pipelines.errors import UsageError
 from pipelines.serving import loaded
 
 
-class PhotoForm(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class PhotoForm(Question):
     photo: UploadFile = Field(description="JPEG, HEIC, PNG, WebP, AVIF, GIF, BMP, TIFF or PSD.")
-    model: str = Field("", max_length=100, description="A model's name or version. Else the promoted one.")
 
     @field_validator("photo", mode="before")
     @classmethod
@@ -25,23 +23,41 @@ class PhotoForm(BaseModel):
             raise ValueError("this is text, not a file; with curl, write -F photo=@FILE")
         return photo
 
+    @cached_property
     def content(self) -> bytes:
         return self.photo.file.read()
 
 
 class SearchForm(PhotoForm):
-    top: int = Field(5, ge=1, le=100, description="How many recipes to give, up to 100.")
+    top: Top = 5
 
 
 class ExplainForm(PhotoForm):
     recipe: str = Field(max_length=200, description="The id of a recipe that a search found.")
 
 
-class Titled(Answer):
+class PhotoAnswer(Answer):
+    dish: bool | None = Field(description="Whether the photo shows food; null if no trained model can tell.")
+
+
+class FoundByPhoto(Found, PhotoAnswer):
+    pass
+
+
+class Ingredient(BaseModel):
+    name: str = Field(description="A canonical name.")
+    probability: float = Field(description="From 0 to 1.")
+
+
+class Guessed(PhotoAnswer):
+    ingredients: list[Ingredient] = Field(description="Likeliest first.")
+
+
+class Titled(PhotoAnswer):
     caption: str = Field(description="The written title.")
 
 
-class Explained(Answer):
+class Explained(PhotoAnswer):
     layers: list[str] = Field(description="For each attention layer, the lit photo as a JPEG in a data URL.")
 
 
@@ -55,25 +71,32 @@ router = APIRouter(dependencies=[Depends(_refuse_query)])
 
 
 @router.post("/search")
-def search(form: Annotated[SearchForm, File()], workspace: CurrentWorkspace) -> Found:
+def search(form: Annotated[SearchForm, File()], workspace: CurrentWorkspace) -> FoundByPhoto:
     """Rank the dataset's recipes for a photo."""
     with loaded.recipe_finder(workspace, form.model or None) as finder:
-        (matches,) = finder.search([form.content()], form.top)
-        results = results_of(finder, matches)
-    return Found(model=finder.name, generated=loaded.is_generated(workspace), results=results)
+        (matches,) = finder.search([form.content], form.top)
+        return FoundByPhoto(**origin(finder), dish=matches[0].dish, results=results_of(finder, matches))
 
 
 @router.post("/caption")
 def caption(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> Titled:
     """Write a title for a photo."""
     with loaded.title_writer(workspace, form.model or None) as writer:
-        (title,) = writer.caption([form.content()])
-    return Titled(model=writer.name, generated=loaded.is_generated(workspace), caption=title)
+        (title,) = writer.caption([form.content])
+        return Titled(**origin(writer), dish=writer.shows_food([form.content])[0], caption=title)
+
+
+@router.post("/ingredients")
+def ingredients(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> Guessed:
+    """Name the ingredients that a photo probably holds."""
+    with loaded.recipe_finder(workspace, form.model or None) as finder:
+        guesses = [Ingredient(**vars(each)) for each in next(finder.ingredients([form.content]))]
+        return Guessed(**origin(finder), dish=finder.shows_food([form.content])[0], ingredients=guesses)
 
 
 @router.post("/explain")
 def explain(form: Annotated[ExplainForm, File()], workspace: CurrentWorkspace) -> Explained:
     """Show where a model looks in a photo for a recipe. If it has no attention, a trained model that has answers."""
     with loaded.recipe_finder(workspace, form.model or None) as finder:
-        layers = [as_data_url(layer) for layer in finder.explain(form.content(), form.recipe)]
-    return Explained(model=finder.explainer.name, generated=loaded.is_generated(workspace), layers=layers)
+        layers = [as_data_url(layer) for layer in finder.explain(form.content, form.recipe)]
+        return Explained(**origin(finder.explainer), dish=finder.shows_food([form.content])[0], layers=layers)

@@ -1,14 +1,16 @@
 """The documented routes that give recipes. Their docstrings and descriptions are the OpenAPI document."""
 
+import re
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Path, Response
-from pydantic import Field
+from fastapi import APIRouter, HTTPException, Path, Query, Response
+from pydantic import Field, field_validator
 
-from dishlens.web.answers import Failure, Recipe, photo_path
+from dishlens.web.answers import Failure, Found, Question, Recipe, Top, origin, photo_path, results_of
 from dishlens.web.layout import CurrentWorkspace
 from dishlens.web.uploads import as_jpeg, thumbnail
 from pipelines.serving import loaded
+from pipelines.serving.finder import require_query
 from pipelines.store.recipes import GENERATED_SOURCE
 
 RECIPE_PHOTO_SIDE = 480
@@ -22,12 +24,34 @@ RecipeId = Annotated[str, Path(alias="id", description="The id of a recipe that 
 router = APIRouter()
 
 
+class FindQuery(Question):
+    words: str = Field("", max_length=1000, description="What to find, in English or Chinese.")
+    with_: list[str] = Field([], alias="with", max_length=50, description="Ingredients to require, between commas.")
+    without: list[str] = Field([], max_length=50, description="Ingredients to rule out, between commas.")
+    like: str = Field("", max_length=200, description="The id of a recipe that the results should resemble.")
+    top: Top = 5
+
+    @field_validator("with_", "without", mode="before")
+    @classmethod
+    def _split_names(cls, values: list[str]) -> list[str]:
+        return [name.strip() for value in values for name in re.split("[,，、]", value) if name.strip()]
+
+
 class WholeRecipe(Recipe):
     ingredient_lines: list[str] = Field(description="The ingredients with their amounts, as the source wrote them.")
     instructions: list[str] = Field(description="The steps; empty where the source has none.")
     source: str = Field(description="The site or import that the recipe came from.")
     category: str | None = Field(description="The source's category for the dish, if it has one.")
     generated: bool = Field(description="Whether it is one of the demo's generated recipes.")
+
+
+@router.get("/find")
+def find(query: Annotated[FindQuery, Query()], workspace: CurrentWorkspace) -> Found:
+    """Find recipes by words, by their ingredients, or like another. Give at least one of these."""
+    wanted = query.words, query.with_, query.without, query.like or None
+    require_query(*wanted)
+    with loaded.recipe_finder(workspace, query.model or None) as finder:
+        return Found(**origin(finder), results=results_of(finder, finder.find(*wanted, query.top)))
 
 
 @router.get("/recipes/{id}", responses=MISSING)

@@ -13,6 +13,8 @@ from pipelines.store.kinds import DatasetVersion
 
 Schema = dict[str, Any]
 
+EXAMPLE_QUERIES = {"/api/find": "?words=tomato+soup&top=3"}
+
 router = APIRouter()
 
 
@@ -42,6 +44,7 @@ def page(request: Request, workspace: CurrentWorkspace) -> Response:
             fields = [row for form in forms for row in _rows(form["schema"], schemas)]
             fields += [_parameter(parameter) for parameter in route.get("parameters", [])]
             keys = list(_rows(answer.get("schema", {}), schemas))
+            fields.sort(key=lambda field: field.name == "model")
             shown = {"method": method, "path": path, "fields": fields, "media": media, "answer": keys}
             routes.append(route | shown | {"curl": _curl(request, path, fields, recipe_id or "ID")})
             failures |= {status: failure["description"] for status, failure in answers.items()}
@@ -59,7 +62,8 @@ def _curl(request: Request, path: str, fields: list[Row], recipe_id: str) -> str
             words.append(f"-F {field.name}={'@dish.jpg' if field.kind == 'file' else recipe_id}")
     if path.endswith("/photo"):
         words.append("-o photo.jpg")
-    return " ".join([*words, shlex.quote(str(request.base_url).rstrip("/") + path.format(id=recipe_id))])
+    address = str(request.base_url).rstrip("/") + path.format(id=recipe_id) + EXAMPLE_QUERIES.get(path, "")
+    return " ".join([*words, shlex.quote(address)])
 
 
 def _parameter(parameter: Schema) -> Row:

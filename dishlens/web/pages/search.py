@@ -1,5 +1,7 @@
 """The search page, whose script calls the documented routes, and a recipe's page."""
 
+import re
+
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from dishlens.web import recipe_api
@@ -10,6 +12,8 @@ from pipelines.serving.finder import MAP_SIDE
 from pipelines.store.kinds import TrainedModel
 from training.registry import TASKS
 
+STEP_NUMBER = re.compile(r"(step )?\d+[.、:)](?!\d)", re.IGNORECASE)  # Some sources number their own steps.
+
 router = APIRouter()
 
 
@@ -17,12 +21,14 @@ router = APIRouter()
 def page(request: Request, workspace: CurrentWorkspace) -> Response:
     if not any(TrainedModel.current(workspace, task) for task in TASKS):
         return render(request, "untrained.html")
-    return render(request, "search.html", generated=loaded.is_generated(workspace), limit=MAX_UPLOAD, excess=TOO_LARGE)
+    generated = loaded.is_generated(workspace)
+    return render(request, "search.html", generated=generated, has_maps=True, limit=MAX_UPLOAD, excess=TOO_LARGE)
 
 
 @router.get("/recipes/{id}")
 def recipe(request: Request, recipe_id: recipe_api.RecipeId, workspace: CurrentWorkspace) -> Response:
-    return render(request, "recipe.html", recipe=recipe_api.recipe(recipe_id, workspace))
+    whole = recipe_api.recipe(recipe_id, workspace)
+    return render(request, "recipe.html", recipe=whole, is_numbered=any(map(STEP_NUMBER.match, whole.instructions)))
 
 
 @router.post("/api/preview")

@@ -20,7 +20,7 @@ from pipelines import flow
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
-from pipelines.store.kinds import DatasetVersion
+from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 from tests.pipelines.conftest import COLOURS
 from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
@@ -79,7 +79,14 @@ def test_the_routes_answer_as_the_python_calls_do(client, workspace, promoted, t
     title = dishlens.caption(photo, workspace=workspace.root)
     assert title.startswith("spinach soup")
     assert dishlens.caption(photo, model=title.model_version, workspace=workspace.root) == title
-    assert post(client, "caption", photo).json() == {"model": "nearest", "generated": False, "caption": title}
+    origin = {"model": "nearest", "model_version": TrainedModel.current(workspace, "captions").key, "generated": False}
+    assert post(client, "caption", photo).json() == {**origin, "dish": None, "caption": title}
+    guesses = post(client, "ingredients", photo).json()["ingredients"]
+    assert guesses == list(map(vars, dishlens.ingredients(photo, workspace=workspace.root)))
+    assert guesses[0]["name"] == "spinach"
+    found = client.get("/api/find?words=lemon+soup&with=rice&without=milk，tofu&without=bacon&like=&top=9").json()
+    wanted = dishlens.find("lemon soup", 9, with_="rice", without=["milk", "tofu", "bacon"], workspace=workspace.root)
+    assert [each["id"] for each in found["results"]] == [each.id for each in wanted] != []
     explained = post(client, "explain", photo, recipe=matches[0].id).json()
     maps = dishlens.explain(path, matches[0].id, workspace=workspace.root)
     assert explained["model"] == "san-cosine"
@@ -125,6 +132,10 @@ def test_mistakes_get_a_message(client, promoted, train):
         (post(client, "explain", photo, recipe="none"), 400, "no recipe 'none'"),
         (client.post("/api/search", files={"photo": (None, "dish.jpg")}), 422, "photo=@FILE"),
         (client.post("/api/search", json={"photo": "dish.jpg"}), 422, "photo"),
+        (client.get("/api/find?words=+&with=,"), 400, "Say what to find"),
+        (client.get("/api/find?with=xqzzy"), 400, "xqzzy"),
+        (client.get("/api/find?like=none"), 400, "no recipe 'none'"),
+        (client.get("/api/find?words=soup&whitout=milk"), 422, "whitout"),
         (client.get("/api/recipes/none"), 404, "no such recipe"),
         (client.get("/api/recipes/none/photo"), 404, "no such recipe"),
     ]:
@@ -146,7 +157,8 @@ def test_an_upload_is_cut_off_at_the_limit_declared_or_not(serve):
 
 def test_the_openapi_document_has_the_public_routes_alone(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/api/search", "/api/caption", "/api/explain", "/api/recipes/{id}", "/api/recipes/{id}/photo"}
+    routes = ("search", "caption", "ingredients", "explain", "find", "recipes/{id}", "recipes/{id}/photo")
+    assert set(paths) == {f"/api/{route}" for route in routes}
     assert list(paths["/api/search"]["post"]["requestBody"]["content"]) == ["multipart/form-data"]
 
 
@@ -175,7 +187,7 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     (table := tmp_path / "table").mkdir()
     (table / "dish.png").write_bytes(photo_of("tomato"))
     row = {"title": MARKUP, "image": "dish.png", "url": "javascript:alert(1)"}
-    row |= {"ingredients": ["2 cups tomato"], "instructions": ["Chop.", MARKUP]}
+    row |= {"ingredients": ["2 cups tomato"], "instructions": ["1. Chop.", MARKUP]}
     (table / "recipes.jsonl").write_text(json.dumps(row))
     import_path(workspace, table)
     flow.build(workspace)
@@ -205,7 +217,8 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     page.get_by_role("link", name=MARKUP).click()
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator("#lines li")).to_have_text(["2 cups tomato"])
-    expect(page.locator("#steps li")).to_have_text(["Chop.", MARKUP])
+    expect(page.locator("#steps li")).to_have_text(["1. Chop.", MARKUP])
+    expect(page.locator("#steps")).to_have_css("list-style-type", "none")
     expect(page.locator("a[href^=javascript]")).to_have_count(0)
     asked = []
     page.on("request", lambda request: request.method == "POST" and asked.append(request.url))
@@ -248,3 +261,31 @@ def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, 
     expect(page.locator("#caption")).to_contain_text("spinach soup")
     expect(page.locator("#attention-note")).to_contain_text("Where san-cosine looks for spinach soup")
     expect(page.locator("#layers img")).to_have_count(2)
+    expect(page.locator("#ingredients li").first).to_contain_text("spinach")
+
+    page.get_by_label("Words").fill("lemon soup")
+    page.get_by_label("Without").fill("rice, milk")
+    page.keyboard.press("Enter")
+    expect(page.locator("#results h3").first).to_contain_text("lemon soup")
+    expect(page.locator("#photo")).to_be_hidden()
+    assert page.url.endswith("/search?words=lemon+soup&without=rice%2C+milk")
+    listed = page.locator("#results").inner_text()
+    assert "rice" not in listed and "milk" not in listed
+    title, link = (first := page.locator("#results h3 a").first).inner_text(), first.get_attribute("href")
+    first.click()
+    page.get_by_role("link", name="More like this").click()
+    expect(page.locator("#like-title")).to_have_text(title)
+    expect(page.locator("#results h3").first).to_contain_text("lemon soup")
+    expect(page.locator(f"#results [href='{link}']")).to_have_count(0)
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#results")).to_have_text(listed, use_inner_text=True)
+    expect(page.get_by_label("Without")).to_have_value("rice, milk")
+
+    def doubt(route):  # An encoder of random weights cannot tell food from anything else.
+        route.fulfill(json={"model": "titler", "dish": False, "caption": "Invoice soup"})
+
+    page.route("**/api/caption", doubt)
+    page.set_input_files("#file", {"name": "bill.png", "mimeType": "image/png", "buffer": photo_of("lemon")})
+    expect(page.locator("#caption")).to_have_text("This does not look like a dish")
+    expect(page.locator("#probable")).to_be_hidden()
