@@ -60,7 +60,9 @@ def recipe(recipe_id: RecipeId, workspace: CurrentWorkspace) -> WholeRecipe:
     row = loaded.recipe(workspace, recipe_id)
     if row is None:
         raise HTTPException(404, NO_RECIPE)
-    return WholeRecipe(**row | {"photo": photo_path(recipe_id)}, generated=row["source"] == GENERATED_SOURCE)
+    return WholeRecipe.model_validate(
+        row | {"photo": photo_path(recipe_id), "generated": row["source"] == GENERATED_SOURCE}
+    )
 
 
 @router.get("/recipes/{id}/photo", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}, **MISSING})
