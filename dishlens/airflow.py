@@ -55,6 +55,7 @@ def environment(workspace: Workspace, *, inherit: bool = True) -> dict[str, str]
 
 def run_command(workspace: Workspace, arguments: Sequence[str]) -> None:
     """Become `airflow ARGUMENTS`. Airflow's `standalone` serves logs on every interface, so ours takes its place."""
+    workspace.require_writable()
     variables = environment(workspace)
     if list(arguments) == ["standalone"]:
         _standalone(variables)

@@ -53,6 +53,7 @@ RETRAIN = (
     Stage("train", "models.train:train_model", (DATASET,), each=MODELS, gpu=True),
     Stage("evaluate", "models.evaluate:evaluate", (DATASET, "train"), makes=Evaluation, gpu=True),
     Stage("promote", "models.promote:promote_best", ("train",), gpu=True),
+    Stage("index", "models.indexes:index_promoted", gpu=True),  # Of a new dataset, for a model that stays
     Stage(
         "report",
         "reporting.stage:write_report",

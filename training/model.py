@@ -84,7 +84,6 @@ class Model(nn.Module, ABC):
 
 class Retriever(Model):
     criterion = "mrr"
-    costly_index = False  # Whether a gallery's index is worth storing.
 
     @abstractmethod
     def index(self, recipes: Recipes) -> Tensor:

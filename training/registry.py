@@ -37,6 +37,11 @@ class ModelEntry:
     def reads_vectors(self) -> bool:
         return isinstance(self.defaults, o.VectorOptions)
 
+    @property
+    def keeps_index(self) -> bool:
+        """Whether a gallery's index is costly enough to store."""
+        return self.task == "retrieval" and isinstance(self.defaults, TowerOptions)
+
     def load(self) -> "type[Model]":
         return resolve_name(f"training.{FOLDERS[self.task]}.{self.location}")
 

@@ -1,6 +1,7 @@
 """Commands that look after a workspace and its promoted models."""
 
 import logging
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -171,3 +172,20 @@ def export(
     dataset = write(workspace, folder, version)
     result = {"path": folder, "version": dataset.key, "rows": dataset.summary["rows"]}
     print_result(result, "Exported {rows:,} recipes of version {version} to {path}".format(**result))
+
+
+@commands.command()
+def bundle(
+    workspace: Workspace, folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
+) -> None:
+    """Write the promoted models and their recipes as a read-only workspace, with a model card."""
+    from pipelines.serving.bundle import write_bundle
+
+    folder = folder.expanduser().resolve()
+    models = write_bundle(workspace, folder)
+    names = " and ".join(model.summary["name"] for model in models.values())
+    result = {
+        "path": folder,
+        "models": {task: {"name": model.summary["name"], "version": model.key} for task, model in models.items()},
+    }
+    print_result(result, f"Bundled {names}. Try `dishlens serve --workspace {shlex.quote(str(folder))}`.")

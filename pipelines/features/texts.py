@@ -48,6 +48,10 @@ def encode_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np
     return np.concatenate([batch[ARRAY] for batch in _batches(tower, list(texts))])
 
 
+def text_weights(workspace: Workspace, encoder: str) -> EncoderWeights:
+    return EncoderWeights.get(workspace, _tower_spec(encoder).key)
+
+
 def has_text_encoder(workspace: Workspace, encoder: str) -> bool:
     return EncoderWeights.find(workspace, _tower_spec(encoder).key) is not None
 

@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipelines.errors import DishlensError, training_errors
+from pipelines.features.encoding import ensure_encoder
+from pipelines.features.texts import text_weights
 from pipelines.models import catalog
 from pipelines.store.files import FORMAT_VERSION, read_json, write_json
-from pipelines.store.kinds import TrainedModel, VocabularyVersion
+from pipelines.store.kinds import EncoderWeights, TrainedModel, VocabularyVersion
+from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options
+from training.tower_options import TowerOptions
 
 if TYPE_CHECKING:
     from training.model import Model
@@ -55,3 +59,11 @@ def options_of(artifact: TrainedModel) -> Options:
 def encoders_of(artifact: TrainedModel) -> list[EncoderSpec]:
     """The encoders, and so the preprocessing, that a model was trained with."""
     return [EncoderSpec.model_validate(spec) for spec in artifact.summary["encoders"]]
+
+
+def weights_needed(workspace: Workspace, artifact: TrainedModel) -> list[EncoderWeights]:
+    """The stored weights of all the encoders that a model answers with."""
+    weights = [ensure_encoder(workspace, spec) for spec in encoders_of(artifact)]
+    if isinstance(options := options_of(artifact), TowerOptions):
+        weights.append(text_weights(workspace, options.text_encoder))
+    return weights

@@ -9,7 +9,7 @@ import numpy as np
 
 from pipelines.dataset.schema import RecipeTable
 from pipelines.features.stage import chosen_rows, stored_features
-from pipelines.features.texts import embed_texts
+from pipelines.features.texts import embed_texts, encode_texts
 from pipelines.models.files import VOCABULARY
 from pipelines.progress import track
 from pipelines.store.kinds import DatasetVersion, TrainedModel
@@ -58,7 +58,7 @@ def split_of(recipes: Recipes, split: str) -> Recipes:
 
 def with_texts(workspace: Workspace, recipes: Recipes) -> Recipes:
     """The recipes, with access to the workspace's text vectors."""
-    return replace(recipes, embed=partial(embed_texts, workspace))
+    return replace(recipes, embed=partial(encode_texts if workspace.read_only else embed_texts, workspace))
 
 
 def with_photos(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
+from pipelines.models.indexes import index_dataset
 from pipelines.store import artifacts
 from pipelines.store.files import now, operator
 from pipelines.store.kinds import TrainedModel
@@ -52,6 +53,7 @@ class Promotions:
         stored = [] if action == AUTOMATIC else TrainedModel.history(self._workspace)
         who, when, changes = operator(), now(), []
         for model, reason in chosen:
+            index_dataset(self._workspace, model)  # Before it serves, so that no request waits for it
             task = model.summary["task"]
             others = [other.key for other in stored if other.summary["task"] == task]
             changes.append(Change(task, model.summary["name"], model.key, action, who, when, reason, others))

@@ -12,8 +12,8 @@ import numpy as np
 
 from pipelines.errors import DishlensError, UsageError, training_errors
 from pipelines.models.files import encoders_of
+from pipelines.models.indexes import content_key, load_index
 from pipelines.serving.predictor import Predictor, in_batches
-from pipelines.serving.recipe_index import content_key, stored_index
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
@@ -78,8 +78,7 @@ class RecipeFinder(Predictor):
         self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table, columns, encoding)
         self.retriever = cast("Retriever", self.model)
         gallery = DatasetVersion.require(workspace).key if table is None else content_key(self.recipes)
-        source = {"model": self.artifact.key, "variant": self.variant, "gallery": gallery}
-        self.index = stored_index(workspace, self.retriever, self.recipes, source)
+        self.index = load_index(workspace, self.artifact, self.retriever, self.recipes, self.variant, gallery)
 
     def search(self, paths: Sequence[PhotoFile], top: int) -> Iterator[list[Match]]:
         """Each photo's best recipes, best first."""

@@ -16,6 +16,7 @@ from pipelines.store.files import read_json, write_json
 from training.registry import Preset
 
 ENVIRONMENT_VARIABLE = "DISHLENS_WORKSPACE"
+MARKER = "workspace.json"
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def locate(folder: Path | None = None) -> Path:
 
 
 class Workspace:
-    """A workspace, created on first use. Paths stored in it are relative, so it can be moved.
+    """A workspace, created on first use. Paths stored in it are relative, so it can be moved. A bundle is read-only.
 
     A `preset` replaces that of the settings, so that a machine can follow another's choice.
     """
@@ -35,9 +36,10 @@ class Workspace:
         self.root = locate(folder)
         self._overrides = {"preset": preset} if preset else {}
         self._is_exclusive = False
-        marker = self.root / "workspace.json"
+        marker = self.root / MARKER
+        self.read_only = False
         if marker.exists():
-            read_json(marker)
+            self.read_only = bool(read_json(marker).get("read_only"))
         elif self.root.is_file():
             raise DishlensError(f"The workspace {self.root} is a file. Name a folder with --workspace.")
         else:
@@ -47,9 +49,17 @@ class Workspace:
     def settings(self) -> Settings:
         return load_settings(self.root).model_copy(update=self._overrides)
 
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise DishlensError(
+                f"{self.root} is a bundle, which only answers `search`, `caption`, `find`, `ingredients` and `serve`. "
+                "Do this in the workspace that it was made from, then bundle that again."
+            )
+
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Hold the named lock, waiting for any other holder. A killed holder frees it. It is not re-entrant."""
+        self.require_writable()
         with self.in_use():
             lock = FileLock(self.root / "locks" / f"{name}.lock")
             try:
@@ -65,12 +75,14 @@ class Workspace:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keep `gc` and `forget` from deleting anything meanwhile. Any number may hold this, and every lock does."""
-        with nullcontext() if self._is_exclusive else self._flock(fcntl.LOCK_SH, "`gc` or `forget`"):
+        is_safe = self._is_exclusive or self.read_only
+        with nullcontext() if is_safe else self._flock(fcntl.LOCK_SH, "`gc` or `forget`"):
             yield
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Wait until no job uses the workspace, and make new ones wait."""
+        self.require_writable()
         with self._flock(fcntl.LOCK_EX, "the running jobs"):
             self._is_exclusive = True
             try:

@@ -1,10 +1,10 @@
 """An exported dataset's card."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import pyarrow as pa
 
+from pipelines import markdown
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.recipes import GENERATED_SOURCE
 
@@ -67,20 +67,13 @@ def data_card(dataset: DatasetVersion, splits: Mapping[str, int], schema: pa.Sch
         release=dataset.manifest["libraries"]["dishlens"],
         day=dataset.created[:10],
         generated=" **It holds generated recipes.**" if GENERATED_SOURCE in summary["sources"] else "",
-        splits=_table("Split", "Recipes", ((name, f"{count:,}") for name, count in splits.items())),
-        sources=_table("Source", "Recipes", ((_text(name), f"{n:,}") for name, n in summary["sources"].items())),
+        splits=markdown.table(["Split", "Recipes"], ((name, f"{count:,}") for name, count in splits.items())),
+        sources=markdown.table(
+            ["Source", "Recipes"], ((markdown.escape(name), f"{n:,}") for name, n in summary["sources"].items())
+        ),
         read=summary["read"],
         left_out=summary["read"] - summary["rows"],
         reasons=reasons and f": {reasons}",
-        columns=_table("Column", "Meaning", columns),
+        columns=markdown.table(["Column", "Meaning"], columns),
         size=summary["vocabulary_size"],
     )
-
-
-def _table(first: str, second: str, rows: Iterable[tuple[str, str]]) -> str:
-    return "\n".join(f"| {left} | {right} |" for left, right in [(first, second), ("---", "---"), *rows])
-
-
-def _text(name: str) -> str:
-    """A source's name, which the user chose, with nothing that Markdown would act on."""
-    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(name.split()))

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError, UsageError
 from pipelines.progress import track
-from pipelines.store.files import digest_of
+from pipelines.store.exports import CARD, filling
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.photos import decode_photo
 from pipelines.store.tables import TEXT
@@ -37,26 +37,10 @@ SCHEMA = RecipeTable.schema.set(RecipeTable.schema.get_field_index("photo"), IMA
 
 def export(workspace: Workspace, folder: Path, version: str | None = None) -> DatasetVersion:
     """Fill a new or empty folder, all at once or not at all, and give the version."""
-    if folder.is_relative_to(workspace.root):
-        raise UsageError(f"{folder} is inside the workspace. Name a folder outside it.")
-    job = f"export-{digest_of(str(folder))}"
-    with workspace.lock(job):
-        # Inside an existing folder, which may be a mount point. The card comes last, and marks the export as whole.
-        aside = (folder if folder.exists() else folder.parent) / f".{job}.partial"
-        shutil.rmtree(aside, ignore_errors=True)  # A killed export left it.
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise UsageError(f"{folder} is not an empty folder. Name a new one.")
+    with filling(workspace, folder) as aside:
         dataset = _version(workspace, version)
-        try:
-            (aside / "data").mkdir(parents=True)
-            _write(workspace, dataset, aside)
-            if aside.parent == folder:
-                for name in ("data", "vocabulary.parquet", "README.md"):
-                    (aside / name).rename(folder / name)
-            else:
-                aside.rename(folder)
-        finally:
-            shutil.rmtree(aside, ignore_errors=True)
+        (aside / "data").mkdir()
+        _write(workspace, dataset, aside)
     return dataset
 
 
@@ -78,7 +62,7 @@ def _write(workspace: Workspace, dataset: DatasetVersion, folder: Path) -> None:
         _write_split(folder / "data", SPLIT_NAMES[split], track(filled, f"Exporting {split}", count))
     shutil.copyfile(VocabularyTable(dataset).path, VocabularyTable(folder).path)
     card = data_card(dataset, {SPLIT_NAMES[split]: count for split, count in counts.items()}, SCHEMA)
-    (folder / "README.md").write_text(card, encoding="utf-8")
+    (folder / CARD).write_text(card, encoding="utf-8")
 
 
 def _write_split(folder: Path, name: str, rows: Iterator[dict[str, Any]]) -> None:

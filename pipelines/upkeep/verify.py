@@ -122,6 +122,8 @@ class Verification:
         target = artifacts.in_role(self._workspace, path.stem)
         if target is None:
             raise DishlensError(f"it names {pointer['kind']}/{pointer['key']}, which is missing")
+        if self._workspace.read_only:  # A bundle has no raw data, ledgers or vocabulary of its own.
+            return
         if path.stem == "dataset":
             self._origins(DatasetVersion(target.path))
         for kind, key in target.lineage():

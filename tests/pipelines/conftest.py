@@ -14,6 +14,7 @@ from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.verify import Verification
 from tests.pipelines.jobs import Job
+from tests.training.stand_ins import write_siglip
 
 COLOURS = {"tomato": (220, 30, 30), "spinach": (30, 160, 40), "blueberry": (40, 40, 200), "lemon": (240, 230, 40)}
 EXTRAS = ["rice", "butter", "garlic", "honey", "milk", "flour", "onion", "celery", "almond", "bacon", "tofu", "thyme"]
@@ -133,3 +134,8 @@ def contents():
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
     return read
+
+
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    return write_siglip(tmp_path_factory.mktemp("siglip"))

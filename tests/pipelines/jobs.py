@@ -29,7 +29,7 @@ CONTEXT.set_forkserver_preload(
         "training.evaluation",
     ]
 )
-STAGE_FOLDERS = ("stages", "upkeep")
+STAGE_FILES = ("importing", "train", "evaluate", "promote", "export", "forget", "bundle")  # And each step's stage.py
 WRITES = ("open", "os.mkdir", "os.remove", "os.rename", "shutil.rmtree")
 
 
@@ -81,7 +81,8 @@ class Job:
 
 def _stage():
     files = (Path(frame.f_code.co_filename) for frame, _ in traceback.walk_stack(sys._getframe()))
-    stages = [file.stem for file in files if file.parent.name in STAGE_FOLDERS and "tests" not in file.parts]
+    ours = [file for file in files if "pipelines" in file.parts and file.stem in ("stage", *STAGE_FILES)]
+    stages = [file.parent.name if file.stem == "stage" else file.stem for file in ours]
     return stages[-1] if stages else None
 
 

@@ -15,8 +15,6 @@ from training.tower_options import TowerOptions
 class HeadRetriever(Retriever):
     """Ranks recipes by the parts of them that its head reads."""
 
-    costly_index = True
-
     def __init__(self, options: TowerOptions, layout: Layout) -> None:
         super().__init__(options, layout)
         self.head = Head(options, layout["head"])

@@ -20,14 +20,9 @@ from pipelines.serving.writer import TitleWriter
 from pipelines.store.files import read_json
 from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace
-from tests.training.stand_ins import SIZES, write_siglip
+from tests.training.stand_ins import SIZES
 from training.encoders.towers import PhotoTower, TextTower
 from training.options import EncoderSpec
-
-
-@pytest.fixture(scope="session")
-def siglip(tmp_path_factory):
-    return write_siglip(tmp_path_factory.mktemp("siglip"))
 
 
 def tables(photos, texts, more="photo_size = 32"):

@@ -18,7 +18,7 @@ from pipelines.store.workspace import Workspace
 from tests.crawlers.sites import Site
 from tests.pipelines.jobs import Job, Trouble
 
-STAGES = ["importing", "vocabulary", "dataset", "gate", "features", "train", "evaluate", "promote", "report"]
+STAGES = ["importing", "vocabulary", "dataset", "gate", "features", "train", "evaluate", "promote", "reporting"]
 PAGES = 12
 LINES = ["1 onion", "2 eggs", "1 cup rice", "1 tsp salt", "2 carrots", "1 leek"]
 
