@@ -49,7 +49,7 @@ def _choose(
     # Its own retrained version goes first, so that another model has to beat that one on equal terms.
     retrained = [model for model in rivals if model.summary["name"] == holder.summary["name"]]
     others = [model for model in rivals if model not in retrained]
-    winner, reasons = holder, []
+    winner, reasons = holder, list[str]()
     for newcomer in (max(models, key=merit) for models in (retrained, others) if models):
         wins, reason = challenge(workspace, winner, newcomer)
         winner, reasons = (newcomer, [reason]) if wins else (winner, [*reasons, reason])

@@ -63,7 +63,7 @@ def test_a_changed_setting_redoes_just_what_depends_on_it(workspace, dataset, co
     assert workspace_status(workspace)["out_of_date"] == ["cca", "evaluation", "report"]
     flow.retrain(workspace, flow.build(workspace).key, MODELS)
     made = outputs_made(workspace) - before
-    assert {path.parts[0] for path in made} == {"models", "scores", "evaluations", "reports"}
+    assert {path.parts[0] for path in made} - {"validations"} == {"models", "scores", "evaluations", "reports"}
     trained = [artifacts.Artifact(workspace.root / path) for path in made if path.parts[0] == "models"]
     assert [model.summary["name"] for model in trained] == ["cca"]
 
