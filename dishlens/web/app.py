@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -20,6 +21,7 @@ from pipelines.store.photos import PhotoError
 from pipelines.store.workspace import Workspace
 
 PAGES = (review, vocabulary, decisions, search, report, docs)
+READ_ONLY_PAGES = (search, docs)
 
 
 def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
@@ -36,7 +38,9 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
         app.include_router(
             api.router, prefix="/api", responses=FAILURES, generate_unique_id_function=attrgetter("name")
         )
-    for page in PAGES:
+    if workspace.read_only:
+        app.add_api_route("/", lambda: RedirectResponse("/search"), include_in_schema=False)
+    for page in READ_ONLY_PAGES if workspace.read_only else PAGES:
         app.include_router(page.router, include_in_schema=False)  # Their routes serve them alone, and may change.
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)

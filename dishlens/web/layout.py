@@ -20,6 +20,7 @@ NAVIGATION = {
     "/report": "Report",
     "/docs": "API",
 }
+READ_ONLY_NAVIGATION = {path: NAVIGATION[path] for path in ("/search", "/docs")}
 ROWS_PER_PAGE = 50
 
 _templates = Environment(
@@ -59,7 +60,8 @@ class Slice:
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
     """A page. Its template extends layout.html, and all values in it are escaped."""
     section = "/" + request.url.path.split("/")[1]
-    page = _templates.get_template(template).render(navigation=NAVIGATION, section=section, **values)
+    navigation = READ_ONLY_NAVIGATION if request.app.state.workspace.read_only else NAVIGATION
+    page = _templates.get_template(template).render(navigation=navigation, section=section, **values)
     return HTMLResponse(page.encode(errors="replace"), status)
 
 

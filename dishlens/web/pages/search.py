@@ -10,7 +10,7 @@ from dishlens.web.uploads import MAX_UPLOAD, TOO_LARGE, as_data_url, thumbnail
 from pipelines.serving import loaded
 from pipelines.serving.finder import MAP_SIDE
 from pipelines.store.kinds import TrainedModel
-from training.registry import TASKS
+from training.registry import MODELS, TASKS
 
 STEP_NUMBER = re.compile(r"(step )?\d+[.、:)](?!\d)", re.IGNORECASE)  # Some sources number their own steps.
 
@@ -21,8 +21,12 @@ router = APIRouter()
 def page(request: Request, workspace: CurrentWorkspace) -> Response:
     if not any(TrainedModel.current(workspace, task) for task in TASKS):
         return render(request, "untrained.html")
+    # Elsewhere a missing map comes with advice on what to train, which nobody can follow in a bundle.
+    has_maps = not workspace.read_only or any(
+        MODELS[m.summary["name"]].attends for m in TrainedModel.history(workspace)
+    )
     generated = loaded.is_generated(workspace)
-    return render(request, "search.html", generated=generated, has_maps=True, limit=MAX_UPLOAD, excess=TOO_LARGE)
+    return render(request, "search.html", generated=generated, has_maps=has_maps, limit=MAX_UPLOAD, excess=TOO_LARGE)
 
 
 @router.get("/recipes/{id}")

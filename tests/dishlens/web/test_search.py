@@ -10,7 +10,9 @@ import httpx
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from parsel import Selector
 from PIL import Image
+from pipelines.serving.bundle import write_bundle
 from playwright.sync_api import expect
 
 import dishlens
@@ -22,6 +24,7 @@ from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
+from pipelines.store.workspace import Workspace
 from tests.pipelines.conftest import COLOURS
 from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
 
@@ -289,3 +292,18 @@ def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, 
     page.set_input_files("#file", {"name": "bill.png", "mimeType": "image/png", "buffer": photo_of("lemon")})
     expect(page.locator("#caption")).to_have_text("This does not look like a dish")
     expect(page.locator("#probable")).to_be_hidden()
+
+
+def test_a_bundle_is_served_for_search_alone(workspace, promoted, tmp_path, contents):
+    write_bundle(workspace, tmp_path / "bundle")
+    before = contents(tmp_path / "bundle")
+    client = TestClient(create_app(Workspace(tmp_path / "bundle")), base_url="http://localhost")
+    home = Selector(client.get("/").text)
+    assert home.css("nav a::attr(href)").getall() == ["/search", "/docs"]
+    assert home.css("#attention") and not home.css("[data-maps]")
+    best = post(client, "search", photo_of("lemon")).json()["results"][0]
+    for path in (best["photo"], f"/recipes/{best['id']}", f"/api/find?like={best['id']}", "/docs"):
+        assert client.get(path).status_code == 200
+    for path in ("/vocabulary", "/decisions", "/report", "/api/queue", "/api/decisions", "/api/undo", "/api/build"):
+        assert {client.request(method, path).status_code for method in ("GET", "POST")} == {404}
+    assert contents(tmp_path / "bundle") == before
