@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.pipelines.conftest import built, configure, contents, dataset, write_table  # noqa: F401
+from tests.pipelines.conftest import built, configure, contents, dataset, siglip, write_table  # noqa: F401
 
 PATIENCE_MS = 60_000
 

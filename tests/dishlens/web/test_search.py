@@ -12,7 +12,6 @@ import pytest
 from fastapi.testclient import TestClient
 from parsel import Selector
 from PIL import Image
-from pipelines.serving.bundle import write_bundle
 from playwright.sync_api import expect
 
 import dishlens
@@ -22,11 +21,12 @@ from pipelines import flow
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote_best
 from pipelines.models.train import train_model
+from pipelines.serving.bundle import write_bundle
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from tests.pipelines.conftest import COLOURS
-from tests.pipelines.models.test_pretrained_models import siglip, tables  # noqa: F401
+from tests.pipelines.models.test_pretrained_models import tables
 
 MARKUP = '<img src=x onerror="alert(1)"> soup'
 
@@ -252,7 +252,7 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     expect(page.locator("#caption output")).to_contain_text('"caption": "tomato soup')
 
 
-def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, serve, visit):  # noqa: F811
+def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, serve, visit):
     workspace = configure(tables(siglip, siglip))
     promote_best(workspace, [train_model(workspace, dataset, name).key for name in ("dual", "titler")])
     train("san-cosine")
