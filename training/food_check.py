@@ -19,16 +19,17 @@ FOOD = _prompts("""
 """)
 OTHER = _prompts("""
     a person, a face, a crowd, people playing a sport, a dog, a cat, a live bird, a wild animal, a farm animal,
-    a monkey, a reptile or frog, an insect or spider, an animal under water, a flower, a plant growing outdoors,
-    a landscape, the sea, the sky, a street, a building, a room, a shop, furniture, a car, a vehicle, a boat,
-    an aircraft, a machine, a tool, a weapon, an electronic device, a household appliance, a household object,
-    an empty container, clothing, shoes, jewellery, a toy, a musical instrument, sports equipment, a statue, a painting,
-    a sign, an object, a document, an invoice or receipt, handwriting, a page of text, a screenshot of a website,
-    a screenshot of an app, a chart or diagram, a map, a logo, an icon, an emblem, a cartoon, a barcode, a pattern,
-    a blank image, random noise
+    a monkey, a reptile or frog, an insect or spider, an animal under water, a live fish, a flower,
+    a plant growing outdoors, a landscape, rocks, the sea, the sky, a street, a building, a room, a shop, furniture,
+    a car, a vehicle, a boat, an aircraft, a machine, a tool, a weapon, an electronic device, a household appliance,
+    a household object, an empty container, clothing, shoes, jewellery, cosmetics, a toy, a musical instrument,
+    sports equipment, a statue, a painting, a sign, an object, a document, an invoice or receipt, a price list,
+    a restaurant menu, a spreadsheet, handwriting, a page of text, a screenshot of a website, a screenshot of an app,
+    a chart or diagram, a map, a logo, an icon, an emblem, a cartoon, a barcode, a pattern, a blank image,
+    random noise
 """)
 SCALE = 100  # About SigLIP's own
-MARGIN = 0.0
+MARGIN = 1.0  # In log odds: a close call goes to food.
 
 
 @dataclass(frozen=True)

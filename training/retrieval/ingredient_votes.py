@@ -10,15 +10,15 @@ from training.data import Recipes
 from training.metrics.ingredients import best_count
 
 VOTERS = 100
-TEMPERATURE = 0.3  # In standard deviations of a photo's scores, as each model has its own scale
+TEMPERATURE = 0.8  # In standard deviations of a photo's scores, as each model has its own scale
 
 Name = TypeVar("Name")
 
 
-def voters(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def voters(scores: np.ndarray, temperature: float = TEMPERATURE) -> tuple[np.ndarray, np.ndarray]:
     """The rows of the best scores, and their shares of the vote."""
     rows = np.argsort(-scores, kind="stable")[:VOTERS]
-    weights = np.exp((scores[rows] - scores.max()) / (TEMPERATURE * scores.std() + 1e-9))
+    weights = np.exp((scores[rows] - scores.max()) / (temperature * scores.std() + 1e-9))
     return rows, weights / weights.sum()
 
 

@@ -10,8 +10,8 @@ from scipy import sparse
 from training.data import Recipes
 
 INGREDIENT_WEIGHT = 0.3  # Against a word of the title
-WORDS_WEIGHT = 0.5  # Against the vectors
-PRIOR_RECIPES = 20
+WORDS_WEIGHT = 0.1  # Against the vectors
+RIDGE = 10  # In mean variances
 
 _WORDS = regex.compile(r"\p{Han}+|[[\p{L}\p{N}]--\p{Han}]+", regex.VERSION1)
 _HAN = regex.compile(r"\p{Han}")
@@ -59,15 +59,18 @@ class WordIndex:
 
 
 class VectorIndex:
-    """The vectors of `dual`, less what all recipes have in common."""
+    """The vectors of `dual`, centred and partly whitened: a query's language moves it along their longest axes."""
 
     def __init__(self, vectors: np.ndarray) -> None:
         vectors = _unit(vectors.astype(np.float32))
-        self.mean = vectors.sum(axis=0) / (len(vectors) + 1)
-        self.vectors = _unit(vectors - self.mean)
+        self.mean = vectors.sum(axis=0) / (len(vectors) + 1)  # So that a lone recipe keeps a direction
+        vectors -= self.mean
+        variances, axes = np.linalg.eigh(vectors.T @ vectors)
+        self.whitening = axes / np.sqrt(variances + RIDGE * variances.mean() + 1e-9)
+        self.vectors = _unit(vectors @ self.whitening)
 
     def search(self, query: np.ndarray) -> np.ndarray:
-        return self.vectors @ _unit(_unit(query.astype(np.float32)) - self.mean)
+        return self.vectors @ _unit((_unit(query.astype(np.float32)) - self.mean) @ self.whitening)
 
     def like(self, row: int) -> np.ndarray:
         return self.vectors @ self.vectors[row]
