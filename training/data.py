@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.options import TextEncoderSpec
+
 Index = slice | np.ndarray
 
 
@@ -46,7 +48,7 @@ class Photos(View):
     """
 
     arrays: Mapping[str, Rows]
-    embed: Callable[[str, Sequence[str]], np.ndarray] | None = None
+    embed: Callable[[TextEncoderSpec, Sequence[str]], np.ndarray] | None = None
 
     def width(self, name: str) -> int:
         return self.arrays[name].shape[-1]
@@ -66,7 +68,7 @@ class Recipes(View):
     packed: np.ndarray
     size: int
     fetch: Callable[[str, np.ndarray], list[Any]]
-    embed: Callable[[str, Sequence[str]], np.ndarray] | None = None
+    embed: Callable[[TextEncoderSpec, Sequence[str]], np.ndarray] | None = None
     names: Sequence[str] = ()
 
     def bits(self) -> np.ndarray:

@@ -1,16 +1,38 @@
 """Each model's settings, with the `cpu` preset as defaults. Importing this loads no torch."""
 
+import platform
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Framing = Literal["centre", "whole"]
+Preset = Literal["cpu", "quality", "gpu", "paper"]
+
+PAPER_SIZED: tuple[Preset, ...] = ("gpu", "paper")  # The presets that give the papers' models their published sizes
+SIZES = ("dimensions", "attention_size", "layers", "hidden_size")
 
 
-class EncoderSpec(BaseModel):
-    """All that decides a photo's features. `kind` is a key of `registry.ENCODERS`."""
+class Shortcuts(BaseModel):
+    """How SigLIP trades a little precision for speed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    int8: bool = False
+    merge_tokens: bool = False
+
+    def uses_int8(self, device: str) -> bool:
+        return self.int8 and device == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+
+
+class TextEncoderSpec(Shortcuts):
+    """All that decides a text's vector, but for the device."""
+
+    name: str
+
+
+class EncoderSpec(Shortcuts):
+    """All that decides a photo's features, but for the device. `kind` is a key of `registry.ENCODERS`."""
 
     kind: str = "backbone"
     name: str
@@ -28,6 +50,17 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     PAPER: ClassVar[dict[str, Any]] = {}
+    ADDED: ClassVar[frozenset[str]] = frozenset()  # Settings that are newer than some stored models
+
+    def stored(self) -> dict[str, Any]:
+        """The values in a model's key. An added setting is left out at its default, so that old models keep theirs."""
+        unchanged = {key for key in self.ADDED if getattr(self, key) == type(self).model_fields[key].default}
+        return self.model_dump(exclude=unchanged)
+
+    def preset_values(self, preset: Preset, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """`paper` is all that was published; `gpu` is its sizes, as its optimiser can collapse on small data."""
+        published = self.PAPER if preset in PAPER_SIZED else {}
+        return {key: value for key, value in published.items() if preset == "paper" or key in SIZES}
 
     def encoders(self, backbone: EncoderSpec) -> tuple[EncoderSpec, ...]:
         """The photo encoders that the model reads, given the user's backbone. Their outputs' names must differ."""

@@ -13,11 +13,9 @@ if TYPE_CHECKING:
     from training.model import Model
 
 Task = Literal["retrieval", "captions"]
-Preset = Literal["cpu", "gpu", "paper"]
 
 TASKS: tuple[Task, ...] = ("retrieval", "captions")
 FOLDERS = {"retrieval": "retrieval", "captions": "captioning"}
-SIZES = ("dimensions", "attention_size", "layers", "hidden_size")
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,9 @@ class ModelEntry:
     def load(self) -> "type[Model]":
         return resolve_name(f"training.{FOLDERS[self.task]}.{self.location}")
 
-    def published(self, preset: Preset) -> dict[str, Any]:
-        """`paper` is all that was published; `gpu` is its sizes, as its optimiser can collapse on small data."""
-        published = {} if preset == "cpu" else self.defaults.PAPER
-        return {key: value for key, value in published.items() if preset == "paper" or key in SIZES}
-
-    def options(self, preset: Preset, overrides: Mapping[str, Any]) -> o.Options:
-        return self.defaults.model_validate({**self.defaults.model_dump(), **self.published(preset), **overrides})
+    def options(self, preset: o.Preset, overrides: Mapping[str, Any]) -> o.Options:
+        values = {**self.defaults.model_dump(), **self.defaults.preset_values(preset, overrides), **overrides}
+        return self.defaults.model_validate(values)
 
 
 DEVISE: dict[str, Any] = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from pipelines.errors import DishlensError
 from pipelines.features import local_weights, tuned_backbones
 from pipelines.store.workspace import Workspace
-from training.options import EncoderSpec
+from training.options import PAPER_SIZED, EncoderSpec
 
 
 def backbone_of(workspace: Workspace) -> EncoderSpec:
@@ -21,7 +21,7 @@ def untuned_backbone(workspace: Workspace) -> EncoderSpec:
     settings, weights = workspace.settings.features, weights_file(workspace)
     return EncoderSpec(
         name=settings.backbone,
-        size=settings.size or (224 if workspace.settings.active_preset == "cpu" else 448),
+        size=settings.size or (448 if workspace.settings.active_preset in PAPER_SIZED else 224),
         weights=local_weights.digest(weights) if weights else None,
     )
 

@@ -17,6 +17,7 @@ from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
 from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
+from training.options import TextEncoderSpec
 
 if TYPE_CHECKING:
     from training.encoders.towers import TextTower
@@ -27,14 +28,13 @@ TOWER = "text-tower"
 log = logging.getLogger(__name__)
 
 
-def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
+def embed_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str]) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
-    spec = _tower_spec(encoder)
-    store = FeatureStore(workspace, spec.key)
+    store = FeatureStore(workspace, _artifact_spec(encoder).key)
     items = list(map(text_item, texts))
     if missing := store.missing(items):
-        log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder)
-        tower = _open(_ensure_tower(workspace, spec), workspace.settings.active_device)
+        log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder.name)
+        tower = _open(encoder, ensure_text_encoder(workspace, encoder).path, workspace.settings.active_device)
         text_of, size = dict(zip(items, texts, strict=True)), workspace.settings.features.shard_size
         for start in track(range(0, len(missing), size), "Text shards"):
             shard = missing[start : start + size]
@@ -42,47 +42,51 @@ def embed_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.
     return store.open(items)[ARRAY][np.arange(len(items))]
 
 
-def encode_texts(workspace: Workspace, encoder: str, texts: Sequence[str]) -> np.ndarray:
+def encode_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str]) -> np.ndarray:
     """The same rows for a query, which must neither download nor store anything."""
-    tower = _open(EncoderWeights.get(workspace, _tower_spec(encoder).key).path, workspace.settings.active_device)
+    tower = _open(encoder, text_weights(workspace, encoder).path, workspace.settings.active_device)
     return np.concatenate([batch[ARRAY] for batch in _batches(tower, list(texts))])
 
 
-def text_weights(workspace: Workspace, encoder: str) -> EncoderWeights:
-    return EncoderWeights.get(workspace, _tower_spec(encoder).key)
+def text_weights(workspace: Workspace, encoder: TextEncoderSpec) -> EncoderWeights:
+    return EncoderWeights.get(workspace, _artifact_spec(encoder).key)
 
 
-def has_text_encoder(workspace: Workspace, encoder: str) -> bool:
-    return EncoderWeights.find(workspace, _tower_spec(encoder).key) is not None
-
-
-def _tower_spec(encoder: str) -> Spec[EncoderWeights]:
-    return Spec(EncoderWeights, 1, {}, {"kind": TOWER, "name": encoder})
+def has_text_encoder(workspace: Workspace, encoder: TextEncoderSpec) -> bool:
+    return EncoderWeights.find(workspace, _artifact_spec(encoder).key) is not None
 
 
 def text_item(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _ensure_tower(workspace: Workspace, spec: Spec) -> Path:
-    from training.encoders.towers import TextTower
+def _artifact_spec(encoder: TextEncoderSpec) -> Spec[EncoderWeights]:
+    return Spec(EncoderWeights, 1, {}, {"kind": TOWER, **encoder.model_dump(exclude_defaults=True)})
+
+
+def ensure_text_encoder(workspace: Workspace, encoder: TextEncoderSpec) -> EncoderWeights:
+    """Fetch the weights once. From then on this copy is used, without the network."""
 
     def write(folder: Path) -> dict[str, Any]:
-        name = spec.settings["name"]
-        with training_errors():
-            TextTower.fetch(str(pinned_folder(workspace, name) or name), folder)
-        return {"name": name}
+        from training.encoders.towers import TextTower
 
-    return artifacts.ensure(workspace, spec, write).path
+        with training_errors():
+            TextTower.fetch(str(pinned_folder(workspace, encoder.name) or encoder.name), folder)
+        return {"name": encoder.name}
+
+    return artifacts.ensure(workspace, _artifact_spec(encoder), write)
 
 
 @lru_cache(maxsize=1)
-def _open(folder: Path, device: str) -> "TextTower":
+def _open(encoder: TextEncoderSpec, folder: Path, device: str) -> "TextTower":
     from training.encoders.towers import TextTower
 
-    return TextTower(folder, device)
+    with training_errors():
+        return TextTower(encoder, folder, device)
 
 
 def _batches(tower: "TextTower", texts: list[str]) -> Iterator[dict[str, np.ndarray]]:
     for start in range(0, len(texts), tower.batch_size):
-        yield {ARRAY: tower.encode(texts[start : start + tower.batch_size])}
+        with training_errors():
+            vectors = tower.encode(texts[start : start + tower.batch_size])
+        yield {ARRAY: vectors}

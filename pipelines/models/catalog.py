@@ -11,8 +11,8 @@ from pipelines.settings.training import describe_unknown
 from pipelines.store.kinds import TuningResult
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
-from training.options import EncoderSpec, Options
-from training.registry import MODELS, ModelEntry, Preset
+from training.options import EncoderSpec, Options, Preset
+from training.registry import MODELS, ModelEntry
 from training.tower_options import TowerOptions
 
 BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU

@@ -65,5 +65,5 @@ def weights_needed(workspace: Workspace, artifact: TrainedModel) -> list[Encoder
     """The stored weights of all the encoders that a model answers with."""
     weights = [ensure_encoder(workspace, spec) for spec in encoders_of(artifact)]
     if isinstance(options := options_of(artifact), TowerOptions):
-        weights.append(text_weights(workspace, options.text_encoder))
+        weights.append(text_weights(workspace, options.text_spec))
     return weights

@@ -9,7 +9,7 @@ from pipelines.models.files import options_of
 from pipelines.store.kinds import TrainedModel
 from pipelines.store.workspace import Workspace
 from training.food_check import FOOD, OTHER, FoodCheck
-from training.options import Options
+from training.options import Options, TextEncoderSpec
 from training.registry import MODELS
 from training.tower_options import TowerOptions
 
@@ -39,5 +39,5 @@ def load_prompts(workspace: Workspace, model: TrainedModel) -> FoodCheck | None:
     return FoodCheck(*(encode_texts(workspace, encoder, texts) for texts in (FOOD, OTHER)))
 
 
-def _text_encoder(options: Options) -> str | None:
-    return options.text_encoder if isinstance(options, TowerOptions) and options.aligned else None
+def _text_encoder(options: Options) -> TextEncoderSpec | None:
+    return options.text_spec if isinstance(options, TowerOptions) and options.aligned else None

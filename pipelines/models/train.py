@@ -45,7 +45,7 @@ class Job:
         inputs = {"dataset": self.dataset_key, "model": self.name, "encoders": list(map(encoder_key, self.encoders))}
         if self.warm:  # Not which model it starts from, as that changes once this one exists.
             inputs["start"] = "warm"
-        return Spec(TrainedModel, catalog.entry_of(self.name).revision, inputs, self.options.model_dump(), self.seed)
+        return Spec(TrainedModel, catalog.entry_of(self.name).revision, inputs, self.options.stored(), self.seed)
 
 
 def job_of(workspace: Workspace, dataset_key: str, name: str) -> Job:

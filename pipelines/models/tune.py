@@ -28,7 +28,7 @@ def plan_trials(workspace: Workspace, name: str) -> list[Trial]:
     What the user has set stays, and so do the sizes that a preset takes from the paper.
     """
     settings, options = workspace.settings, catalog.options_with(workspace, name, {})
-    published = catalog.entry_of(name).published(workspace.settings.active_preset)
+    published = catalog.entry_of(name).defaults.preset_values(workspace.settings.active_preset, {})
     fixed = {*settings.train.overrides(name), *(published.keys() - LoopOptions.model_fields.keys())}
     drawn = [draw_settings(options, fixed, settings.seed, number) for number in range(settings.tune.draws)]
     if not drawn[0]:

@@ -20,7 +20,7 @@ class TextRanker:
     def __init__(self, workspace: Workspace, retriever: Retriever, recipes: Recipes, index: Tensor) -> None:
         self.workspace, self.index, self.words = workspace, index, WordIndex(recipes)
         options = retriever.options
-        self.encoder = options.text_encoder if isinstance(options, TowerOptions) and options.aligned else None
+        self.encoder = options.text_spec if isinstance(options, TowerOptions) and options.aligned else None
 
     def rank(self, words: str, like: int | None, foods: str) -> tuple[np.ndarray, np.ndarray]:
         """Every row's score, and the rows that are answers, best first. Failing all else, `foods` gives the order."""

@@ -16,7 +16,7 @@ from pipelines.settings.studies import FinetuneSettings, StudySettings
 from pipelines.settings.training import EvaluateSettings, FeatureSettings, TrainSettings, TuneSettings
 from pipelines.text import read_text
 from training.hardware import DeviceSetting, choose_device
-from training.registry import Preset
+from training.options import Preset
 
 FILE_NAME = "dishlens.toml"
 GPU_PRESET: Preset = "gpu"
@@ -27,8 +27,10 @@ class Settings(Section):
     device: DeviceSetting = Field(
         default="auto", description="Where networks run: `cpu`, `cuda` or `mps`. `auto` is `cuda` where that works."
     )
-    preset: Literal["auto", "cpu", "paper"] = Field(
-        default="auto", description="Sizes of features and models. `auto` is the papers' sizes with a GPU, else `cpu`."
+    preset: Literal["auto", "cpu", "quality", "gpu", "paper"] = Field(
+        default="auto",
+        description="Sizes of features and models. `auto` is `cpu`, and `quality` adds the large encoder to that. "
+        "With a GPU both mean `gpu`: the large encoder, and the papers' sizes.",
     )
     sources: dict[str, SourceSettings] = Field(default_factory=dict)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
@@ -52,11 +54,12 @@ class Settings(Section):
     @property
     def possible_presets(self) -> tuple[Preset, ...]:
         """One, or two where the machine decides: the preset without a GPU, and that with one."""
-        if self.preset != "auto":
+        if self.preset != "auto" and self.preset != "quality":
             return (self.preset,)
+        without: Preset = "cpu" if self.preset == "auto" else self.preset
         if self.device == "auto":
-            return "cpu", GPU_PRESET
-        return ("cpu" if self.device == "cpu" else GPU_PRESET,)
+            return without, GPU_PRESET
+        return (without if self.device == "cpu" else GPU_PRESET,)
 
     @property
     def active_preset(self) -> Preset:

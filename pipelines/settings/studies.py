@@ -5,15 +5,15 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, field_validator
 
 from pipelines.settings.base import Section
-from training.registry import Preset
+from training.options import PAPER_SIZED, Preset
 
 
 class ScaledSection(Section):
     PAPER: ClassVar[dict[str, Any]]
 
     def at(self, preset: Preset) -> Self:
-        """These settings, with the published sizes for what the user left unset, unless the preset is `cpu`."""
-        published = {} if preset == "cpu" else self.PAPER
+        """These settings, with the published sizes for what the user left unset, if the preset has them."""
+        published = self.PAPER if preset in PAPER_SIZED else {}
         return self.model_copy(update={key: published[key] for key in published.keys() - self.model_fields_set})
 
 

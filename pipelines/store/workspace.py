@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from pipelines.errors import DishlensError
 from pipelines.settings import Settings, load_settings
 from pipelines.store.files import read_json, write_json
-from training.registry import Preset
+from training.options import Preset
 
 ENVIRONMENT_VARIABLE = "DISHLENS_WORKSPACE"
 MARKER = "workspace.json"

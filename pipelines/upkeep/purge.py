@@ -82,7 +82,8 @@ def purge_texts(workspace: Workspace) -> None:
     encoders = EncoderWeights.history(workspace)
     if stores := [FeatureStore(workspace, e.key) for e in encoders if e.settings.get("kind") == TOWER]:
         from pipelines.models.inputs import dataset_recipes
-        from training.retrieval.recipe_texts import Part, texts_of
+        from training.retrieval.recipe_texts import texts_of
+        from training.tower_options import Part
 
         dataset = DatasetVersion.current(workspace)
         parts = [texts_of(dataset_recipes(dataset), part) for part in get_args(Part)] if dataset else []

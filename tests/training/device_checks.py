@@ -32,9 +32,9 @@ from training.evaluation import evaluate_model
 from training.fitting import fit_model
 from training.loop import Network
 from training.model import Retriever, Run
-from training.options import EncoderSpec
+from training.options import EncoderSpec, TextEncoderSpec
 from training.registry import ENCODERS, MODELS, encoder_class
-from training.retrieval import san
+from training.retrieval import head, san
 from training.warm_start import carry_over
 
 SMALL = {"dimensions": 16, "attention_size": 8, "hidden_size": 16, "epochs": 1, "beam_width": 3, "samples": 4}
@@ -106,7 +106,7 @@ def backbone(device, folder):
 
 
 def photo_tower(device, folder):
-    return EncoderSpec(name=str(write_siglip(folder)), size=32), None
+    return EncoderSpec(name=str(write_siglip(folder, layers=5)), size=32, merge_tokens=True), None
 
 
 SOURCES = {"backbone": backbone, "finetuned": fine_tune, "photo-tower": photo_tower}  # One for each kind of encoder
@@ -124,8 +124,9 @@ def check_encoder(kind, device, folder):
 
 
 def check_text_tower(device, folder):
-    TextTower.fetch(str(write_siglip(folder / "whole")), folder)
-    require_alike(*(TextTower(folder, each).encode(["pea soup", "lamb"]) for each in (device, "cpu")))
+    TextTower.fetch(str(write_siglip(folder / "whole", layers=3)), folder)
+    for spec in (TextEncoderSpec(name="exact"), TextEncoderSpec(name="fast", int8=True, merge_tokens=True)):
+        require_alike(*(TextTower(spec, folder, each).encode(["pea soup", "lamb"]) for each in (device, "cpu")))
 
 
 CHECKS = {
@@ -145,6 +146,7 @@ def main(device, *names):
     if device == second_device.NAME:
         second_device.install()
         titler.STEPS = 5  # Simulated operators are slow.
+    head.FEWEST_TITLES = 10
     errors = {}
     for name in names or CHECKS:
         torch.manual_seed(0)

@@ -41,14 +41,15 @@ def embed(encoder, texts):
     return (np.array([[food in text.lower() for food in FOODS] for text in texts]) @ LOOKS + 0.1).astype(np.float16)
 
 
-def write_siglip(folder):
+def write_siglip(folder, layers=1):
     """A tiny SigLIP of random weights, which reads letter by letter."""
     import tokenizers
     import transformers
 
     torch.manual_seed(0)
-    text = {**SIZES, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
-    config = transformers.SiglipConfig(text_config=text, vision_config={**SIZES, "image_size": 32, "patch_size": 8})
+    sizes = {**SIZES, "num_hidden_layers": layers}
+    text = {**sizes, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
+    config = transformers.SiglipConfig(text_config=text, vision_config={**sizes, "image_size": 32, "patch_size": 8})
     transformers.SiglipModel(config).save_pretrained(folder)
     letters = {letter: number for number, letter in enumerate(f"_{string.ascii_lowercase}")}
     tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(letters, []))

@@ -1,9 +1,7 @@
 """Pretrained transformers as frozen encoders: a tower of SigLIP, or a model for one kind of input (DINOv2, MiniLM)."""
 
 import json
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,69 +9,16 @@ import numpy as np
 import torch
 import transformers
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 
 from training.devices import low_precision
+from training.encoders import pretrained
 from training.encoders.base import Encoder
+from training.encoders.fast_siglip import FastPhotoTower, FastTextTower, pool
 from training.errors import TrainingError, first_line
-from training.options import EncoderSpec
+from training.options import EncoderSpec, Shortcuts, TextEncoderSpec
 
-PREPROCESSING = "preprocessor_config.json"
 TEXT_TOKENS = 64  # SigLIP was trained on exactly so many, padding included, and reads any other number badly.
-
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
-
-
-@contextmanager
-def _fetching(name: str, setting: str) -> Iterator[None]:
-    try:
-        yield
-    except TrainingError:
-        raise
-    except Exception as error:  # The hub's client raises many unrelated types.
-        advice = f"Check the setting {setting}, and the network."
-        raise TrainingError(f"Cannot get {name} ({first_line(error)}). {advice}") from error
-
-
-def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
-    """Keep only the tower that is needed, so that a search loads no more than that."""
-    whole = transformers.AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
-    tower = getattr(whole, part, whole)
-    if tower.main_input_name != reads:
-        raise ValueError(f"it reads {tower.main_input_name}, not {reads}")
-    if part == "text_model" and tower is not whole and not _is_siglip(tower):  # CLIP's towers share no space.
-        raise ValueError("of the models that also read photos, only SigLIP of a fixed size can read the texts")
-    tower.save_pretrained(folder)
-
-
-class _PackedLinear(nn.Module):
-    """A bfloat16 layer whose weights are laid out for the CPU once, not at every call, with SigLIP's GELU fused in."""
-
-    def __init__(self, layer: nn.Linear, gelu: bool = False) -> None:
-        super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach().bfloat16(), 256)
-        self.bias = layer.bias.detach().bfloat16()
-        self.after, self.algorithm = ("gelu", "tanh") if gelu else ("none", "")
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x.bfloat16(), self.weight, self.bias, self.after, [], self.algorithm)
-
-
-def _open_tower(folder: Path, device: torch.device) -> Any:
-    kind = getattr(transformers, transformers.AutoConfig.from_pretrained(folder).architectures[0])
-    tower = kind.from_pretrained(folder, dtype=torch.float32).eval().to(device)
-    with low_precision(device):
-        if torch.is_autocast_enabled("cpu") and _is_siglip(tower) and tower.config.hidden_act == "gelu_pytorch_tanh":
-            for block in tower.encoder.layers:
-                for name, layer in list(block.self_attn.named_children()):
-                    setattr(block.self_attn, name, _PackedLinear(layer))
-                block.mlp = nn.Sequential(_PackedLinear(block.mlp.fc1, gelu=True), _PackedLinear(block.mlp.fc2))
-    return tower
-
-
-def _is_siglip(tower: Any) -> bool:
-    return tower.config.model_type.startswith("siglip_")
 
 
 class PhotoTower(Encoder):
@@ -81,46 +26,52 @@ class PhotoTower(Encoder):
 
     def __init__(self, spec: EncoderSpec, folder: Path, device: str) -> None:
         super().__init__(spec, folder, device)
-        self.tower = _open_tower(folder, self.device)
+        self.tower = pretrained.open_tower(folder, self.device)
         self.tower.use_head = False
-        preprocessing = json.loads((folder / PREPROCESSING).read_text())
+        self.int8 = spec.uses_int8(device)
+        self.fast = FastPhotoTower(self.tower, self.int8, spec.merge_tokens) if _is_fast(spec, self) else None
+        if self.int8:
+            self.batch_size = 4
+        preprocessing = json.loads((folder / pretrained.PREPROCESSING).read_text())
         self.mean = 255 * torch.tensor(preprocessing["image_mean"], device=self.device)
         self.std = 255 * torch.tensor(preprocessing["image_std"], device=self.device)
-        self.resample = preprocessing["resample"]
+        self.resample = preprocessing.get("resample", Image.Resampling.BILINEAR)
 
     @classmethod
     def fetch(cls, spec: EncoderSpec, folder: Path, weights: Path | None) -> None:
-        source = str(weights or spec.name)
-        with _fetching(source, "photo_encoder"):
-            _save_tower(source, "vision_model", "pixel_values", folder)
-            shutil.copyfile(str(transformers.utils.cached_file(source, PREPROCESSING)), folder / PREPROCESSING)
+        pretrained.fetch_photo_tower(str(weights or spec.name), folder)
 
     def prepare(self, photo: Image.Image) -> Tensor:
         return torch.from_numpy(np.array(photo.resize((self.spec.size,) * 2, self.resample)))
 
     def forward(self, batch: Tensor) -> dict[str, Tensor]:
-        pixels = ((batch - self.mean) / self.std).permute(0, 3, 1, 2)
-        if not _is_siglip(self.tower):
-            return {"embedding": self.tower(pixels).pooler_output.flatten(1)}
-        tokens = self.tower(pixels, interpolate_pos_encoding=True).last_hidden_state
-        # With the batch second in memory, the head's attention does not copy its weights for every token.
-        return {"embedding": self.tower.head(tokens.transpose(0, 1).contiguous().transpose(0, 1))}
+        with low_precision(self.device, enabled=not self.int8):
+            return {"embedding": self._embed(((batch - self.mean) / self.std).permute(0, 3, 1, 2))}
+
+    def _embed(self, pixels: Tensor) -> Tensor:
+        if self.fast:
+            return self.fast(pixels)
+        if pretrained.is_siglip(self.tower):
+            return pool(self.tower.head, self.tower(pixels, interpolate_pos_encoding=True).last_hidden_state)
+        output = self.tower(pixels)
+        if output.get("pooler_output") is not None:
+            return output.pooler_output.flatten(1)
+        states = output.last_hidden_state
+        return states[:, 0] if states.dim() == 3 else states.mean(dim=(2, 3))  # The class token, or a grid's mean
 
 
 class TextTower:
     """Turns texts into vectors. `fetch` fills a folder once; from then on the tower is opened from it."""
 
-    def __init__(self, folder: Path, device: str) -> None:
-        self.device = torch.device(device)
-        self.batch_size = 16 if self.device.type == "cpu" else 256
-        self.tower = _open_tower(folder, self.device)
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    fetch = staticmethod(pretrained.fetch_text_tower)
 
-    @staticmethod
-    def fetch(name: str, folder: Path) -> None:
-        with _fetching(name, "text_encoder"):
-            _save_tower(name, "text_model", "input_ids", folder)
-            transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False).save_pretrained(folder)
+    def __init__(self, spec: TextEncoderSpec, folder: Path, device: str) -> None:
+        self.spec, self.device = spec, torch.device(device)
+        self.batch_size = 16 if self.device.type == "cpu" else 256
+        self.tower = pretrained.open_tower(folder, self.device)
+        self.int8 = spec.uses_int8(device)
+        self.fast = FastTextTower(self.tower, self.int8, spec.merge_tokens) if _is_fast(spec, self) else None
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A row for the start of each text, in half precision."""
@@ -133,11 +84,22 @@ class TextTower:
             return_attention_mask=True,
             return_tensors="pt",
         ).to(self.device)
-        with torch.inference_mode(), low_precision(self.device):
-            return self._pool(tokens["input_ids"], tokens["attention_mask"]).half().cpu().numpy()
+        try:
+            with torch.inference_mode(), low_precision(self.device, enabled=not self.int8):
+                return self._embed(tokens["input_ids"], tokens["attention_mask"]).half().cpu().numpy()
+        except (RuntimeError, ValueError, TypeError, IndexError, AttributeError) as error:  # As networks refuse inputs
+            advice = "Choose another text_encoder."
+            raise TrainingError(f"{self.spec.name} cannot encode texts ({first_line(error)}). {advice}") from error
 
-    def _pool(self, ids: Tensor, mask: Tensor) -> Tensor:
-        if _is_siglip(self.tower):  # It attends to its padding too.
+    def _embed(self, ids: Tensor, mask: Tensor) -> Tensor:
+        if self.fast:
+            return self.fast(ids)
+        if pretrained.is_siglip(self.tower):  # It attends to its padding too.
             return self.tower(ids).pooler_output
         states = self.tower(ids, attention_mask=mask).last_hidden_state
         return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
+def _is_fast(spec: Shortcuts, encoder: Any) -> bool:
+    """Other networks than SigLIP run as they are."""
+    return pretrained.is_siglip(encoder.tower) and (encoder.int8 or spec.merge_tokens)

@@ -4,14 +4,14 @@ With x a photo's unit vector and a 1 after it, a recipe r scores
 
     x · Σ_k w_k t_k(r)  −  w_0 · crowding(r)
 
-The terms t_k are each part's text vector, where the encoders share a space, and CCA maps that are learnt from the
-training pairs. Crowding is how well r fits the training photos that it fits best: some recipes look like everything.
+The terms t_k are each part's text vector, where the encoders share a space, and maps that are learnt from the
+training data. Crowding is how well r fits the training photos that it fits best: some recipes look like everything.
 All of it but x is known before a query, so a search is one matrix product.
 """
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -21,56 +21,18 @@ from torch.nn.functional import cross_entropy, normalize, pad
 from training.data import Pairs, Photos, Recipes
 from training.errors import TrainingError
 from training.model import Layout
-from training.retrieval.linear import canonical_maps
-from training.retrieval.recipe_texts import Part, texts_of, words_of
-from training.tower_options import TowerOptions
+from training.retrieval.learnt_maps import CcaMap, TitleRegression
+from training.retrieval.recipe_texts import texts_of, words_of
+from training.tower_options import Part, TowerOptions
 
 ARRAY = "embedding"
 MOST_WORDS = 4000
-DIMENSIONS = 128
 MOST_BANK_PHOTOS = 4096
 CROWD = 10
-BATCH = 2048
+FEWEST_TITLES, MOST_TITLES = 500, 10_000  # For the regression
 
 # The weights before validation pairs correct them, in logits for a cosine of 1.
-FIRST_PART, OTHER_PART, LEARNT_MAP, CROWDING = 60.0, 15.0, 8.0, 0.6
-
-
-class LearntMap(nn.Module):
-    """Ridge CCA between photos and one view of recipes, folded into a map from that view into the photos' space."""
-
-    mean: Tensor
-    inward: Tensor
-    outward: Tensor
-
-    def __init__(self, width: int, photo_width: int, ridges: tuple[float, float]) -> None:
-        super().__init__()
-        self.ridges = ridges
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("inward", torch.zeros(width, DIMENSIONS))
-        self.register_buffer("outward", torch.zeros(DIMENSIONS, photo_width + 1))
-
-    def fit(self, x: Tensor, recipes: Recipes, view: Callable[[Recipes], Tensor]) -> None:
-        count, width = len(x), len(self.mean)
-        mean_x = x.mean(dim=0)
-        x = x - mean_x
-        sum_y, yy, xy = x.new_zeros(width), x.new_zeros(width, width), x.new_zeros(len(mean_x), width)
-        for some, batch in zip(x.split(BATCH), recipes.batches(BATCH), strict=True):
-            y = view(batch)
-            sum_y += y.sum(dim=0)
-            yy.addmm_(y.T, y)
-            xy.addmm_(some.T, y)
-        self.mean.copy_(sum_y / count)
-        covariances = (x.T @ x / count, yy / count - self.mean.outer(self.mean), xy / count)
-        xx_, yy_, xy_ = (each.cpu().double().numpy() for each in covariances)
-        maps = canonical_maps(xx_, yy_, xy_, self.ridges, min(DIMENSIONS, count - 1))
-        map_x, map_y = (torch.from_numpy(each).to(x) for each in maps)
-        map_x /= (x @ map_x).norm(dim=1).mean().clamp(min=1e-6)  # So that a score is about a cosine
-        self.inward[:, : map_y.shape[1]] = map_y
-        self.outward[: map_x.shape[1]] = torch.cat([map_x, -mean_x[None] @ map_x]).T
-
-    def forward(self, y: Tensor) -> Tensor:
-        return normalize((y - self.mean) @ self.inward) @ self.outward
+FIRST_PART, OTHER_PART, LEARNT_MAP, REGRESSION, CROWDING = 60.0, 15.0, 8.0, 15.0, 0.6
 
 
 class Head(nn.Module):
@@ -82,11 +44,13 @@ class Head(nn.Module):
         super().__init__()
         self.options, self.width = options, layout["photo_width"]
         self.parts: list[Part] = layout["parts"]
+        self.texts = [part for part in self.parts if part in options.texts] or self.parts  # What the encoder reads
         self.numbers = {word: number for number, word in enumerate(layout["words"])}
-        self.words = LearntMap(len(self.numbers), self.width, (2, 8)) if self.numbers else None
-        self.titles = LearntMap(layout["title_width"], self.width, (1, 1)) if layout["title_width"] else None
-        direct = [FIRST_PART, *[OTHER_PART] * (len(self.parts) - 1)] if options.aligned else []
-        learnt = [LEARNT_MAP for each in (self.words, self.titles) if each]
+        self.words = CcaMap(len(self.numbers), self.width, (2, 8)) if self.numbers else None
+        self.titles = CcaMap(layout["title_width"], self.width, (1, 1)) if layout["title_width"] else None
+        self.regression = TitleRegression(len(self.numbers), self.width) if layout.get("regression") else None
+        direct = [FIRST_PART, *[OTHER_PART] * (len(self.texts) - 1)] if options.aligned else []
+        learnt = [LEARNT_MAP for each in (self.words, self.titles) if each] + [REGRESSION] * bool(self.regression)
         self.register_buffer("weights", torch.tensor([CROWDING, *direct, *learnt]))
         self.register_buffer("rarity", torch.zeros(len(self.numbers)))
         self.register_buffer("bank", torch.zeros(layout["bank"], self.width + 1, dtype=torch.half))
@@ -95,11 +59,14 @@ class Head(nn.Module):
     def plan(options: TowerOptions, train: Pairs, parts: Sequence[Part]) -> Layout:
         text_width = _embed(options, train.all_recipes, texts_of(train.all_recipes[:1], "title")).shape[1]
         counts = Counter(word for bag in words_of(train.recipes, parts) for word in sorted(bag))
+        words = [word for word, count in counts.most_common(MOST_WORDS) if count > 1]
+        may_regress = options.title_regression and options.aligned and "ingredients" in parts
         return {
             "parts": list(parts),
             "photo_width": train.photos.width(ARRAY) if len(train) else text_width,
             "title_width": text_width if "title" in parts and not options.aligned else 0,
-            "words": [word for word, count in counts.most_common(MOST_WORDS) if count > 1],
+            "words": words,
+            "regression": bool(may_regress and words and len(_titled(train.all_recipes)) >= FEWEST_TITLES),
             "bank": min(len(train), MOST_BANK_PHOTOS),
         }
 
@@ -113,6 +80,9 @@ class Head(nn.Module):
                 self.words.fit(x, train.recipes, self._bags)
             if self.titles:
                 self.titles.fit(x, train.recipes, self._titles)
+        if self.regression:
+            titled = _titled(train.all_recipes).sample(MOST_TITLES)
+            self.regression.fit(self._titles(titled), titled, self._bags)
         if len(val) > 1:
             self._tune_weights(val)
 
@@ -130,11 +100,14 @@ class Head(nn.Module):
         """t (terms, recipes, width + 1)."""
         terms = [self.weights.new_zeros(0, len(recipes), self.width + 1)]
         if self.options.aligned:
-            terms.append(pad(self._text_vectors(recipes, self.parts), (0, 1)))
+            terms.append(pad(self._text_vectors(recipes, self.texts), (0, 1)))
+        bags = self._bags(recipes)
         if self.words:
-            terms.append(self.words(self._bags(recipes))[None])
+            terms.append(self.words(bags)[None])
         if self.titles:
             terms.append(self.titles(self._titles(recipes))[None])
+        if self.regression:
+            terms.append(pad(self.regression(bags), (0, 1))[None])
         return torch.cat(terms)
 
     def _text_vectors(self, recipes: Recipes, parts: Sequence[Part]) -> Tensor:
@@ -175,6 +148,10 @@ class Head(nn.Module):
         self.weights *= change.detach().exp()
 
 
+def _titled(recipes: Recipes) -> Recipes:
+    return recipes[np.flatnonzero([bool(title) for title in texts_of(recipes, "title")])]
+
+
 def _crowding(bank_scores: Tensor) -> Tensor:
     """Each recipe's mean score with its best bank photos, but for the very best, which may be its own."""
     best = bank_scores.topk(min(CROWD, len(bank_scores)), dim=0).values[1:]
@@ -184,4 +161,4 @@ def _crowding(bank_scores: Tensor) -> Tensor:
 def _embed(options: TowerOptions, recipes: Recipes, texts: Sequence[str]) -> np.ndarray:
     if recipes.embed is None:
         raise TrainingError("This model reads text vectors, and these recipes come without any.")
-    return recipes.embed(options.text_encoder, texts)
+    return recipes.embed(options.text_spec, texts)

@@ -1,13 +1,11 @@
 """A recipe as words: short texts for a text encoder, of which SigLIP reads only 64 tokens, and a bag of all words."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import regex
 
 from training.data import Recipes
-
-Part = Literal["title", "ingredients", "steps"]
+from training.tower_options import Part
 
 LAST_WORDS = 42
 

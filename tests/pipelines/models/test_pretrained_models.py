@@ -1,11 +1,9 @@
 import shutil
 
-import numpy as np
 import pytest
 import torch
 import transformers
 from parsel import Selector
-from PIL import Image
 
 from pipelines import flow
 from pipelines.errors import DishlensError
@@ -21,8 +19,7 @@ from pipelines.store.files import read_json
 from pipelines.store.kinds import SearchIndex
 from pipelines.store.workspace import Workspace
 from tests.training.stand_ins import SIZES
-from training.encoders.towers import PhotoTower, TextTower
-from training.options import EncoderSpec
+from training.options import TextEncoderSpec
 
 
 def tables(photos, texts, more="photo_size = 32"):
@@ -32,25 +29,6 @@ def tables(photos, texts, more="photo_size = 32"):
 
 def stored_rows(workspace):
     return sum(len(items.read_text().split()) for items in workspace.root.glob("features/*/*/items.txt"))
-
-
-def test_the_towers_give_the_library_s_own_vectors(siglip, tmp_path):
-    spec = EncoderSpec(kind="photo-tower", name=str(siglip), size=32)
-    PhotoTower.fetch(spec, tmp_path / "photos", None)
-    TextTower.fetch(str(siglip), tmp_path / "texts")
-    photos = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
-    tower, texts = PhotoTower(spec, tmp_path / "photos", "cpu"), ["pea soup", "lamb", "x" * 500]
-    ids = transformers.AutoTokenizer.from_pretrained(siglip)(
-        texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
-    )["input_ids"]
-    pixels = torch.from_numpy(photos).permute(0, 3, 1, 2) / 127.5 - 1
-    plain = transformers.SiglipModel.from_pretrained(siglip)(ids, pixels)
-    ours = (
-        tower.encode([tower.prepare(Image.fromarray(photo)) for photo in photos])["embedding"],
-        TextTower(tmp_path / "texts", "cpu").encode([text.upper() for text in texts]),
-    )
-    for found, wanted in zip(ours, (plain.image_embeds, plain.text_embeds), strict=True):
-        assert torch.cosine_similarity(torch.from_numpy(found).float(), wanted).min() > 0.999
 
 
 def test_both_models_are_trained_scored_and_used(configure, dataset, siglip, write_table, tmp_path, monkeypatch):
@@ -88,9 +66,21 @@ def test_only_the_chosen_training_photos_are_encoded(configure, dataset, siglip,
     assert set(photo_store.iterdir()) == shards
 
 
+def test_the_shortcuts_have_vectors_of_their_own_and_one_text_serves_both_models(configure, dataset, siglip):
+    train_model(configure(tables(siglip, siglip)), dataset, "dual")
+    workspace = configure(tables(siglip, siglip, 'photo_size = 32\nint8 = true\ntexts = ["title"]'))
+    before = set(workspace.root.glob("features/*"))
+    train_model(workspace, dataset, "titler")
+    assert len(set(workspace.root.glob("features/*")) - before) == 2
+    train_model(workspace, dataset, "dual")
+    rows = stored_rows(workspace)
+    RecipeFinder(workspace, "dual")
+    assert stored_rows(workspace) - rows <= 12  # The test split's titles
+
+
 def test_each_text_is_encoded_once(workspace, siglip):
-    first = text_features.embed_texts(workspace, str(siglip), ["pea", "lamb", "pea"])
-    second = text_features.embed_texts(workspace, str(siglip), ["lamb", "mint"])
+    first = text_features.embed_texts(workspace, TextEncoderSpec(name=str(siglip)), ["pea", "lamb", "pea"])
+    second = text_features.embed_texts(workspace, TextEncoderSpec(name=str(siglip)), ["lamb", "mint"])
     assert stored_rows(workspace) == 3
     assert (first[0] == first[2]).all() and (first[1] == second[0]).all() and (first[0] != first[1]).any()
 

@@ -68,6 +68,7 @@ def test_the_device_decides_the_preset_unless_one_is_named(machine, setting, fou
     machine(found)
     assert Settings(device=setting).active_preset == preset
     assert Settings(device=setting, preset="paper").active_preset == "paper"
+    assert Settings(device=setting, preset="quality").active_preset == ("quality" if preset == "cpu" else preset)
 
 
 def test_a_missing_device_stops_only_what_needs_it(served, configure, command):

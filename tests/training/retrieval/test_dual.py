@@ -64,6 +64,16 @@ def test_training_pairs_add_to_what_the_encoders_know(dual):
     assert fitted("dual", **LIGHT).validate(test)["mrr"] > 0.8
 
 
+def test_titles_without_photos_teach_what_other_words_mean(monkeypatch):
+    """Five pairs show too little, and the test's titles say nothing. The 200 training titles must do."""
+    monkeypatch.setattr("training.retrieval.head.FEWEST_TITLES", 200)
+    test = pairs_of(50, 2, title=["Pie"] * 50)
+    without, learnt = (fitted("dual", pairs=5, val=0, title_regression=each).validate(test)["mrr"] for each in (0, 1))
+    assert learnt > 1.3 * without
+    monkeypatch.setattr("training.retrieval.head.FEWEST_TITLES", 201)
+    assert fitted("dual", pairs=5, val=0).validate(test)["mrr"] == without
+
+
 def test_the_variant_reads_only_ingredients(dual):
     usual, other = pairs_of(20, 2), pairs_of(20, 2, title=["corn"] * 20, instructions=[["Add ham."]] * 20)
     variant = dual.variants()["no-titles"]
