@@ -44,7 +44,7 @@ DATASET, PRESET, MODELS = "current_dataset", "choose_preset", "choose_models"
 RETRAIN = (
     Stage(DATASET, "dataset.gate.stage:hold_dataset", makes=DatasetVersion),
     Stage(PRESET, "models.catalog:chosen_preset", gpu=True),  # Later tasks keep to it, on whichever machine they run.
-    Stage(MODELS, "models.catalog:chosen_models", gpu=True),
+    Stage(MODELS, "models.preparation:prepare_models", (DATASET,), gpu=True),
     Stage("plan_features", "models.feature_plan:plan_shards", (DATASET, MODELS), gpu=True),
     Stage("features", "features.stage:extract_shard", each="plan_features", gpu=True),
     Stage("plan_trials", "models.tune:plan_all_trials", (MODELS,), gpu=True, wanted=_tuning),

@@ -38,18 +38,18 @@ def run(
 ) -> None:
     """Run every stage that is out of date, up to the report."""
     from pipelines.ingest.importing import import_path
-    from pipelines.models.catalog import better_models_hint, chosen_models
+    from pipelines.models.catalog import chosen_models
+    from pipelines.models.preparation import prepare_models
 
-    names = chosen_models(workspace, models.split(","))
+    chosen_models(workspace, models.split(","))  # A wrong name should not wait for the import.
     if path:
         log.info("%s", describe_intake(import_path(workspace, path)))
     dataset = flow.build(workspace)
     log.info(
         "The dataset has %s rows (%s).", f"{dataset.summary['rows']:,}", describe_counts(dataset.summary["splits"])
     )
+    names = prepare_models(workspace, dataset.key, models.split(","))
     _print_outputs(workspace, flow.retrain(workspace, dataset.key, names))
-    if hint := better_models_hint(workspace, names):
-        log.info("%s", hint)
 
 
 def _add_command(stage: flow.Stage) -> None:

@@ -20,9 +20,11 @@ ModelsOption = Annotated[str, typer.Option(metavar="A,B", help="The models, in p
 def features(workspace: Workspace, models: ModelsOption = "") -> None:
     """Compute the features of the dataset's new photos."""
     from pipelines.models.feature_plan import extract_features
+    from pipelines.models.preparation import prepare_models
 
-    names = chosen_models(workspace, models.split(","))
-    shards = extract_features(workspace, DatasetVersion.require(workspace).key, names)
+    chosen_models(workspace, models.split(","))
+    key = DatasetVersion.require(workspace).key
+    shards = extract_features(workspace, key, prepare_models(workspace, key, models.split(",")))
     print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.")
 
 
@@ -52,12 +54,14 @@ def tune(workspace: Workspace, model: ModelArgument) -> None:
 
 def _train(workspace: Workspace, name: str) -> tuple[dict[str, Any], str]:
     from pipelines.models.lookup import trained_models
+    from pipelines.models.preparation import prepare_models
     from pipelines.models.promote import promote_best
     from pipelines.models.train import train_model
     from pipelines.reporting.stage import update_report
 
     chosen_models(workspace, [name])
     dataset = DatasetVersion.require(workspace)
+    prepare_models(workspace, dataset.key, [name])
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
     update_report(workspace)

@@ -6,7 +6,6 @@ from typing import Any
 from pipelines.errors import UsageError
 from pipelines.features import local_weights
 from pipelines.features.backbones import backbone_of
-from pipelines.settings import GPU_PRESET
 from pipelines.settings.training import describe_unknown
 from pipelines.store.kinds import TuningResult
 from pipelines.store.recipes import GENERATED_SOURCE
@@ -14,8 +13,6 @@ from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options, Preset
 from training.registry import MODELS, ModelEntry
 from training.tower_options import TowerOptions
-
-BEST_MODELS = ("dual", "titler")  # Too slow for a default where there is no GPU
 
 
 def entry_of(name: str) -> ModelEntry:
@@ -36,28 +33,12 @@ def chosen_models(workspace: Workspace, names: Iterable[str] | None = None) -> l
     return chosen or list(dict.fromkeys(_default_models(workspace)))
 
 
-def _default_models(workspace: Workspace) -> tuple[str, ...]:
-    """With a GPU the best models join in, unless the user has chosen models or the `cpu` preset."""
-    train = workspace.settings.train
-    is_open = "default_models" not in train.model_fields_set and not _is_demo(workspace)
-    if is_open and workspace.settings.active_preset == GPU_PRESET:
-        return *train.default_models, *BEST_MODELS
-    return train.default_models
-
-
-def _is_demo(workspace: Workspace) -> bool:
-    return set(workspace.settings.sources) == {GENERATED_SOURCE}
-
-
-def better_models_hint(workspace: Workspace, trained: Sequence[str]) -> str | None:
-    """What `run` says last if the models that it trained leave out the best."""
-    missing = [name for name in BEST_MODELS if name not in trained]
-    if not missing or _is_demo(workspace):
-        return None
-    return (
-        f"For far better results add {' and '.join(missing)}, at about half a second a recipe without a GPU: "
-        f"`dishlens run --models {','.join([*trained, *missing])}`"
-    )
+def _default_models(workspace: Workspace) -> Sequence[str]:
+    """The demo stays light: it downloads no pretrained encoder unless its settings ask for one."""
+    settings = workspace.settings
+    if set(settings.sources) == {GENERATED_SOURCE} and "default_models" not in settings.train.model_fields_set:
+        return [name for name in settings.train.default_models if not isinstance(MODELS[name].defaults, TowerOptions)]
+    return settings.train.default_models
 
 
 def options_of(workspace: Workspace, name: str) -> Options:

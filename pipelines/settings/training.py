@@ -43,10 +43,21 @@ class FeatureSettings(Section):
 
 class TrainSettings(Section):
     default_models: ModelNames = Field(
-        default=("cca", "san", "san-cosine", "common-3", "common-bigram", "common-trigram", "nearest", "nic"),
+        default=(
+            "cca",
+            "san",
+            "san-cosine",
+            "dual",
+            "common-3",
+            "common-bigram",
+            "common-trigram",
+            "nearest",
+            "nic",
+            "titler",
+        ),
         min_length=1,
-        description="The models that `run` and the `retrain` DAG train. With a GPU, `dual` and `titler` join them, "
-        "unless you set this or the `cpu` preset.",
+        description="The models that `run` and the `retrain` DAG train. Unless you set this, they go on without `dual` "
+        "and `titler` where the encoder cannot be had.",
     )
     warm_start: bool = Field(
         default=False, description="Start each network from its last version, not from random weights."

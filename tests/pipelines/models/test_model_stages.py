@@ -22,11 +22,11 @@ from training.registry import MODELS
 ALL_STAGES = """
 import sys
 from pathlib import Path
-from pipelines.stages import evaluate, features, promote, train
-from pipelines.workspace import Workspace
+from pipelines.models import evaluate, feature_plan, promote, train
+from pipelines.store.workspace import Workspace
 
 workspace, dataset, names = Workspace(Path(sys.argv[1])), sys.argv[2], ["cca", "nearest"]
-features.extract_features(workspace, dataset, names)
+feature_plan.extract_features(workspace, dataset, names)
 keys = [train.train_model(workspace, dataset, name).key for name in names]
 evaluate.evaluate(workspace, dataset, keys)
 promote.promote_best(workspace, keys)

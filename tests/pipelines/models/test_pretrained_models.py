@@ -144,27 +144,6 @@ def test_the_report_says_what_the_figures_rest_on(configure, dataset, siglip):
     assert [text.count("cropped automatically") for text in notes] == [0, 1]
 
 
-@pytest.mark.parametrize(
-    ("gpu", "preset", "more", "joined"),
-    [
-        (True, "auto", "", True),
-        (False, "auto", "", False),
-        (True, "cpu", "", False),
-        (True, "auto", '[train]\ndefault_models = ["cca"]', False),
-        (True, "auto", '[sources.generated-demo]\nurl = "https://generated.invalid/"', False),
-    ],
-)
-def test_with_a_gpu_the_best_models_are_defaults(configure, monkeypatch, gpu, preset, more, joined):
-    monkeypatch.setattr("pipelines.settings.choose_device", lambda setting: "cuda" if gpu else "cpu")
-    names = catalog.chosen_models(configure(more, replacing=('"cpu"', f'"{preset}"')))
-    assert ({"dual", "titler"} <= set(names)) == joined
-
-
-def test_the_hint_names_a_command_that_adds_them(workspace):
-    assert "`dishlens run --models cca,dual,titler`" in catalog.better_models_hint(workspace, ["cca", "dual"])
-    assert catalog.better_models_hint(workspace, ["titler", "dual"]) is None
-
-
 @pytest.mark.slow
 def test_the_light_pair_learns_to_agree(configure, dataset):
     workspace = configure(tables("facebook/dinov2-small", "sentence-transformers/all-MiniLM-L6-v2", "photo_size = 56"))

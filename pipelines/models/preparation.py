@@ -1,0 +1,73 @@
+"""Before a run: say what the pretrained encoders will cost, and fetch them. Default models can do without them."""
+
+import logging
+import math
+import os
+from collections.abc import Iterable
+
+from pipelines.dataset.schema import RecipeTable
+from pipelines.errors import DishlensError
+from pipelines.features.cost import cpu_minutes, megabytes_to_fetch
+from pipelines.features.encoding import ensure_encoder
+from pipelines.features.store import FeatureStore
+from pipelines.features.texts import ensure_text_encoder, text_encoder_key, text_item
+from pipelines.models import catalog
+from pipelines.models.lookup import find_model
+from pipelines.store.kinds import DatasetVersion
+from pipelines.store.workspace import Workspace
+from training.tower_options import TowerOptions
+
+log = logging.getLogger(__name__)
+
+
+def prepare_models(workspace: Workspace, dataset_key: str, names: Iterable[str] = ()) -> list[str]:
+    """The named models, else the default ones, less any default whose encoder cannot be had."""
+    named = [name for name in names if name.strip()]
+    chosen = catalog.chosen_models(workspace, named)
+    are_asked_for = named or "default_models" in workspace.settings.train.model_fields_set
+    waiting: dict[tuple[object, ...], tuple[TowerOptions, list[str]]] = {}
+    for name in chosen:
+        options = catalog.options_of(workspace, name)
+        if isinstance(options, TowerOptions) and not find_model(workspace, dataset_key, name):
+            waiting.setdefault((options.photo_spec, options.text_spec), (options, []))[1].append(name)
+    for options, models in waiting.values():
+        if cost := _cost(workspace, DatasetVersion.get(workspace, dataset_key), options):
+            others = ",".join(name for name in chosen if name not in models)
+            advice = f" To do without, run `dishlens run --models {others}`." if others and not are_asked_for else ""
+            log.info("For %s, this will %s.%s", " and ".join(models), cost, advice)
+        try:
+            ensure_encoder(workspace, options.photo_spec)
+            ensure_text_encoder(workspace, options.text_spec)
+        except DishlensError as error:
+            if are_asked_for:
+                raise
+            left_out = " and ".join(models)
+            log.warning("%s Going on without %s: the papers' models give far worse answers.", error, left_out)
+            chosen = [name for name in chosen if name not in models]
+    return chosen
+
+
+def _cost(workspace: Workspace, dataset: DatasetVersion, options: TowerOptions) -> str:
+    """Such as "download 1.5 GB, and encode 8,387 recipes in about 13 minutes"; empty if all is done."""
+    parts = []
+    if (megabytes := megabytes_to_fetch(workspace, options)) != 0:
+        names = " and ".join(dict.fromkeys([options.photo_encoder, options.text_encoder]))
+        parts.append(
+            f"download {names} ({megabytes / 1000:.1f} GB, unless it is cached)" if megabytes else f"fetch {names}"
+        )
+    titles = [text_item(title.strip()) for title in RecipeTable(dataset).title]
+    missing = set(FeatureStore(workspace, text_encoder_key(options.text_spec)).missing(titles))
+    if new := sum(title in missing for title in titles):
+        parts.append(f"encode {new:,} recipes{_duration(workspace, dataset, options, new / len(titles))}")
+    return ", and ".join(parts)
+
+
+def _duration(workspace: Workspace, dataset: DatasetVersion, options: TowerOptions, share: float) -> str:
+    if workspace.settings.active_device != "cpu":
+        return " on the GPU"
+    train = dataset.summary["splits"]["train"]
+    minutes = cpu_minutes(options, train, dataset.summary["rows"] - train)
+    if minutes is None:
+        return ""
+    cores = min(os.cpu_count() or 1, 8)  # More add little.
+    return f", which takes up to {math.ceil(share * minutes / cores):,} min on {cores} cores"
