@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from training import options as o
-from training.tower_options import TowerOptions
+from training.tower_options import TitlerOptions, TowerOptions
 
 if TYPE_CHECKING:
     from training.encoders.base import Encoder
@@ -100,7 +100,7 @@ MODELS = {
         revision=2,
     ),
     "nearest": ModelEntry("captions", "baselines:Nearest", o.Options()),
-    "titler": ModelEntry("captions", "titler:Titler", TowerOptions()),
+    "titler": ModelEntry("captions", "titler:Titler", TitlerOptions()),
 }
 
 ENCODERS = {

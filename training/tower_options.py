@@ -85,6 +85,19 @@ class TowerOptions(Options):
         return {} if named - {values.get("photo_encoder", SIGLIP)} else values
 
 
+class TitlerOptions(TowerOptions):
+    ADDED = TowerOptions.ADDED | {"candidates"}
+
+    candidates: int = Field(
+        default=0, ge=0, le=32, description="How many titles the encoder checks against a photo; 0 to splice phrases."
+    )
+
+    def preset_values(self, preset: Preset, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        values = super().preset_values(preset, overrides)
+        return values and {**values, "candidates": CANDIDATES[preset]}
+
+
+CANDIDATES: dict[Preset, int] = {"cpu": 3, "quality": 3, "gpu": 8}
 _BASE = {"title_regression": True}
 _LARGE = {**_BASE, "photo_encoder": LARGE_SIGLIP, "text_encoder": LARGE_SIGLIP, "photo_size": 256}
 PRESETS: dict[Preset, dict[str, Any]] = {

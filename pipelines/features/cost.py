@@ -5,7 +5,7 @@ from pipelines.features.texts import has_text_encoder
 from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
 from training.options import Shortcuts
-from training.tower_options import PUBLISHED, TowerOptions
+from training.tower_options import CANDIDATES, PUBLISHED, TowerOptions
 
 # How many times as fast each shortcut is
 INT8, MERGED_PHOTOS, MERGED_TEXTS = 1.6, 1.4, 1.7
@@ -28,6 +28,7 @@ def cpu_minutes(options: TowerOptions, train: int, held_out: int) -> float | Non
         return None
     photos = held_out + (train if options.pairs is None else min(train, options.pairs))
     texts = train * len({*options.texts, "title"}) + held_out * len({*options.texts, "ingredients"})
+    texts += held_out * CANDIDATES["cpu"]  # The titles that `titler` checks
     a_photo = PUBLISHED[options.photo_encoder].photo_seconds / _speed(options.photo_spec, MERGED_PHOTOS)
     a_text = PUBLISHED[options.text_encoder].text_seconds / _speed(options.text_spec, MERGED_TEXTS)
     return (photos * a_photo + texts * a_text) / 60

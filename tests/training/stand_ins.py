@@ -30,7 +30,7 @@ def make_pairs(count, seed=0):
         "instructions": [[f"Serve with {row[2]}."] for row in names],
     }
     rows, pooled = np.arange(count), grid.mean(axis=1).astype(np.float16)
-    photos = Photos(rows, {"grid": grid.astype(np.float16), "pooled": pooled, "embedding": pooled.copy()})
+    photos = Photos(rows, {"grid": grid.astype(np.float16), "pooled": pooled, "embedding": pooled.copy()}, embed)
     packed = np.packbits(bits, axis=1)
     return Pairs(
         rows, photos, Recipes(rows, packed, len(FOODS), lambda name, at: [columns[name][i] for i in at], embed)

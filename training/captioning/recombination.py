@@ -32,7 +32,11 @@ def phrases_of(words: Sequence[str]) -> list[Ngram]:
     return [phrase for n in ORDERS for phrase in count_ngrams(words, n)]
 
 
-def _may_follow(words: Ngram, word: str, known: Container[Ngram]) -> bool:
+def likely_titles(logits: np.ndarray) -> np.ndarray:
+    return np.argsort(-logits, kind="stable")[:LIKELY_TITLES]
+
+
+def may_follow(words: Ngram, word: str, known: Container[Ngram]) -> bool:
     """No word is said twice, nor with its plural. A Chinese character may be, where a known title does so."""
     if is_chinese(word) and (*words[-2:], word) in known:
         return True
@@ -70,7 +74,7 @@ class Phrasebook:
 
     def clues(self, logits: np.ndarray) -> tuple[list[Ngram], np.ndarray]:
         """The phrases of the titles that fit a photo best, and a row of figures on each. The first two matter most."""
-        likely = np.argsort(-logits, kind="stable")[:LIKELY_TITLES]
+        likely = likely_titles(logits)
         numbers, votes = np.unique(np.concatenate([self.of_title[row] for row in likely]), return_counts=True)
         phrases, holders, counts = [self.phrases[n] for n in numbers], self.incidence[numbers], self.counts[numbers]
         chances = np.exp(np.outer(logits - logits.max(), SHARPNESSES))
@@ -82,34 +86,37 @@ class Phrasebook:
         columns = [lengths, log_chances, mean_fit, np.log(counts), np.log(votes), weakest_word, lengths == 1]
         return phrases, np.column_stack([*columns, self.weights[numbers]]).astype(np.float32)
 
+    def expected_cider(self, words: Ngram, gains: Mapping[Ngram, float]) -> float:
+        """Up to a factor, given each phrase's expected share of the true title."""
+        total = 0.0
+        for n in ORDERS[: len(words)]:
+            weighed = [(self.weight(phrase), gains.get(phrase, 0)) for phrase in count_ngrams(words, n)]
+            total += sum(weight * gain for weight, gain in weighed) / math.hypot(*(each[0] for each in weighed))
+        return total
+
+    def spell(self, words: Ngram) -> str:
+        return self.as_written.get(words) or detokenize(self.spellings.get(word, word) for word in words)
+
     def compose(self, gains: Mapping[Ngram, float]) -> str:
         """The best title, given each phrase's expected share of the true one. Empty if none can be formed."""
 
         @cache
         def merit(words: Ngram) -> float:
-            total = 0.0
-            for n in ORDERS[: len(words)]:
-                weighed = [(self.weight(phrase), gains.get(phrase, 0)) for phrase in count_ngrams(words, n)]
-                total += sum(weight * gain for weight, gain in weighed) / math.hypot(*(each[0] for each in weighed))
-            return total * SEAM_DISCOUNT ** sum(phrase not in self.numbers for phrase in count_ngrams(words, 3))
+            seams = sum(phrase not in self.numbers for phrase in count_ngrams(words, 3))
+            return self.expected_cider(words, gains) * SEAM_DISCOUNT**seams
 
         following = defaultdict(list)
         for word, after in (phrase for phrase in gains if len(phrase) == 2):
             following[word].append(after)
-        chains: list[Ngram] = [phrase for phrase in gains if len(phrase) == 1 and self._may_open(phrase)]
+        chains: list[Ngram] = [phrase for phrase in gains if len(phrase) == 1 and self.may_open(phrase)]
         whole: list[Ngram] = []
         for _ in range(MOST_WORDS):
             chains = heapq.nlargest(BEAM_WIDTH, chains, key=merit)
             whole += [chain for chain in chains if self._may_close(chain)]
-            chains = [
-                (*each, word) for each in chains for word in following[each[-1]] if _may_follow(each, word, gains)
-            ]
-        if not whole:
-            return ""
-        best = max(whole, key=merit)
-        return self.as_written.get(best) or detokenize(self.spellings.get(word, word) for word in best)
+            chains = [(*each, word) for each in chains for word in following[each[-1]] if may_follow(each, word, gains)]
+        return self.spell(max(whole, key=merit)) if whole else ""
 
-    def _may_open(self, word: Ngram) -> bool:
+    def may_open(self, word: Ngram) -> bool:
         return bool((self.openings[word] + 1) / (self.counts[self.numbers[word]] + 2) >= OPENING_SHARE)
 
     def _may_close(self, words: Ngram) -> bool:

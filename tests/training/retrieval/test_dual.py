@@ -38,7 +38,7 @@ def pairs_of(count, seed, **changed):
     }
     photos = LOOKS[chosen].sum(axis=1) + random.normal(scale=0.05, size=(count, 24))
     rows = np.arange(count)
-    return Pairs(rows, Photos(rows, {"embedding": photos.astype(np.float16)}), recipes_of(columns | changed))
+    return Pairs(rows, Photos(rows, {"embedding": photos.astype(np.float16)}, embed), recipes_of(columns | changed))
 
 
 def fitted(name, pairs=200, val=100, **settings):
@@ -104,12 +104,23 @@ def test_titles_fit_their_photos_and_vary(titler):
     assert titler.validate(test)["cider_d"] > 3 * titler.validate(shuffled)["cider_d"]
 
 
+def test_the_encoder_chooses_among_the_candidates(titler):
+    photos = pairs_of(2, 2).photos
+    photos.arrays["embedding"][:] = LOOKS[:2]
+    assert titler._choose(photos, [{"beef pie": 1.0, "apple pie": 1.0}] * 2) == ["apple pie", "beef pie"]
+
+
+def test_without_candidates_a_title_needs_no_text_encoder():
+    photos = replace(pairs_of(3, 2).photos, embed=None)
+    assert all(" pie" in title for title in fitted("titler", val=0, candidates=0).caption(photos))
+
+
 @pytest.mark.parametrize("settings", [{}, LIGHT])
 def test_two_pairs_without_validation_data_are_enough(settings):
     test = pairs_of(3, 2)
     dual = fitted("dual", pairs=2, val=0, **settings)
     assert np.isfinite(dual.search(test.photos, dual.build_index(test.recipes))).all()
-    assert all(fitted("titler", pairs=2, val=0, **settings).caption(test.photos))
+    assert all(fitted("titler", pairs=2, val=0, candidates=3, **settings).caption(test.photos))
 
 
 def test_the_encoder_reads_the_end_of_the_steps():
