@@ -80,9 +80,9 @@ class Head(nn.Module):
                 self.words.fit(x, train.recipes, self._bags)
             if self.titles:
                 self.titles.fit(x, train.recipes, self._titles)
-        if self.regression:
-            titled = _titled(train.all_recipes).sample(MOST_TITLES)
-            self.regression.fit(self._titles(titled), titled, self._bags)
+            if self.regression:
+                titled = _titled(train.all_recipes).sample(MOST_TITLES)
+                self.regression.fit(x, self._titles(titled), titled, self._bags)
         if len(val) > 1:
             self._tune_weights(val)
 
@@ -107,7 +107,7 @@ class Head(nn.Module):
         if self.titles:
             terms.append(self.titles(self._titles(recipes))[None])
         if self.regression:
-            terms.append(pad(self.regression(bags), (0, 1))[None])
+            terms.append(self.regression(bags)[None])
         return torch.cat(terms)
 
     def _text_vectors(self, recipes: Recipes, parts: Sequence[Part]) -> Tensor:

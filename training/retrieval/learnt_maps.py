@@ -11,66 +11,81 @@ from training.retrieval.linear import canonical_maps
 
 DIMENSIONS = 128
 BATCH = 2048
-TITLE_RIDGE = 1.5  # As a share of the words' mean variance
+WORDS_RIDGE, PHOTO_RIDGE = 1.5, 2.0
 
 View = Callable[[Recipes], Tensor]
 
 
-class CcaMap(nn.Module):
-    """Ridge CCA between photos and one view of recipes, folded into a map from that view into the photos' space."""
+class LearntMap(nn.Module):
+    """A product with its result is about a cosine: that of the recipe and the photo in a space between the two."""
 
     mean: Tensor
     inward: Tensor
     outward: Tensor
 
-    def __init__(self, width: int, photo_width: int, ridges: tuple[float, float]) -> None:
+    def __init__(self, width: int, dimensions: int, photo_width: int) -> None:
         super().__init__()
-        self.ridges = ridges
         self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("inward", torch.zeros(width, DIMENSIONS))
-        self.register_buffer("outward", torch.zeros(DIMENSIONS, photo_width + 1))
-
-    def fit(self, x: Tensor, recipes: Recipes, view: View) -> None:
-        count, mean_x = len(x), x.mean(dim=0)
-        x = x - mean_x
-        mean_y, yy, xy = _moments(x, recipes, view, len(self.mean))
-        self.mean.copy_(mean_y)
-        xx_, yy_, xy_ = (each.cpu().double().numpy() for each in (x.T @ x / count, yy, xy))
-        maps = canonical_maps(xx_, yy_, xy_, self.ridges, min(DIMENSIONS, count - 1))
-        map_x, map_y = (torch.from_numpy(each).to(x) for each in maps)
-        map_x /= (x @ map_x).norm(dim=1).mean().clamp(min=1e-6)  # So that a score is about a cosine
-        self.inward[:, : map_y.shape[1]] = map_y
-        self.outward[: map_x.shape[1]] = torch.cat([map_x, -mean_x[None] @ map_x]).T
+        self.register_buffer("inward", torch.zeros(width, dimensions))
+        self.register_buffer("outward", torch.zeros(dimensions, photo_width + 1))
 
     def forward(self, y: Tensor) -> Tensor:
         return normalize((y - self.mean) @ self.inward) @ self.outward
 
+    def _set(self, x: Tensor, map_x: Tensor, mean_y: Tensor, map_y: Tensor) -> None:
+        mean_x = x.mean(dim=0)
+        map_x = map_x / ((x - mean_x) @ map_x).norm(dim=1).mean().clamp(min=1e-6)
+        self.mean.copy_(mean_y)
+        self.inward[:, : map_y.shape[1]] = map_y
+        self.outward[: map_x.shape[1]] = torch.cat([map_x, -mean_x[None] @ map_x]).T
 
-class TitleRegression(nn.Module):
-    """Ridge regression from a recipe's words to its title's vector. It needs no photo, so all recipes can teach it."""
 
-    mean: Tensor
-    weight: Tensor
+class CcaMap(LearntMap):
+    """Ridge CCA between the photos x and one view of their recipes."""
 
-    def __init__(self, width: int, title_width: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("weight", torch.zeros(width, title_width))
+    def __init__(self, width: int, photo_width: int, ridges: tuple[float, float]) -> None:
+        super().__init__(width, DIMENSIONS, photo_width)
+        self.ridges = ridges
 
-    def fit(self, titles: Tensor, recipes: Recipes, view: View) -> None:
-        mean, yy, xy = _moments(titles - titles.mean(dim=0), recipes, view, len(self.mean))
-        yy, xy = yy.cpu(), xy.cpu()
-        yy.diagonal().add_(TITLE_RIDGE * yy.diagonal().mean() + 1e-6)
-        self.mean.copy_(mean)
-        self.weight.copy_(torch.cholesky_solve(xy.T, torch.linalg.cholesky(yy)))
+    def fit(self, x: Tensor, recipes: Recipes, view: View) -> None:
+        mean_y, yy, xy = _moments(x, recipes, view, len(self.mean))
+        xx_, yy_, xy_ = (each.cpu().double().numpy() for each in (_covariance(x), yy, xy))
+        maps = canonical_maps(xx_, yy_, xy_, self.ridges, min(DIMENSIONS, len(x) - 1))
+        map_x, map_y = (torch.from_numpy(each).to(x) for each in maps)
+        self._set(x, map_x, mean_y, map_y)
 
-    def forward(self, y: Tensor) -> Tensor:
-        """The direction in which the title is expected to differ from the mean title."""
-        return normalize((y - self.mean) @ self.weight)
+
+class TitleRegression(LearntMap):
+    """Ridge regression from a recipe's words to its title's vector. It needs no photo, so all recipes can teach it.
+
+    The photos x only whiten the space, so that what all photos have in common counts for less.
+    """
+
+    def __init__(self, width: int, photo_width: int) -> None:
+        super().__init__(width, photo_width, photo_width)
+
+    def fit(self, x: Tensor, titles: Tensor, recipes: Recipes, view: View) -> None:
+        mean_y, yy, ty = _moments(titles, recipes, view, len(self.mean))
+        weights = torch.cholesky_solve(ty.cpu().T, _ridged_root(yy, WORDS_RIDGE))
+        whitening = _ridged_root(_covariance(x), PHOTO_RIDGE).inverse().T
+        self._set(x, whitening.to(x), mean_y, (weights @ whitening).to(x))
+
+
+def _ridged_root(covariance: Tensor, ridge: float) -> Tensor:
+    """The Cholesky factor, on the CPU. The ridge is a share of the mean variance. It overwrites `covariance`."""
+    covariance = covariance.cpu()
+    covariance.diagonal().add_(ridge * covariance.diagonal().mean() + 1e-6)
+    return torch.linalg.cholesky(covariance)
+
+
+def _covariance(x: Tensor) -> Tensor:
+    x = x - x.mean(dim=0)
+    return x.T @ x / len(x)
 
 
 def _moments(x: Tensor, recipes: Recipes, view: View, width: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The view's mean, its covariance, and its covariance with x, which is centred. It holds a batch at a time."""
+    """The view's mean, its covariance, and its covariance with x. It holds a batch at a time."""
+    x = x - x.mean(dim=0)
     sum_y, yy, xy = x.new_zeros(width), x.new_zeros(width, width), x.new_zeros(x.shape[1], width)
     for some, batch in zip(x.split(BATCH), recipes.batches(BATCH), strict=True):
         y = view(batch)
