@@ -84,9 +84,11 @@ def growth(scratch: Path, lists: list[list[str]], rows: int) -> None:
 
 def refresh(scratch: Path, lists: list[list[str]], rows: int) -> None:
     workspace = scratch / "workspace"
-    full = ingest(workspace, generate(scratch / "base", lists, range(rows))) + run(workspace, "features")
+    full = ingest(workspace, generate(scratch / "base", lists, range(rows))) + run(
+        workspace, "features", "--models", "san"
+    )
     new = generate(scratch / "more", lists, range(rows, rows + rows // 100))
-    more = ingest(workspace, new) + run(workspace, "features")
+    more = ingest(workspace, new) + run(workspace, "features", "--models", "san")
     print(f"Dataset and features, {rows:,} rows: {full}")
     print(f"With 1% more recipes: {more}; {more.seconds / full.seconds:.1%} of the full build", flush=True)
 

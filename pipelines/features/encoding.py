@@ -1,8 +1,9 @@
 """Keep an encoder's weights in the workspace, and run it over photo files."""
 
 import os
+import shutil
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -13,11 +14,11 @@ import numpy as np
 from pipelines.errors import training_errors
 from pipelines.features.backbones import weights_of
 from pipelines.store import artifacts
-from pipelines.store.artifacts import Spec
+from pipelines.store.artifacts import MANIFEST, Spec
 from pipelines.store.kinds import EncoderWeights
 from pipelines.store.photos import PhotoFile, read_photo
 from pipelines.store.workspace import Workspace
-from training.options import EncoderSpec
+from training.options import EncoderSpec, Shortcuts
 from training.registry import encoder_class
 
 if TYPE_CHECKING:
@@ -37,14 +38,29 @@ def _artifact_spec(spec: EncoderSpec) -> Spec[EncoderWeights]:
 
 
 def ensure_encoder(workspace: Workspace, spec: EncoderSpec) -> EncoderWeights:
+    def fetch(folder: Path) -> None:
+        encoder_class(spec).fetch(spec, folder, weights_of(workspace, spec))
+
+    return ensure_weights(workspace, _artifact_spec(spec), fetch)
+
+
+def ensure_weights(workspace: Workspace, spec: Spec[EncoderWeights], fetch: Callable[[Path], None]) -> EncoderWeights:
     """Fetch the weights once. From then on every shard and every query uses this copy, without the network."""
 
-    def write(folder: Path) -> dict[str, Any]:
-        with training_errors():
-            encoder_class(spec).fetch(spec, folder, weights_of(workspace, spec))
-        return {"name": spec.name}
+    def exact(settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in settings.items() if name not in Shortcuts.model_fields}
 
-    return artifacts.ensure(workspace, _artifact_spec(spec), write)
+    def write(folder: Path) -> dict[str, Any]:
+        # Shortcuts are taken when weights are loaded, so an encoder that differs only in those has the same files.
+        twins = [each for each in EncoderWeights.history(workspace) if exact(each.settings) == exact(spec.settings)]
+        if twins:
+            shutil.copytree(twins[0].path, folder, ignore=shutil.ignore_patterns(MANIFEST), dirs_exist_ok=True)
+        else:
+            with training_errors():
+                fetch(folder)
+        return {"name": spec.settings["name"]}
+
+    return artifacts.ensure(workspace, spec, write)
 
 
 @lru_cache(maxsize=3)  # The search page's ranker, title writer and attention model may each have their own.

@@ -53,7 +53,10 @@ def _map(file: Path) -> np.ndarray:
 
 
 class FeatureStore:
-    def __init__(self, workspace: Workspace, encoder_key: str) -> None:
+    """With `any_device` it reads other machines' shards too, as suits a model that is already trained."""
+
+    def __init__(self, workspace: Workspace, encoder_key: str, any_device: bool = False) -> None:
+        self.any_device = any_device
         self.workspace = workspace
         self.encoder_key = encoder_key
         self.folder = workspace.root / "features" / encoder_key
@@ -67,7 +70,7 @@ class FeatureStore:
     def missing(self, items: Iterable[str]) -> list[str]:
         """The distinct items that no shard holds, sorted."""
         with self.workspace.in_use():
-            return sorted(set(items).difference(self._places(self._own_shards())))
+            return sorted(set(items).difference(self._places(self._readable_shards())))
 
     def add(self, items: Sequence[str], batches: Iterable[Mapping[str, np.ndarray]]) -> None:
         """Store the items' rows as one shard. If it exists, or another worker makes it, `batches` is not read."""
@@ -89,7 +92,7 @@ class FeatureStore:
 
     def open(self, items: Sequence[str]) -> dict[str, StoredRows]:
         """Each named array, with row i for item i. Every item must have been added."""
-        shards = self._own_shards()
+        shards = self._readable_shards()
         known = self._places(shards)
         places = np.array([known[item] for item in items])
         names = (Path(file) for file in FeatureShard(shards[0]).manifest["files"] if file != ITEMS)
@@ -111,10 +114,11 @@ class FeatureStore:
     def _shards(self) -> list[Path]:
         return sorted(path.parent for path in self.folder.glob(f"*/{MANIFEST}"))
 
-    def _own_shards(self) -> list[Path]:
+    def _readable_shards(self) -> list[Path]:
         """Old shards do not say on what they were computed. A CPU takes them as its own; a GPU redoes them."""
         own = {self.computed_on, None} if self.computed_on.startswith("cpu") else {self.computed_on}
-        return [shard for shard in self._shards() if _computed_on(shard) in own]
+        shards = sorted(self._shards(), key=lambda shard: _computed_on(shard) in own)  # A later shard's row wins.
+        return [shard for shard in shards if self.any_device or _computed_on(shard) in own]
 
     @staticmethod
     def _places(shards: Sequence[Path]) -> dict[str, tuple[int, int]]:

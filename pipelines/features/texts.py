@@ -5,15 +5,15 @@ import logging
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pipelines.errors import training_errors
+from pipelines.features.encoding import ensure_weights
 from pipelines.features.local_weights import pinned_folder
 from pipelines.features.store import FeatureStore
 from pipelines.progress import track
-from pipelines.store import artifacts
 from pipelines.store.artifacts import Spec
 from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
@@ -28,9 +28,11 @@ TOWER = "text-tower"
 log = logging.getLogger(__name__)
 
 
-def embed_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str]) -> np.ndarray:
+def embed_texts(
+    workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str], any_device: bool = False
+) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
-    store = FeatureStore(workspace, _artifact_spec(encoder).key)
+    store = FeatureStore(workspace, text_encoder_key(encoder), any_device)
     items = list(map(text_item, texts))
     if missing := store.missing(items):
         log.info("Encoding %s new texts with %s", f"{len(missing):,}", encoder.name)
@@ -49,15 +51,19 @@ def encode_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence
 
 
 def text_weights(workspace: Workspace, encoder: TextEncoderSpec) -> EncoderWeights:
-    return EncoderWeights.get(workspace, _artifact_spec(encoder).key)
+    return EncoderWeights.get(workspace, text_encoder_key(encoder))
 
 
 def has_text_encoder(workspace: Workspace, encoder: TextEncoderSpec) -> bool:
-    return EncoderWeights.find(workspace, _artifact_spec(encoder).key) is not None
+    return EncoderWeights.find(workspace, text_encoder_key(encoder)) is not None
 
 
 def text_item(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def text_encoder_key(encoder: TextEncoderSpec) -> str:
+    return _artifact_spec(encoder).key
 
 
 def _artifact_spec(encoder: TextEncoderSpec) -> Spec[EncoderWeights]:
@@ -65,16 +71,12 @@ def _artifact_spec(encoder: TextEncoderSpec) -> Spec[EncoderWeights]:
 
 
 def ensure_text_encoder(workspace: Workspace, encoder: TextEncoderSpec) -> EncoderWeights:
-    """Fetch the weights once. From then on this copy is used, without the network."""
-
-    def write(folder: Path) -> dict[str, Any]:
+    def fetch(folder: Path) -> None:
         from training.encoders.towers import TextTower
 
-        with training_errors():
-            TextTower.fetch(str(pinned_folder(workspace, encoder.name) or encoder.name), folder)
-        return {"name": encoder.name}
+        TextTower.fetch(str(pinned_folder(workspace, encoder.name) or encoder.name), folder)
 
-    return artifacts.ensure(workspace, _artifact_spec(encoder), write)
+    return ensure_weights(workspace, _artifact_spec(encoder), fetch)
 
 
 @lru_cache(maxsize=1)

@@ -7,7 +7,7 @@ from pipelines.errors import UsageError
 from pipelines.features import local_weights
 from pipelines.features.backbones import backbone_of
 from pipelines.settings.training import describe_unknown
-from pipelines.store.kinds import TuningResult
+from pipelines.store.kinds import DatasetVersion, TuningResult
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from training.options import EncoderSpec, Options, Preset
@@ -35,8 +35,9 @@ def chosen_models(workspace: Workspace, names: Iterable[str] | None = None) -> l
 
 def _default_models(workspace: Workspace) -> Sequence[str]:
     """The demo stays light: it downloads no pretrained encoder unless its settings ask for one."""
-    settings = workspace.settings
-    if set(settings.sources) == {GENERATED_SOURCE} and "default_models" not in settings.train.model_fields_set:
+    settings, dataset = workspace.settings, DatasetVersion.current(workspace)
+    sources = {*settings.sources, *(dataset.summary["sources"] if dataset else ())}
+    if sources == {GENERATED_SOURCE} and "default_models" not in settings.train.model_fields_set:
         return [name for name in settings.train.default_models if not isinstance(MODELS[name].defaults, TowerOptions)]
     return settings.train.default_models
 

@@ -46,7 +46,7 @@ def validation_score(model: TrainedModel) -> str:
 def challenge(workspace: Workspace, holder: TrainedModel, newcomer: TrainedModel) -> tuple[bool, str]:
     """Whether the newcomer replaces the model in use, and why.
 
-    If both learned from one dataset, it must be better beyond noise. If from a newer, no worse beyond noise.
+    It must be better beyond noise; but the same model, retrained on another dataset, only no worse beyond noise.
     """
     new, old = (f"{model.summary['name']} ({model.key})" for model in (newcomer, holder))
     is_fresher, dataset_key = newcomer.inputs["dataset"] != holder.inputs["dataset"], newcomer.inputs["dataset"]
@@ -63,7 +63,7 @@ def challenge(workspace: Workspace, holder: TrainedModel, newcomer: TrainedModel
 
     ours, theirs = (_pair_scores(workspace, model, dataset_key) for model in (newcomer, holder))
     low, high = paired_interval(ours, theirs)
-    if is_fresher:
+    if is_fresher and newcomer.summary["name"] == holder.summary["name"]:
         wins = high >= 0
         finding = f"learned from newer data, and was {'better' if low > 0 else 'no worse' if wins else 'worse'}"
     else:

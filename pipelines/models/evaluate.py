@@ -109,7 +109,7 @@ def score_model(workspace: Workspace, dataset_key: str, model_key: str) -> Model
 
 def _scores_spec(workspace: Workspace, dataset_key: str, model_key: str) -> Spec[ModelScores]:
     return Spec(
-        ModelScores, 2, {"dataset": dataset_key, "model": model_key}, _sizes(workspace), workspace.settings.seed
+        ModelScores, 3, {"dataset": dataset_key, "model": model_key}, _sizes(workspace), workspace.settings.seed
     )
 
 

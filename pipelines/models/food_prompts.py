@@ -36,7 +36,8 @@ def load_prompts(workspace: Workspace, model: TrainedModel) -> FoodCheck | None:
     encoder = _text_encoder(options_of(model))
     if not encoder or not has_text_encoder(workspace, encoder):
         return None
-    return FoodCheck(*(encode_texts(workspace, encoder, texts) for texts in (FOOD, OTHER)))
+    encode = encode_texts if workspace.read_only else embed_texts
+    return FoodCheck(*(encode(workspace, encoder, texts) for texts in (FOOD, OTHER)))
 
 
 def _text_encoder(options: Options) -> TextEncoderSpec | None:

@@ -83,7 +83,7 @@ def _build(workspace: Workspace, retriever: "Retriever", recipes: "Recipes") -> 
     from pipelines.models.inputs import with_texts
 
     with training_errors():
-        return retriever.build_index(with_texts(workspace, recipes))
+        return retriever.build_index(with_texts(workspace, recipes, any_device=True))
 
 
 def _ensure(workspace: Workspace, spec: Spec[SearchIndex], build: Callable[[], "Tensor"]) -> SearchIndex:

@@ -56,9 +56,10 @@ def split_of(recipes: Recipes, split: str) -> Recipes:
     return recipes[np.array([each == split for each in recipes.column("split")], dtype=bool)]
 
 
-def with_texts(workspace: Workspace, recipes: Recipes) -> Recipes:
-    """The recipes, with access to the workspace's text vectors."""
-    return replace(recipes, embed=partial(encode_texts if workspace.read_only else embed_texts, workspace))
+def with_texts(workspace: Workspace, recipes: Recipes, any_device: bool = False) -> Recipes:
+    """The recipes, with access to the workspace's text vectors. A bundle has none, and stores none."""
+    embed = encode_texts if workspace.read_only else partial(embed_texts, any_device=any_device)
+    return replace(recipes, embed=partial(embed, workspace))
 
 
 def with_photos(

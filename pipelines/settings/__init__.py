@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, ValidationError
 
@@ -45,6 +45,14 @@ class Settings(Section):
     studies: StudySettings = Field(default_factory=StudySettings)
     airflow: AirflowSettings = Field(default_factory=AirflowSettings)
 
+    _pinned: Preset | None = None
+
+    def pinned_to(self, preset: Preset | None) -> Self:
+        """These settings, with a preset that no longer depends on the machine."""
+        settings = self.model_copy()
+        settings._pinned = preset
+        return settings
+
     @property
     def active_device(self) -> str:
         """The type of torch device that this machine computes on. Where there may be a GPU, asking loads torch."""
@@ -54,6 +62,8 @@ class Settings(Section):
     @property
     def possible_presets(self) -> tuple[Preset, ...]:
         """One, or two where the machine decides: the preset without a GPU, and that with one."""
+        if self._pinned:
+            return (self._pinned,)
         if self.preset != "auto" and self.preset != "quality":
             return (self.preset,)
         without: Preset = "cpu" if self.preset == "auto" else self.preset

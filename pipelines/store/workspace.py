@@ -34,7 +34,7 @@ class Workspace:
 
     def __init__(self, folder: Path | None = None, preset: Preset | None = None) -> None:
         self.root = locate(folder)
-        self._overrides = {"preset": preset} if preset else {}
+        self._preset = preset
         self._is_exclusive = False
         marker = self.root / MARKER
         self.read_only = False
@@ -47,7 +47,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.root).model_copy(update=self._overrides)
+        return load_settings(self.root).pinned_to(self._preset)
 
     def require_writable(self) -> None:
         if self.read_only:

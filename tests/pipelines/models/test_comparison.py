@@ -46,6 +46,7 @@ def model(workspace, monkeypatch):
         ([("titler", 0.2)], 0, "was better than nic"),
         ([("common-3", 0.2)], None, "only candidate"),
         ([("nic", -0.005, "new")], 0, "learned from newer data, and was no worse"),
+        ([("mrnn", 0.005, "new")], None, "only candidate"),
         ([("nic", -0.2, "new")], None, "only candidate"),
         ([("nic", 0, "new"), ("mrnn", 0.005, "new")], 0, "no worse"),
         ([("nic", 0, "new"), ("mrnn", 0.005, "new"), ("titler", 0.2, "new")], 2, "on 32 validation pairs"),

@@ -8,13 +8,13 @@ from pipelines.errors import DishlensError
 from pipelines.models import catalog, preparation
 from pipelines.models.preparation import prepare_models
 from pipelines.models.train import train_model
-from pipelines.store.kinds import TrainedModel
+from pipelines.store.kinds import EncoderWeights, TrainedModel
 
 PRETRAINED = {"dual", "titler"}
 
 
-def on_encoder(folder):
-    table = f'photo_encoder = "{folder}"\ntext_encoder = "{folder}"\nphoto_size = 32\n'
+def on_encoder(folder, more=""):
+    table = f'photo_encoder = "{folder}"\ntext_encoder = "{folder}"\nphoto_size = 32\n{more}\n'
     return f"[train.models.dual]\n{table}[train.models.titler]\n{table}"
 
 
@@ -33,8 +33,24 @@ def unobtainable(siglip, tmp_path):
         ('[train]\ndefault_models = ["dual"]\n[sources.generated-demo]\nurl = "https://generated.invalid/"', {"dual"}),
     ],
 )
-def test_the_best_models_are_defaults_on_a_cpu_but_not_in_the_demo(configure, settings, included):
-    assert PRETRAINED & set(catalog.chosen_models(configure(settings))) == included
+def test_the_best_models_are_defaults_on_a_cpu_but_not_in_the_demo(workspace, settings, included):
+    (workspace.root / "dishlens.toml").write_text(settings)
+    assert PRETRAINED & set(catalog.chosen_models(workspace)) == included
+
+
+def test_a_demo_workspace_with_real_recipes_is_no_demo(configure, dataset):
+    assert (
+        set(catalog.chosen_models(configure('[sources.generated-demo]\nurl = "https://generated.invalid/"')))
+        > PRETRAINED
+    )
+
+
+def test_stored_weights_serve_other_shortcuts_without_a_fetch(configure, dataset, siglip, monkeypatch):
+    prepare_models(configure(on_encoder(siglip)), dataset, ["dual"])
+    monkeypatch.setattr("training.encoders.pretrained._save_tower", None)
+    workspace = configure(on_encoder(siglip, 'merge_tokens = ["photos", "texts"]'))
+    assert prepare_models(workspace, dataset, ["dual"]) == ["dual"]
+    assert len(EncoderWeights.history(workspace)) == 4
 
 
 def test_the_cost_is_told_before_anything_is_fetched(configure, dataset, monkeypatch, caplog):

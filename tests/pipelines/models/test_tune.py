@@ -8,7 +8,7 @@ from pipelines.models import catalog, tune
 from pipelines.models.lookup import find_model
 from pipelines.models.train import train_model
 from pipelines.store.kinds import TrainedModel, TuningResult
-from training import search
+from training import random_search as search
 from training.registry import MODELS
 
 

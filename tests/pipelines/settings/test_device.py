@@ -83,6 +83,7 @@ def test_a_task_keeps_to_the_preset_of_its_run(workspace, machine):
     preset = flow.STAGES[flow.PRESET].run(workspace)
     machine("cpu")
     assert Workspace(workspace.root, preset).settings.active_preset == GPU_PRESET != workspace.settings.active_preset
+    assert Workspace(workspace.root, "quality").settings.possible_presets == ("quality",)
 
 
 def test_status_knows_a_gpu_worker_s_models_without_asking_for_a_device(dataset, configure, monkeypatch):
