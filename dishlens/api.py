@@ -70,7 +70,7 @@ def ingredients(
 
 
 def caption(photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None) -> Title:
-    """A title for a photo: a string that also has `model_version`. The arguments are those of `search`."""
+    """A title for a photo: a string that also has `dish` and `model_version`. The arguments are those of `search`."""
     file = _usable(photo)
     with loaded.title_writer(Workspace(_path(workspace)), model) as writer:
         return next(writer.caption([file]))

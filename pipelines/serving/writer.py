@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 class Title(str):
+    dish: bool | None
     model_version: str
 
 
@@ -24,6 +25,6 @@ class TitleWriter(Predictor):
         for some in in_batches(paths):
             with training_errors():
                 titles = cast("Captioner", self.model).caption(self.encode(some))
-            for title in map(Title, titles):
-                title.model_version = self.version
+            for title, dish in zip(map(Title, titles), self.shows_food(some), strict=True):
+                title.dish, title.model_version = dish, self.version
                 yield title

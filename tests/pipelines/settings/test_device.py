@@ -107,6 +107,9 @@ def test_each_device_and_precision_has_vectors_of_its_own(workspace, machine):
     for value, each in enumerate(machines):
         machine(*each)
         assert (store.missing("ab"), read(store, ["b"])) == (["a"], [value])
+        assert read(FeatureStore(workspace, "encoder", any_device=True), ["b"]) == [value]
+    machine("mps", "float32")
+    assert (store.missing("b"), FeatureStore(workspace, "encoder", any_device=True).missing("b")) == (["b"], [])
 
 
 def test_a_shard_that_names_no_device_serves_processors_alone(workspace, machine):
