@@ -22,7 +22,7 @@ from pipelines.store.workspace import Workspace
 from training.encoders.towers import TEXT_TOKENS
 from training.tower_options import PRESETS, PUBLISHED, TowerOptions
 
-PHOTOS, TEXTS = 8, 16
+PHOTOS, TEXTS, ROUNDS = 4, 16, 11
 LEAST_COSINE = 0.95
 DISHES = ("Roast chicken", "Leek and potato soup", "Grilled salmon steaks", "Warm lentil and beetroot salad")
 SIDES = ("", " with lemon", " with crisp sage and brown butter", " for a crowd")
@@ -39,7 +39,7 @@ def photo_files(given: Path | None, folder: Path) -> list[Path]:
 
 
 def compare(item: str, count: int, ours: Any, plain: Any) -> None:
-    times, (found, expected) = race((ours, count), (plain, count))
+    times, (found, expected) = race((ours, count), (plain, count), rounds=ROUNDS)
     cosines = torch.cosine_similarity(torch.from_numpy(found).float(), expected)
     require(cosines.mean() > LEAST_COSINE, f"the mean cosine is {cosines.mean():.3f}")
     note = f"cosine {cosines.mean():.3f} on average, and {cosines.min():.3f} at least"

@@ -8,7 +8,7 @@ from training.options import Shortcuts
 from training.tower_options import CANDIDATES, PUBLISHED, TowerOptions
 
 # How many times as fast each shortcut is
-INT8, MERGED_PHOTOS, MERGED_TEXTS = 1.6, 1.4, 1.7
+INT8, MERGED_PHOTOS, MERGED_TEXTS = 1.45, 1.35, 1.65
 
 
 def megabytes_to_fetch(workspace: Workspace, options: TowerOptions) -> int | None:
@@ -27,7 +27,7 @@ def cpu_minutes(options: TowerOptions, train: int, held_out: int) -> float | Non
     if not {options.photo_encoder, options.text_encoder} <= PUBLISHED.keys():
         return None
     photos = held_out + (train if options.pairs is None else min(train, options.pairs))
-    texts = train * len({*options.texts, "title"}) + held_out * len({*options.texts, "ingredients"})
+    texts = train * len({*options.texts, "title"}) + held_out * len({*options.texts, "title", "ingredients"})
     texts += held_out * CANDIDATES["cpu"]  # The titles that `titler` checks
     a_photo = PUBLISHED[options.photo_encoder].photo_seconds / _speed(options.photo_spec, MERGED_PHOTOS)
     a_text = PUBLISHED[options.text_encoder].text_seconds / _speed(options.text_spec, MERGED_TEXTS)

@@ -10,10 +10,11 @@ from torch import Tensor, nn
 # Without VNNI, a processor adds each two products in 16 bits. 2 × 255 × 63 fits, so all give the same sums.
 LARGEST_WEIGHT = 63
 TINY = 1e-12
+ROUNDER = 1.5 * 2**23  # Added to a float, it leaves the nearest integer in the last bits. A cast takes twice as long.
 
 
 class Int8Linear(nn.Module):
-    """It overwrites its input, as fresh memory for each step would add a fifth to the time.
+    """It overwrites its input, as fresh memory for each step is slow.
 
     `zero_point` is the byte that stands for 0: a low one suits inputs that are hardly ever negative.
     """
@@ -32,7 +33,7 @@ class Int8Linear(nn.Module):
         rows = x.flatten(0, -2)
         above, below = rows.amax(1, True) / (255 - self.zero_point), rows.amin(1, True) / -self.zero_point
         steps = torch.maximum(above, below).clamp(min=TINY)
-        rounded = rows.mul_(steps.reciprocal()).add_(self.zero_point + 0.5).to(torch.uint8)
+        rounded = rows.mul_(steps.reciprocal()).add_(ROUNDER + self.zero_point).view(torch.int32).to(torch.uint8)
         sums = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, 0, self.packed, self.scales, self.zeros, self.offsets, 1.0, 0, torch.float32, "none", [], ""
         )
