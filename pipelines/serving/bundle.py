@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def write_bundle(workspace: Workspace, folder: Path) -> dict[str, TrainedModel]:
     """Fill a new or empty folder, all at once or not at all, and give its model for each task."""
     with filling(workspace, folder) as aside:
-        models = {task: model for task in TASKS if (model := TrainedModel.current(workspace, task))}
+        models = {str(task): model for task in TASKS if (model := TrainedModel.current(workspace, task))}
         if not models:
             raise DishlensError("No model has been promoted yet. Run `dishlens run PATH` first.")
         dataset, bundle = DatasetVersion.require(workspace), Workspace(aside)
