@@ -101,8 +101,8 @@ CANDIDATES: dict[Preset, int] = {"cpu": 3, "quality": 3, "gpu": 8}
 _BASE = {"title_regression": True}
 _LARGE = {**_BASE, "photo_encoder": LARGE_SIGLIP, "text_encoder": LARGE_SIGLIP, "photo_size": 256}
 PRESETS: dict[Preset, dict[str, Any]] = {
-    "cpu": {**_BASE, "pairs": 1250, "texts": ("title",), "int8": True, "merge_tokens": ("photos", "texts")},
-    "quality": {**_LARGE, "pairs": 1250, "int8": True, "merge_tokens": ("photos",)},
+    "cpu": {**_BASE, "pairs": 1750, "texts": ("title",), "int8": True, "merge_tokens": ("photos", "texts")},
+    "quality": {**_LARGE, "pairs": 1750, "int8": True, "merge_tokens": ("photos",)},
     "gpu": _LARGE,
     "paper": {},
 }

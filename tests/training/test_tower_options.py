@@ -35,4 +35,4 @@ def test_no_preset_applies_to_another_encoder(preset):
 
 def test_a_user_s_values_change_only_themselves():
     options = MODELS["dual"].options("cpu", {"photo_encoder": SIGLIP, "int8": False})
-    assert (options.int8, options.photo_spec.merge_tokens, options.pairs) == (False, True, 1250)
+    assert (options.int8, options.photo_spec.merge_tokens, options.pairs) == (False, True, 1750)
