@@ -72,6 +72,8 @@ def _save_tower(name: str, part: str, reads: str, folder: Path) -> None:
     config = transformers.AutoConfig.from_pretrained(name, **_source(name))
     if config.model_type.startswith("siglip2"):  # SigLIP 2 of a fixed size has the type `siglip`.
         raise Unsuitable("NaFlex takes photos of any shape, and only SigLIP of a fixed size is supported")
+    if config.model_type == "timm_wrapper":
+        raise Unsuitable("timm's models prepare photos in their own way, and serve only as features.backbone")
     if config.is_encoder_decoder:
         raise Unsuitable("it is an encoder with a decoder, and gives no one vector")
     whole, loading = transformers.AutoModel.from_pretrained(

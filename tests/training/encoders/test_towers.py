@@ -120,6 +120,7 @@ def test_a_masked_language_model_reads_texts(siglip, tmp_path):
     ("tower", "kind", "config", "reason"),
     [
         (photo_tower, "Siglip2VisionModel", SIZES, "NaFlex"),
+        (photo_tower, "TimmWrapperModel", {"architecture": "test_resnet"}, "timm"),
         (photo_tower, "BertModel", WORDS, "it reads input_ids"),
         (text_tower, "ViTModel", VISION, "it reads pixel_values"),
         (text_tower, "T5Model", {"d_model": 8, "d_ff": 8, "num_layers": 1, "vocab_size": 27}, "with a decoder"),
