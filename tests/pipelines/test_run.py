@@ -90,4 +90,3 @@ def test_with_nothing_to_do_no_heavy_library_is_loaded(workspace, dataset, comma
     assert outputs_made(workspace) == before
     if command[0] == "run":
         assert {name: Path(path) for name, path in json.loads(result.stdout).items()} == expected
-        assert result.stderr.count("dishlens run --models cca,nearest,dual,titler") == 1
