@@ -9,7 +9,7 @@ import typer
 from dishlens.cli import app
 from pipelines import flow
 from pipelines.dataset.gate.stage import hold_dataset
-from pipelines.models.promote import promote, rollback
+from pipelines.models.promote import rollback
 from pipelines.models.train import train_model
 from pipelines.store import artifacts
 from pipelines.store.files import FORMAT_VERSION
@@ -72,7 +72,7 @@ def test_gc_frees_only_what_nothing_needs(served, grow, command, contents, fault
         versions.append(grow(served, seed))
         if seed > 1:
             flow.retrain(served, versions[-1].key, ["common-3"])
-    promote(served, "common-3")
+    command("promote", "common-3")
     for name in ("notes/mine.txt", "models/mine/file", f"tmp/models-{first.key}/half", "curation/notes.md"):
         (served.root / name).parent.mkdir(parents=True, exist_ok=True)
         (served.root / name).write_text("x")
