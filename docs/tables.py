@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 from dishlens.cli import app
+from pipelines import markdown
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
@@ -22,7 +23,7 @@ BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [header, ["---"] * len(header), *rows])
+    return markdown.table(header, (list(map(str, row)) for row in rows)) + "\n"
 
 
 def columns(schema: pa.Schema) -> str:

@@ -111,7 +111,7 @@ def caption(workspace: Workspace, photos: PhotosArgument, model: ModelOption = N
     writer = TitleWriter(workspace, model)
     label_generated(workspace)
     for photo, title in zip(photos, writer.caption(photos), strict=True):
-        result = _answer(photo, writer.shows_food([photo])[0], writer.version) | {"caption": title}
+        result = _answer(photo, title.dish, writer.version) | {"caption": title}
         print_result(result, title if len(photos) == 1 else f"{photo}: {title}")
 
 

@@ -83,7 +83,7 @@ def caption(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> 
     """Write a title for a photo."""
     with loaded.title_writer(workspace, form.model or None) as writer:
         (title,) = writer.caption([form.content])
-        return Titled(**origin(writer), dish=writer.shows_food([form.content])[0], caption=title)
+        return Titled(**origin(writer), dish=title.dish, caption=title)
 
 
 @router.post("/ingredients")

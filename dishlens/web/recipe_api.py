@@ -8,9 +8,10 @@ from pydantic import Field, field_validator
 
 from dishlens.web.answers import Failure, Found, Question, Recipe, Top, origin, photo_path, results_of
 from dishlens.web.layout import CurrentWorkspace
-from dishlens.web.uploads import as_jpeg, thumbnail
+from dishlens.web.uploads import thumbnail
 from pipelines.serving import loaded
 from pipelines.serving.finder import require_query
+from pipelines.store.photos import as_jpeg
 from pipelines.store.recipes import GENERATED_SOURCE
 
 RECIPE_PHOTO_SIDE = 480

@@ -1,7 +1,6 @@
 """Photos on their way in and out: the size limit, and JPEGs that any browser can show."""
 
 import base64
-import io
 import threading
 
 from fastapi import HTTPException
@@ -9,7 +8,7 @@ from PIL import Image
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipelines.store.photos import PhotoFile, read_photo
+from pipelines.store.photos import PhotoFile, as_jpeg, read_thumbnail
 
 MAX_UPLOAD = 25 * 2**20
 TOO_LARGE = f"The upload is over {MAX_UPLOAD // 2**20} MiB. Send a smaller copy of the photo."
@@ -44,15 +43,7 @@ def _require_within_limit(size: int) -> None:
 
 def thumbnail(file: PhotoFile, side: int) -> Image.Image:
     with _decoders:
-        photo = read_photo(file, at_least=side)
-        photo.thumbnail((side, side))
-    return photo
-
-
-def as_jpeg(picture: Image.Image) -> bytes:
-    file = io.BytesIO()
-    picture.save(file, "JPEG", quality=88)
-    return file.getvalue()
+        return read_thumbnail(file, side)
 
 
 def as_data_url(picture: Image.Image) -> str:

@@ -1,6 +1,5 @@
 """A read-only workspace that holds only what answers a query: the promoted models, and the recipes that they show."""
 
-import io
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
@@ -18,7 +17,7 @@ from pipelines.store.artifacts import Artifact, Spec
 from pipelines.store.exports import CARD, filling
 from pipelines.store.files import write_json
 from pipelines.store.kinds import DatasetSummary, DatasetVersion, SearchIndex, TrainedModel
-from pipelines.store.photos import read_photo, store_photo
+from pipelines.store.photos import as_jpeg, read_thumbnail, store_photo
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import MARKER, Workspace
 from pipelines.vocabulary.schema import VocabularyTable
@@ -88,11 +87,9 @@ def _copy_dataset(
 
 def _small_jpeg(path: Path) -> bytes:
     """Its metadata, which may say where it was taken, is left behind."""
-    photo, file = read_photo(path, at_least=PHOTO_SIDE), io.BytesIO()
-    photo.thumbnail((PHOTO_SIDE, PHOTO_SIDE))
+    photo = read_thumbnail(path, PHOTO_SIDE)
     photo.info.clear()
-    photo.save(file, "JPEG", quality=88)
-    return file.getvalue()
+    return as_jpeg(photo)
 
 
 def _copy_index(index: SearchIndex, bundle: Workspace, gallery: DatasetVersion) -> None:

@@ -15,7 +15,7 @@ from pipelines.models.files import encoders_of
 from pipelines.models.indexes import content_key, load_index
 from pipelines.serving.predictor import Predictor, in_batches
 from pipelines.store.kinds import DatasetVersion, TrainedModel
-from pipelines.store.photos import PhotoFile, read_photo
+from pipelines.store.photos import PhotoFile, read_thumbnail
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS
 
@@ -159,8 +159,7 @@ class RecipeFinder(Predictor):
         if explainer.artifact.summary["vocabulary"] != self.artifact.summary["vocabulary"]:
             recipe = translated(explainer.artifact, recipe)
         (layers,) = cast("StackedAttention", explainer.model).attention_maps(explainer.encode([path]), recipe)
-        photo = read_photo(path, at_least=MAP_SIDE)
-        photo.thumbnail((MAP_SIDE, MAP_SIDE))
+        photo = read_thumbnail(path, MAP_SIDE)
         with training_errors():
             return [draw_attention(photo, p, *encoders_of(explainer.artifact)) for p in layers]
 

@@ -73,6 +73,19 @@ def read_photo(file: PhotoFile, at_least: int | None = None) -> Image.Image:
         raise PhotoError(error.reason, f"Cannot use {name}: {error}.") from error
 
 
+def read_thumbnail(file: PhotoFile, side: int) -> Image.Image:
+    """The photo, shrunk to fit a square of that side."""
+    photo = read_photo(file, at_least=side)
+    photo.thumbnail((side, side))
+    return photo
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=88)
+    return file.getvalue()
+
+
 def photo_bytes(path: Path) -> bytes:
     try:
         _require_size(path.stat().st_size)
