@@ -94,6 +94,21 @@ class FeatureShard(Artifact[ShardSummary]):
     retention = Retention.BY_ITEM
 
 
+class AuditSummary(TypedDict):
+    rows: int
+    suspects: int
+    flags: dict[str, int]
+
+
+class Audit(Artifact[AuditSummary]):
+    """A dataset's suspect rows, worst first."""
+
+    folder = "audits"
+    parents = {"dataset": DatasetVersion}
+    role = "audit"
+    absent = "The dataset has not been audited yet. Run `dishlens audit`."
+
+
 class ScoresSummary(Named):
     task: str
 

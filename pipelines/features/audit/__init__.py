@@ -1,0 +1,1 @@
+"""Find the rows of a dataset that a person should look at."""
