@@ -1,11 +1,13 @@
 """A dataset's tables."""
 
+from datetime import datetime
+
 import pyarrow as pa
 
 from pipelines.store.recipes import SPLITS
 from pipelines.store.tables import TEXT, TEXTS, Column, Table
 
-REVISION = 1  # Raise it with any change to a column, so that the next build writes a new version.
+REVISION = 2  # Raise it with any change to a column, so that the next build writes a new version.
 
 
 class RecipeTable(Table):
@@ -19,13 +21,32 @@ class RecipeTable(Table):
     url = Column[str | None](TEXT, "The recipe's page.", nullable=True)
     title = Column[str](TEXT, "The name of the dish.")
     category = Column[str | None](TEXT, "The source's category for the dish.", nullable=True)
+    cuisine = Column[str | None](TEXT, "The cuisine, as the source gives it.", nullable=True)
+    language = Column[str | None](
+        TEXT, "A BCP 47 code without a region, such as `en` or `zh`; detected where not stated.", nullable=True
+    )
+    servings = Column[float | None](pa.float64(), "The servings or pieces; of a range, its lower end.", nullable=True)
+    minutes = Column[float | None](pa.float64(), "The total time, else preparation plus cooking.", nullable=True)
+    rating = Column[float | None](pa.float64(), "The source's rating, out of 5.", nullable=True)
+    author = Column[str | None](TEXT, "The author, as the source gives it.", nullable=True)
+    license = Column[str | None](TEXT, "The licence, as the source gives it.", nullable=True)
     ingredient_lines = Column[list[str]](TEXTS, "The ingredient lines as the source wrote them.")
     ingredients = Column[list[str]](
         TEXTS, "Distinct canonical names in order of appearance, also those too rare for a bit."
     )
+    ingredient_ids = Column[list[int] | None](
+        pa.list_(pa.field("element", pa.int64())),
+        "The vocabulary's `id` of each name that has a bit; the same in every version.",
+        nullable=True,
+    )
     ingredient_vector = Column[bytes](pa.binary(), "Packed bits: `numpy.unpackbits` gives 1 at each name's `position`.")
     instructions = Column[list[str]](TEXTS, "The steps; empty where the source has none.")
     photo = Column[str](TEXT, "The photo's path, relative to the workspace.")
+    photo_url = Column[str | None](TEXT, "The photo's address, as the source gives it.", nullable=True)
+    extra = Column[str | None](TEXT, "A JSON object of the source's other fields.", nullable=True)
+    collected_at = Column[datetime | None](
+        pa.timestamp("us", "UTC"), "When the recipe was first stored.", nullable=True
+    )
     group = Column[str](TEXT, "Shared by recipes that are copies or have the same photo: the smallest `id` among them.")
     split = Column[str](TEXT, "The recipe's split; the same in every version.", values=SPLITS)
 

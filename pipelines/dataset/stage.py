@@ -13,6 +13,7 @@ import numpy as np
 from ingredient_normalization.vocabulary import Vocabulary
 from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
 from pipelines.dataset.splits import recorded_splits, split_groups
+from pipelines.dataset.stated import stated_columns
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
@@ -91,7 +92,8 @@ class _Build:
         read = self._snapshot.count() + len(self._rejects)
         groups = self._find_groups(*self._screen())
         splits = split_groups(list(groups.values()), list(self._fixed.values()), self._workspace.settings.dataset)
-        RecipeTable(folder).write(self._rows(groups, splits))
+        ids = {entry["name"]: entry["id"] for entry in VocabularyTable(folder).rows("name", "id")}
+        RecipeTable(folder).write(self._rows(groups, splits, ids))
         RejectTable(folder).write(map(vars, self._rejects))
         return summarise(folder, read, self._snapshot.count(), groups.values(), self._vocabulary.size)
 
@@ -128,7 +130,7 @@ class _Build:
         smallest = {number_of[recipe_id]: recipe_id for recipe_id in sorted(number_of, reverse=True)}
         return {recipe_id: smallest[number] for recipe_id, number in number_of.items()}
 
-    def _rows(self, groups: dict[str, str], splits: dict[str, str]) -> Iterator[dict[str, Any]]:
+    def _rows(self, groups: dict[str, str], splits: dict[str, str], ids: dict[str, int]) -> Iterator[dict[str, Any]]:
         for recipe in track(self._snapshot.recipes(), "Writing the dataset", self._snapshot.count()):
             if (group := groups.get(recipe_id := recipe.id)) is None:
                 continue
@@ -137,5 +139,9 @@ class _Build:
                 detail = f"it is in {fixed}, but has the photo or the text of a recipe in {split} (group {group})"
                 self._rejects.append(Reject(recipe.source, recipe.origin, Reason.SPLIT_LEAK, detail, recipe_id))
                 continue
-            derived = {"ingredients": names, "ingredient_vector": self._vocabulary.vector(names)}
-            yield {**vars(recipe), **derived, "id": recipe_id, "group": group, "split": split}
+            derived = {
+                "ingredients": names,
+                "ingredient_ids": [ids[name] for name in names if name in ids],
+                "ingredient_vector": self._vocabulary.vector(names),
+            }
+            yield {**stated_columns(recipe), **derived, "id": recipe_id, "group": group, "split": split}

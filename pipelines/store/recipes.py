@@ -1,6 +1,7 @@
 """A recipe in its source's words, and a row that gave none."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from pipelines.store.files import digest_of
 
@@ -33,6 +34,16 @@ class RawRecipe:
     photo: str | None = None
     photo_problem: str | None = None
     photo_detail: str | None = None
+    photo_url: str | None = None
+    language: str | None = None
+    cuisine: str | None = None
+    author: str | None = None
+    license: str | None = None
+    servings: float | None = None
+    minutes: float | None = None
+    rating: float | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    collected_at: str | None = field(default=None, compare=False)  # `RawSource.put` sets it.
 
     @property
     def id(self) -> str:
@@ -41,8 +52,8 @@ class RawRecipe:
     @property
     def digest(self) -> str:
         """A later field counts only where it has a value, so a recipe that was stored without it keeps its digest."""
-        hashed = {name: value for name, value in vars(self).items() if name in VERSION_1_FIELDS or value not in EMPTY}
-        return digest_of({**hashed, "origin": ""})
+        said = {**vars(self), "origin": "", "collected_at": None}
+        return digest_of({name: each for name, each in said.items() if name in VERSION_1_FIELDS or each not in EMPTY})
 
 
 @dataclass(frozen=True)
