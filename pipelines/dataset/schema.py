@@ -42,6 +42,9 @@ class RecipeTable(Table):
     ingredient_vector = Column[bytes](pa.binary(), "Packed bits: `numpy.unpackbits` gives 1 at each name's `position`.")
     instructions = Column[list[str]](TEXTS, "The steps; empty where the source has none.")
     photo = Column[str](TEXT, "The photo's path, relative to the workspace.")
+    photo_width = Column[int | None](pa.int32(), "The upright photo's width in pixels.", nullable=True)
+    photo_height = Column[int | None](pa.int32(), "The upright photo's height in pixels.", nullable=True)
+    flags = Column[list[str] | None](TEXTS, "What the pixel checks noticed: `tiny` or `blurred`.", nullable=True)
     photo_url = Column[str | None](TEXT, "The photo's address, as the source gives it.", nullable=True)
     extra = Column[str | None](TEXT, "A JSON object of the source's other fields.", nullable=True)
     collected_at = Column[datetime | None](

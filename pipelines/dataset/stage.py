@@ -66,10 +66,12 @@ def summarise(folder: Path, read: int, recipes: int, groups: Iterable[str], voca
     }
 
 
-def _shortfall(recipe: RawRecipe, names: list[str]) -> tuple[str, str | None] | None:
+def _shortfall(recipe: RawRecipe, names: list[str], blank: set[str]) -> tuple[str, str | None] | None:
     """Why a recipe cannot be a row of the dataset, with the detail."""
     if not recipe.photo:
         return recipe.photo_problem or Reason.NO_PHOTO, recipe.photo_detail
+    if recipe.photo in blank:
+        return Reason.PHOTO_BLANK, f"{recipe.photo} is all one colour, or transparent"
     if not recipe.title:
         return Reason.NO_TITLE, None
     if not names:
@@ -81,10 +83,13 @@ class _Build:
     """Two passes over the raw recipes, so that only a sketch of each is ever in memory."""
 
     def __init__(self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: Vocabulary) -> None:
+        from pipelines.dataset.photo_facts import PhotoFacts
+
         self._workspace = workspace
         self._snapshot = snapshot
         self._vocabulary = vocabulary
         self._rejects = snapshot.rejects()
+        self._photos = PhotoFacts(workspace, snapshot.photos())
         self._names: dict[str, tuple[str, ...]] = {}
         self._fixed: dict[str, str | None] = {}
 
@@ -105,7 +110,7 @@ class _Build:
         photos, sketches, overruled = [], bytearray(), 0
         for recipe in track(self._snapshot.recipes(), "Reading recipes", self._snapshot.count()):
             names, recipe_id = self._vocabulary.names(recipe.ingredient_lines), recipe.id
-            if shortfall := _shortfall(recipe, names):
+            if shortfall := _shortfall(recipe, names, self._photos.blank):
                 self._rejects.append(Reject(recipe.source, recipe.origin, *shortfall, recipe_id))
                 continue
             self._names[recipe_id] = tuple(map(sys.intern, names))
@@ -120,12 +125,12 @@ class _Build:
     def _find_groups(self, photos: list[str], sketches: bytearray) -> dict[str, str]:
         """Each recipe's group, named by the smallest id in it."""
 
-        from pipelines.dataset.duplicates.photos import join_same_photos
+        from pipelines.dataset.duplicates.neighbours import join_equal
         from pipelines.dataset.duplicates.recipes import join_copies
 
         if not photos:
             return {}
-        numbers = join_copies(join_same_photos(self._workspace, np.arange(len(photos)), photos), sketches)
+        numbers = join_copies(join_equal(np.arange(len(photos)), self._photos.pictures(photos)), sketches)
         number_of = dict(zip(self._names, numbers.tolist(), strict=True))
         smallest = {number_of[recipe_id]: recipe_id for recipe_id in sorted(number_of, reverse=True)}
         return {recipe_id: smallest[number] for recipe_id, number in number_of.items()}
@@ -143,5 +148,6 @@ class _Build:
                 "ingredients": names,
                 "ingredient_ids": [ids[name] for name in names if name in ids],
                 "ingredient_vector": self._vocabulary.vector(names),
+                **self._photos.columns(str(recipe.photo)),
             }
             yield {**stated_columns(recipe), **derived, "id": recipe_id, "group": group, "split": split}

@@ -6,7 +6,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 from pillow_heif import register_heif_opener
 
 from pipelines.errors import DishlensError
@@ -16,6 +16,8 @@ from pipelines.store.workspace import Workspace
 
 MAX_BYTES = 64 * 2**20
 MAX_PIXELS = 120_000_000
+FULL_SIZE = "full_size"  # In a decoded photo's `info`: its upright size, before any reduction
+QUARTER_TURNS = (5, 6, 7, 8)  # Of the EXIF orientations
 
 PhotoFile = Path | bytes  # A file, or its content
 
@@ -56,10 +58,14 @@ def decode_photo(data: bytes, at_least: int | None = None) -> Image.Image:
 
 def _decode(image: Image.Image, at_least: int | None) -> Image.Image:
     try:
+        size = image.size
         if at_least:
             image.draft("RGB", (at_least, at_least))
         image.load()
-        return _to_rgb(_upright(image))
+        is_turned = _turn_upright(image)
+        photo = _to_rgb(image)
+        photo.info[FULL_SIZE] = size[::-1] if is_turned else size
+        return photo
     except Exception as error:  # Pillow's decoders raise many unrelated types on damaged files.
         raise PhotoError(Reason.PHOTO_UNREADABLE, f"the photo is damaged or cut off ({error})") from error
 
@@ -130,10 +136,13 @@ def _open(data: bytes) -> Image.Image:
     return image
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def _turn_upright(image: Image.Image) -> bool:
+    """Whether its width and height have changed places."""
+    orientation = None
     with suppress(Exception):  # Damaged EXIF data does not spoil the pixels.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
         ImageOps.exif_transpose(image, in_place=True)
-    return image
+    return orientation in QUARTER_TURNS
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

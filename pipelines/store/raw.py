@@ -150,6 +150,10 @@ class RawSnapshot:
         for source in self.sources:
             yield from source.recipes()
 
+    def photos(self) -> list[str]:
+        query = "SELECT json_extract(recipe, '$.photo') FROM recipes"
+        return [photo for source in self.sources for (photo,) in source.connection.execute(query) if photo]
+
     def rejects(self) -> list[Reject]:
         return [reject for source in self.sources for reject in source.rejects()]
 

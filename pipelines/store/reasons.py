@@ -15,6 +15,7 @@ class Reason(StrEnum):
     PHOTO_MISSING = "photo_missing"
     PHOTO_OUTSIDE_FOLDER = "photo_outside_folder"
     PHOTO_UNREADABLE = "photo_unreadable"
+    PHOTO_BLANK = "photo_blank"
     PHOTO_TOO_LARGE = "photo_too_large"
     PHOTO_UNAVAILABLE = "photo_unavailable"
     PHOTO_OPTED_OUT = "photo_opted_out"

@@ -23,7 +23,7 @@ CONTEXT.set_forkserver_preload(
         "torch._dynamo",
         "dishlens.cli",
         "ingredient_normalization.building",
-        "pipelines.dataset.duplicates.photos",
+        "pipelines.dataset.photo_facts",
         "pipelines.dataset.gate.suite",
         "pipelines.reporting.run_report",
         "training.evaluation",

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pipelines.dataset.gate import Measurement
-from pipelines.dataset.schema import RecipeTable
+from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.settings.dataset import GateSettings
 from pipelines.store.kinds import DatasetVersion
 from pipelines.vocabulary.schema import VocabularyTable
@@ -41,8 +41,11 @@ def measure_drift(
     old, new = _Profile(last), _Profile(dataset)
     if same_rules:
         yield _churn(old, new, settings.max_churn)
+    rejected = _newly_rejected(last, dataset)
     for source, rows in old.rows.items():
+        reasons = ", ".join(f"{count:,} as {reason}" for (name, reason), count in rejected if name == source)
         finding = f"{rows:,} rows became {new.rows[source]:,}; it may lose {settings.max_row_loss:.0%}"
+        finding += f"; now rejected: {reasons}" if reasons else ""
         least = min(rows * (1 - settings.max_row_loss), rows - FEWEST_ROWS + 1)
         yield Measurement(f"rows of {source}", finding, new.rows[source], least)
         if min(rows, new.rows[source]) < FEWEST_ROWS:
@@ -53,6 +56,13 @@ def measure_drift(
             yield Measurement(f"coverage of {source}", finding, had - has, most=limit)
         if last.inputs["raw"].get(source) != dataset.inputs["raw"].get(source):
             yield from _ingredients(source, old, new, settings.max_drift)
+
+
+def _newly_rejected(last: DatasetVersion, dataset: DatasetVersion) -> list[tuple[tuple[str, str], int]]:
+    """How many of the last version's rows are now rejects, by source and reason."""
+    had = set(RecipeTable(last).id)
+    rejects = RejectTable(dataset).rows("id", "source", "reason")
+    return Counter((row["source"], row["reason"]) for row in rejects if row["id"] in had).most_common()
 
 
 def _churn(old: _Profile, new: _Profile, limit: float) -> Measurement:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines.store.photos import PhotoError, decode_photo, store_photo
+from pipelines.store.photos import FULL_SIZE, PhotoError, decode_photo, store_photo
 
 
 def encoded(image, kind, **options):
@@ -54,6 +54,15 @@ def test_a_photo_taken_sideways_comes_out_upright(picture, kind):
     exif[0x0112] = 6
     sideways = picture(0).transpose(Image.Transpose.ROTATE_90)
     assert difference(decode_photo(encoded(sideways, kind, exif=exif.tobytes())), picture(0)) < 6
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "HEIF", "WEBP", "PNG", "TIFF"])
+@pytest.mark.parametrize(("orientation", "size"), [(3, (320, 319)), (6, (319, 320))])
+def test_the_full_upright_size_is_known_though_less_is_decoded(picture, kind, orientation, size):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    data = encoded(picture(0, (320, 319)), kind, exif=exif.tobytes())
+    assert decode_photo(data, at_least=32).info[FULL_SIZE] == decode_photo(data).size == size
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF"])
