@@ -1,7 +1,7 @@
 """Take an unlisted name apart into listed foods and the words around them: "smoked", "walnut", "bread"."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ingredient_normalization.facts.tree import Tree
@@ -19,6 +19,10 @@ class Part(NamedTuple):
     is_food: bool = False
     role: str | None = None
     english: str | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.is_food or self.role is not None
 
 
 class Compound(NamedTuple):
@@ -43,22 +47,23 @@ class Compounds:
     def read(self, name: str) -> Compound | None:
         """None where the name tells nothing: "milk thistle" ends in no food, and "vegan ham" is no ham."""
         tokens = TOKEN.findall(name)
-        parts = list(self._parts(tokens))[::-1] if len(tokens) <= LONGEST_NAME else []
+        parts = self._parts(tokens) if len(tokens) <= LONGEST_NAME else ()
         foods = [part for part in parts if part.is_food and part.role not in ("modifier", "filler")]
-        if not foods or not (parts[-1].is_food or parts[-1].role) or any(part.role == "substitute" for part in parts):
+        if not foods or not parts[-1].is_known or any(part.role == "substitute" for part in parts):
             return None
         head = next((part for part in reversed(foods) if part.role != "part"), foods[-1])
-        whole = all(part.is_food or part.role for part in parts)
-        return Compound(head.text, tuple(part.text for part in foods if part is not head), whole, tuple(parts))
+        whole = all(part.is_known for part in parts)
+        return Compound(head.text, tuple(part.text for part in foods if part is not head), whole, parts)
 
-    def _parts(self, tokens: list[str]) -> Iterator[Part]:
-        """From the end, where both languages have the head, each time the longest known one."""
-        end = len(tokens)
-        while end:
-            for start in range(max(0, end - LONGEST_PART), end):
-                text = ("" if HAN.match(tokens[end - 1]) else " ").join(tokens[start:end])
-                part = Part(text, self._is_food(text), *self._words.get(self._key(text), ()))
-                if part.is_food or part.role:
-                    break
-            yield part
-            end = start
+    def _parts(self, tokens: list[str]) -> tuple[Part, ...]:
+        """The reading with the fewest unknown words, then the fewest parts, then the longest last part."""
+        best: list[tuple[Part, ...]] = [()]  # Of the first 0, 1, 2... tokens
+        for end in range(1, len(tokens) + 1):
+            lasts = {start: self._part(tokens[start:end]) for start in range(max(0, end - LONGEST_PART), end)}
+            readings = ((*best[start], last) for start, last in lasts.items() if last.is_known or start == end - 1)
+            best.append(min(readings, key=lambda parts: (sum(not part.is_known for part in parts), len(parts))))
+        return best[-1]
+
+    def _part(self, tokens: list[str]) -> Part:
+        text = ("" if HAN.match(tokens[-1]) else " ").join(tokens)
+        return Part(text, self._is_food(text), *self._words.get(self._key(text), ()))

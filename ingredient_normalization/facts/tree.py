@@ -6,7 +6,7 @@
 
 A line holds foods with commas between them, each followed by its Chinese names. They are kinds of the food that they
 are indented under, and have its facts. A colon gives all their facts anew: allergens and `meat`, or `none`. `meat?`
-leaves that open, and `unknown` everything.
+leaves that open, and `unknown` everything. Chinese names on a line of their own name the food above, with other facts.
 """
 
 from collections.abc import Iterator, Mapping
@@ -59,6 +59,10 @@ def _node(words: list[str], stated: Stated) -> Node:
     return Node(" ".join(word for word in words if word not in chinese), chinese, stated)
 
 
+def _of_chinese(node: Node) -> Stated:
+    return {"english": node.name} if node.name else {**node.stated, "english": node.stated["parent"], "parent": None}
+
+
 def _facts(file: str, number: int, text: str) -> Stated:
     words = {word.strip() for word in text.split(",")}
     if strange := words - {*ALLERGENS, "meat", "meat?", "none", "unknown"}:
@@ -93,14 +97,15 @@ class Tree:
     @cached_property
     def _stated(self) -> dict[str, Stated]:
         """A name's own line outranks the line of a synonym."""
-        named = [(node.name, node.stated) for node in self.nodes]
-        named += [(name, {"english": node.name}) for node in self.nodes for name in node.chinese]
+        named = [(node.name, node.stated) for node in self.nodes if node.name]
+        named += [(name, _of_chinese(node)) for node in self.nodes for name in node.chinese]
         keys = (self._canonical_key, self.lexicon.key)
         return {key(name): stated for key in keys for name, stated in reversed(named)}
 
     @cached_property
     def _chinese(self) -> dict[str, tuple[str, ...]]:
-        return {self._canonical_key(node.name): node.chinese for node in reversed(self.nodes) if node.chinese}
+        translated = (node for node in reversed(self.nodes) if node.chinese)
+        return {self._canonical_key(_of_chinese(node)["english"]): node.chinese for node in translated}
 
     def _canonical_key(self, name: str) -> str:
         return self.lexicon.key(self.lexicon.find(name) or name)
