@@ -1,4 +1,4 @@
-"""The Airflow DAG that publishes a new dataset when a curator's decisions have changed."""
+"""The Airflow DAG that publishes a new dataset when decisions or exclusions have changed."""
 
 from airflow.sdk import task
 
@@ -13,5 +13,7 @@ def decisions_changed() -> bool:
     return awaits_curation_run(Workspace(), announced_version())
 
 
-with make_dag("apply_curation", "Apply new decisions to the dataset", SETTINGS.airflow.curation_schedule) as dag:
+with make_dag(
+    "apply_curation", "Apply new decisions and exclusions to the dataset", SETTINGS.airflow.curation_schedule
+) as dag:
     decisions_changed() >> build_and_announce()

@@ -4,26 +4,50 @@ import os
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from pipelines.dataset.query import select
+from pipelines.dataset.versions import named_version
 from pipelines.errors import DishlensError, UsageError
 from pipelines.serving import loaded
-from pipelines.serving.finder import Ingredient, Match, require_query
+from pipelines.serving.finder import Ingredient, Match, require_condition, require_query
 from pipelines.serving.predictor import require_photos
 from pipelines.serving.writer import Title
 from pipelines.store.photos import PhotoFile
 from pipelines.store.workspace import Workspace
 
-__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "search"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "load", "search"]
 
 Location = str | os.PathLike[str]
+
+
+def load(
+    where: str | None = None,
+    columns: str | Iterable[str] = (),
+    *,
+    version: str | None = None,
+    workspace: Location | None = None,
+) -> "pd.DataFrame":
+    """The recipes that fit a condition in SQL, with these columns. By default all of both, of the current version.
+
+    `frame.attrs` has the `version`, and the `workspace` that the photos' paths start from.
+    """
+    dataset = named_version(opened := Workspace(_path(workspace)), version)
+    frame = select(dataset, where, columns.split(",") if isinstance(columns, str) else list(columns)).read_pandas()
+    frame.attrs.update(version=dataset.key, workspace=str(opened.root))
+    return frame
 
 
 def search(
     photo: Location | bytes,
     top: int = 5,
     *,
+    where: str | None = None,
     model: str | None = None,
     recipes: Location | None = None,
     workspace: Location | None = None,
@@ -31,12 +55,14 @@ def search(
     """The `top` recipes for a photo, best first, each with `id`, `title`, `score`, `dish` and `model_version`.
 
     `photo` is a file's path or its content. `model` is a trained model's name or version, else the promoted one.
-    `recipes` is a table to rank, in place of the dataset. `workspace` is $DISHLENS_WORKSPACE, else ./workspace.
+    `where` is a condition in SQL on the dataset's columns, and `recipes` a table to rank in place of the dataset.
+    `workspace` is $DISHLENS_WORKSPACE, else ./workspace.
     """
     _require_count(top)
     file = _usable(photo)
-    with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
-        return next(finder.search([file], top))
+    require_condition(opened := Workspace(_path(workspace)), where, _path(recipes))
+    with loaded.recipe_finder(opened, model, _path(recipes)) as finder:
+        return next(finder.search([file], top, where))
 
 
 def find(
@@ -46,6 +72,7 @@ def find(
     with_: str | Iterable[str] = (),
     without: str | Iterable[str] = (),
     like: str | None = None,
+    where: str | None = None,
     model: str | None = None,
     recipes: Location | None = None,
     workspace: Location | None = None,
@@ -56,14 +83,15 @@ def find(
         raise UsageError("`words` and `like` must be text. For `like`, give a match's `id`.")
     query = words, _names(with_), _names(without), like
     require_query(*query)
-    with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
-        return finder.find(*query, top)
+    require_condition(opened := Workspace(_path(workspace)), where, _path(recipes))
+    with loaded.recipe_finder(opened, model, _path(recipes)) as finder:
+        return finder.find(*query, top, where)
 
 
 def ingredients(
     photo: Location | bytes, *, model: str | None = None, workspace: Location | None = None
 ) -> list[Ingredient]:
-    """What a photo probably holds, likeliest first, each with a `name` and a `probability`."""
+    """What a photo probably holds, likeliest first, each with `name`, `probability`, `dish` and `model_version`."""
     file = _usable(photo)
     with loaded.recipe_finder(Workspace(_path(workspace)), model) as finder:
         return next(finder.ingredients([file]))

@@ -29,6 +29,11 @@ EncodingOption = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding, where it is not recognised.")
 ]
 
+Where = Annotated[
+    str | None, typer.Option("--where", metavar="SQL", help="Only the recipes that fit, such as: minutes <= 30")
+]
+WhoOption = Annotated[str | None, typer.Option("--who", metavar="NAME", help="Who decides. Else your login name.")]
+
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 log = logging.getLogger(__name__)

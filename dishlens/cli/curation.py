@@ -9,6 +9,7 @@ import typer
 from dishlens.cli.common import (
     Commands,
     EncodingOption,
+    WhoOption,
     print_json,
     print_result,
     print_text,
@@ -28,7 +29,6 @@ Name = Annotated[str, typer.Argument(help="An entry or an alias.")]
 Into = Annotated[str, typer.Argument(help="The entry that takes it.")]
 Alias = Annotated[str, typer.Argument(help="A name that leads to another entry.")]
 NewName = Annotated[str, typer.Argument(help="What its entry is called from now on.")]
-WhoOption = Annotated[str | None, typer.Option("--who", metavar="NAME", help="Who decides. Else your login name.")]
 WhyOption = Annotated[str, typer.Option("--why", metavar="TEXT", help="The reason, kept with the decision.")]
 
 

@@ -1,7 +1,6 @@
 """Commands that ask the trained models."""
 
 import logging
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +10,7 @@ from dishlens.cli.common import (
     ColumnOption,
     Commands,
     EncodingOption,
+    Where,
     chosen_columns,
     label_generated,
     print_result,
@@ -36,6 +36,7 @@ def search(
     workspace: Workspace,
     photos: PhotosArgument,
     top: TopOption = 5,
+    where: Where = None,
     model: ModelOption = None,
     recipes: RecipesOption = None,
     column: ColumnOption = None,
@@ -50,11 +51,12 @@ def search(
 
     require_photos(photos)
     folder = explain and MapFolder(explain)
-    finder = _open_finder(workspace, model, recipes, column, encoding)
-    for photo, matches in zip(photos, finder.search(photos, top), strict=True):
+    finder = _open_finder(workspace, model, recipes, column, encoding, where)
+    for photo, matches in zip(photos, finder.search(photos, top, where), strict=True):
         lines = [_line(rank, match) for rank, match in enumerate(matches, 1)]
-        result = _answer(photo, matches[0].dish, finder.version) | {"results": list(map(_fields, matches))}
-        if folder:
+        dish = matches[0].dish if matches else finder.shows_food([photo])[0]
+        result = _answer(photo, dish, finder.version) | {"results": list(map(_fields, matches))}
+        if folder and matches:
             result["attention"] = folder.save(photo, finder.explain(photo, matches[0].id))
             lines += [f"Attention: {path}" for path in result["attention"]]
         print_result(result, "\n".join([str(photo), *lines]))
@@ -68,6 +70,7 @@ def find(
     without: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Rule an ingredient out.")] = None,
     like: Annotated[str | None, typer.Option(metavar="ID", help="Find recipes like this one.")] = None,
     top: TopOption = 5,
+    where: Where = None,
     model: ModelOption = None,
     recipes: RecipesOption = None,
     column: ColumnOption = None,
@@ -78,8 +81,8 @@ def find(
 
     query = " ".join(words or ()), with_ or [], without or [], like
     require_query(*query)
-    finder = _open_finder(workspace, model, recipes, column, encoding)
-    matches = finder.find(*query, top)
+    finder = _open_finder(workspace, model, recipes, column, encoding, where)
+    matches = finder.find(*query, top, where)
     for rank, match in enumerate(matches, 1):
         print_result(_fields(match) | {"model_version": finder.version}, _line(rank, match))
     if not matches:
@@ -94,9 +97,8 @@ def ingredients(workspace: Workspace, photos: PhotosArgument, model: ModelOption
     require_photos(photos)
     finder = _open_finder(workspace, model)
     for photo, found in zip(photos, finder.ingredients(photos), strict=True):
-        result = _answer(photo, finder.shows_food([photo])[0], finder.version) | {
-            "ingredients": list(map(asdict, found))
-        }
+        guesses = [{"name": each.name, "probability": each.probability} for each in found]
+        result = _answer(photo, finder.shows_food([photo])[0], finder.version) | {"ingredients": guesses}
         lines = [f"{each.probability:5.0%}  {each.name}" for each in found]
         print_result(result, "\n".join([str(photo), *lines]))
 
@@ -121,9 +123,11 @@ def _open_finder(
     table: Path | None = None,
     columns: list[str] | None = None,
     encoding: str | None = None,
+    where: str | None = None,
 ) -> "RecipeFinder":
-    from pipelines.serving.finder import RecipeFinder
+    from pipelines.serving.finder import RecipeFinder, require_condition
 
+    require_condition(workspace, where, table)
     if table is None and (columns or encoding):
         raise UsageError("--column and --encoding describe a table. Name it with --recipes FILE.")
     finder = RecipeFinder(workspace, model, table, chosen_columns(columns), encoding)

@@ -90,7 +90,10 @@ def caption(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> 
 def ingredients(form: Annotated[PhotoForm, File()], workspace: CurrentWorkspace) -> Guessed:
     """Name the ingredients that a photo probably holds."""
     with loaded.recipe_finder(workspace, form.model or None) as finder:
-        guesses = [Ingredient(**vars(each)) for each in next(finder.ingredients([form.content]))]
+        guesses = [
+            Ingredient(name=each.name, probability=each.probability)
+            for each in next(finder.ingredients([form.content]))
+        ]
         return Guessed(**origin(finder), dish=finder.shows_food([form.content])[0], ingredients=guesses)
 
 

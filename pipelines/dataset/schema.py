@@ -62,3 +62,5 @@ class RejectTable(Table):
     reason = Column[str](TEXT, "Why the row was left out.")
     detail = Column[str | None](TEXT, "What was wrong in this case.", nullable=True)
     id = Column[str | None](TEXT, "The recipe's id, where the row got as far as being a recipe.", nullable=True)
+    title = Column[str | None](TEXT, "That recipe's title.", nullable=True)
+    photo = Column[str | None](TEXT, "That recipe's photo, if one was stored.", nullable=True)

@@ -4,16 +4,19 @@ import logging
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ingredient_normalization.vocabulary import Vocabulary
+from pipelines.dataset import exclusions
+from pipelines.dataset.query import matching_ids
 from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
 from pipelines.dataset.splits import recorded_splits, split_groups
 from pipelines.dataset.stated import stated_columns
+from pipelines.errors import UsageError
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
@@ -25,11 +28,15 @@ from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import VocabularyTable
 from pipelines.vocabulary.stage import load_vocabulary
 
+KEEP = "`dataset.keep` in dishlens.toml"
+
 log = logging.getLogger(__name__)
 
 
-def dataset_spec(workspace: Workspace, snapshot: RawSnapshot, vocabulary_key: str) -> Spec[DatasetVersion]:
-    inputs = {"raw": snapshot.versions(), "vocabulary": vocabulary_key}
+def dataset_spec(
+    workspace: Workspace, snapshot: RawSnapshot, vocabulary_key: str, excluded: exclusions.Excluded
+) -> Spec[DatasetVersion]:
+    inputs = {"raw": snapshot.versions(), "vocabulary": vocabulary_key, "exclusions": exclusions.key_of(excluded)}
     return Spec(DatasetVersion, REVISION, inputs, workspace.settings.dataset.model_dump())
 
 
@@ -38,7 +45,8 @@ def build_dataset(workspace: Workspace, vocabulary_key: str) -> DatasetVersion:
     vocabulary = VocabularyVersion.get(workspace, vocabulary_key)
     with workspace.lock("dataset"), raw.snapshot(workspace) as snapshot:
         snapshot.require_recipes()
-        spec = dataset_spec(workspace, snapshot, vocabulary_key)
+        excluded = exclusions.in_force(workspace)
+        spec = dataset_spec(workspace, snapshot, vocabulary_key, excluded)
         if published := DatasetVersion.find(workspace, spec.key):
             return published
         # An earlier candidate was split by the ledger as it then stood, which the key does not cover.
@@ -46,12 +54,12 @@ def build_dataset(workspace: Workspace, vocabulary_key: str) -> DatasetVersion:
 
         def write(folder: Path) -> DatasetSummary:
             shutil.copyfile(VocabularyTable(vocabulary).path, VocabularyTable(folder).path)
-            return _Build(workspace, snapshot, load_vocabulary(vocabulary.path)).write(folder)
+            return _Build(workspace, snapshot, load_vocabulary(vocabulary.path), excluded).write(folder)
 
         return artifacts.ensure(workspace, spec, write, into=CandidateVersion)
 
 
-def summarise(folder: Path, read: int, recipes: int, groups: Iterable[str], vocabulary_size: int) -> DatasetSummary:
+def summarise(folder: Path, read: int, recipes: int, vocabulary_size: int) -> DatasetSummary:
     """`read` and `recipes` are counted where they come from, so that the gate can hold the tables against them."""
     splits = Counter(RecipeTable(folder).split)
     return {
@@ -61,7 +69,7 @@ def summarise(folder: Path, read: int, recipes: int, groups: Iterable[str], voca
         "rejected": dict(Counter(RejectTable(folder).reason).most_common()),
         "sources": dict(Counter(RecipeTable(folder).source)),
         "splits": {split: splits[split] for split in SPLITS},
-        "rows_with_copies": sum(size for size in Counter(groups).values() if size > 1),
+        "rows_with_copies": sum(size for size in Counter(RecipeTable(folder).group).values() if size > 1),
         "vocabulary_size": vocabulary_size,
     }
 
@@ -82,25 +90,48 @@ def _shortfall(recipe: RawRecipe, names: list[str], blank: set[str]) -> tuple[st
 class _Build:
     """Two passes over the raw recipes, so that only a sketch of each is ever in memory."""
 
-    def __init__(self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, workspace: Workspace, snapshot: RawSnapshot, vocabulary: Vocabulary, excluded: exclusions.Excluded
+    ) -> None:
         from pipelines.dataset.photo_facts import PhotoFacts
 
         self._workspace = workspace
         self._snapshot = snapshot
         self._vocabulary = vocabulary
-        self._rejects = snapshot.rejects()
         self._photos = PhotoFacts(workspace, snapshot.photos())
+        self._left_out = {recipe_id: (Reason.EXCLUDED, entry.reason) for recipe_id, entry in excluded.items()}
+        self._rejects: dict[str, dict[str, Any]] = {}
         self._names: dict[str, tuple[str, ...]] = {}
         self._fixed: dict[str, str | None] = {}
 
     def write(self, folder: Path) -> DatasetSummary:
-        read = self._snapshot.count() + len(self._rejects)
+        settings, recipes, unread = self._workspace.settings.dataset, RecipeTable(folder), self._snapshot.rejects()
+        if settings.keep:  # A mistake in it should not wait for the whole build.
+            recipes.write([])
+            matching_ids(folder, settings.keep, KEEP)
         groups = self._find_groups(*self._screen())
-        splits = split_groups(list(groups.values()), list(self._fixed.values()), self._workspace.settings.dataset)
+        splits = split_groups(list(groups.values()), self._binding_splits(groups), settings)
         ids = {entry["name"]: entry["id"] for entry in VocabularyTable(folder).rows("name", "id")}
-        RecipeTable(folder).write(self._rows(groups, splits, ids))
-        RejectTable(folder).write(map(vars, self._rejects))
-        return summarise(folder, read, self._snapshot.count(), groups.values(), self._vocabulary.size)
+        if recipes.write(self._rows(groups, splits, ids)) and settings.keep:
+            if not (kept := matching_ids(folder, settings.keep, KEEP)):
+                raise UsageError(f"No recipe fits {KEEP}, which is: {settings.keep}")
+            self._left_out |= {each: (Reason.FILTERED, settings.keep) for each in recipes.id if each not in kept}
+            recipes.write(self._rows(groups, splits, ids))
+        RejectTable(folder).write([*map(vars, unread), *self._rejects.values()])
+        count = self._snapshot.count()
+        return summarise(folder, count + len(unread), count, self._vocabulary.size)
+
+    def _reject(self, recipe: RawRecipe, reason: str, detail: str | None) -> None:
+        """If the user has left the recipe out, that is the reason, whatever else is wrong with it."""
+        reject = Reject(recipe.source, recipe.origin, *self._left_out.get(recipe.id, (reason, detail)), recipe.id)
+        self._rejects[recipe.id] = {**vars(reject), "title": recipe.title, "photo": recipe.photo}
+
+    def _binding_splits(self, groups: dict[str, str]) -> list[str | None]:
+        """An excluded recipe passes its split on to new copies, so that it can come back, but pushes no copy out."""
+        held = {group for each, group in groups.items() if self._fixed[each] and each not in self._left_out}
+        return [
+            None if each in self._left_out and group in held else self._fixed[each] for each, group in groups.items()
+        ]
 
     def _screen(self) -> tuple[list[str], bytearray]:
         """Reject what cannot be a row. Of the rest, note the names and fixed splits, and give photos and sketches."""
@@ -111,7 +142,7 @@ class _Build:
         for recipe in track(self._snapshot.recipes(), "Reading recipes", self._snapshot.count()):
             names, recipe_id = self._vocabulary.names(recipe.ingredient_lines), recipe.id
             if shortfall := _shortfall(recipe, names, self._photos.blank):
-                self._rejects.append(Reject(recipe.source, recipe.origin, *shortfall, recipe_id))
+                self._reject(recipe, *shortfall)
                 continue
             self._names[recipe_id] = tuple(map(sys.intern, names))
             self._fixed[recipe_id] = recorded.get(recipe_id, recipe.split)
@@ -140,9 +171,12 @@ class _Build:
             if (group := groups.get(recipe_id := recipe.id)) is None:
                 continue
             split, fixed, names = splits[group], self._fixed[recipe_id], self._names[recipe_id]
+            if recipe_id in self._left_out:
+                self._reject(recipe, *self._left_out[recipe_id])
+                continue
             if fixed not in (None, split):
                 detail = f"it is in {fixed}, but has the photo or the text of a recipe in {split} (group {group})"
-                self._rejects.append(Reject(recipe.source, recipe.origin, Reason.SPLIT_LEAK, detail, recipe_id))
+                self._reject(recipe, Reason.SPLIT_LEAK, detail)
                 continue
             derived = {
                 "ingredients": names,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from pipelines.dataset.diff import compare
 from pipelines.dataset.gate.stage import page_path, read_verdict
 from pipelines.dataset.schema import RejectTable
 from pipelines.models.comparison import merit, validation_score
@@ -22,6 +23,7 @@ from training.options import EncoderSpec
 from training.registry import MODELS, TASKS
 
 ENTRIES_SHOWN = 15
+STAGE_OF = {"split_leak": "Splitting", "excluded": "Your selection", "filtered": "Your selection"}
 
 
 def render_report(
@@ -64,7 +66,7 @@ def render_report(
         searches=examples.searches(best["retrieval"]),
         attention=_attention(models, examples),
         titles=examples.titles(results.get("captions", {})),
-        earlier=earlier and _earlier(workspace, earlier),
+        earlier=earlier and _earlier(workspace, earlier, dataset),
     )
 
 
@@ -88,9 +90,9 @@ def _attention(models: list[ModelSummary], examples: Examples) -> dict[str, Any]
 
 def _stages(dataset: DatasetVersion) -> list[dict[str, Any]]:
     """The rows that went into each stage, and those that it lost, by reason."""
-    lost: dict[str, Counter[str]] = {"Import and crawl": Counter(), "Pairing": Counter(), "Splitting": Counter()}
+    lost: dict[str, Counter[str]] = {name: Counter() for name in ("Import and crawl", "Pairing", *STAGE_OF.values())}
     for reject in RejectTable(dataset).rows("reason", "id"):
-        stage = "Splitting" if reject["reason"] == "split_leak" else "Pairing" if reject["id"] else "Import and crawl"
+        stage = STAGE_OF.get(reject["reason"], "Pairing" if reject["id"] else "Import and crawl")
         lost[stage][reject["reason"]] += 1
     stages, rows = [], dataset.summary["read"]
     for name, reasons in lost.items():
@@ -107,6 +109,10 @@ def _results(workspace: Workspace, evaluation: Evaluation, model: TrainedModel) 
     return dict(zip(found["gallery"], result.get("ranks") or result.get("titles", ()), strict=False))
 
 
-def _earlier(workspace: Workspace, evaluation: Evaluation) -> dict[str, Any]:
+def _earlier(workspace: Workspace, evaluation: Evaluation, later: DatasetVersion) -> dict[str, Any]:
     dataset = DatasetVersion.get(workspace, evaluation.inputs["dataset"])
-    return {"dataset": {**dataset.summary, "key": dataset.key}, "metrics": read_json(evaluation.path / "metrics.json")}
+    return {
+        "dataset": {**dataset.summary, "key": dataset.key},
+        "metrics": read_json(evaluation.path / "metrics.json"),
+        "diff": compare(dataset, later),
+    }

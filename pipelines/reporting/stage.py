@@ -26,7 +26,7 @@ def write_report(workspace: Workspace, evaluation_key: str) -> Report:
         return {}
 
     promoted = {task: [change.version, change.when] for task, change in serving.items()}
-    spec = Spec(Report, 4, {"evaluation": evaluation.key, "earlier": earlier and earlier.key, "promoted": promoted})
+    spec = Spec(Report, 5, {"evaluation": evaluation.key, "earlier": earlier and earlier.key, "promoted": promoted})
     report = artifacts.ensure(workspace, spec, write)
     report.make_current(workspace)
     return report

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from pipelines.dataset.query import matching_rows
 from pipelines.errors import DishlensError, UsageError, training_errors
 from pipelines.models.files import encoders_of
 from pipelines.models.indexes import content_key, load_index
@@ -48,6 +49,8 @@ class Match:
 class Ingredient:
     name: str
     probability: float
+    dish: bool | None = None
+    model_version: str | None = None
 
 
 def require_query(words: str, with_: Sequence[str], without: Sequence[str], like: str | None) -> None:
@@ -55,8 +58,20 @@ def require_query(words: str, with_: Sequence[str], without: Sequence[str], like
         raise UsageError("Say what to find: some words, an ingredient to require or rule out, or a recipe's id.")
 
 
+def require_condition(workspace: Workspace, where: str | None, table: Path | None) -> None:
+    """Fail on a wrong condition before any model is loaded."""
+    if where is None:
+        return
+    if table is not None:
+        raise UsageError("A condition chooses among the dataset's recipes, so it cannot go with a table of recipes.")
+    if not len(matching_rows(DatasetVersion.require(workspace), where)):
+        log.warning("No recipe fits the condition.")
+
+
 def best_rows(scores: np.ndarray, top: int) -> np.ndarray:
     """The places of the `top` highest scores, best first and equals in order. Sorting all would outlast a query."""
+    if not len(scores):
+        return np.arange(0)
     lowest = np.partition(scores, -min(top, len(scores)))[-min(top, len(scores))]
     rows = np.flatnonzero(scores >= lowest)
     return rows[np.argsort(-scores[rows], kind="stable")[:top]]
@@ -77,15 +92,21 @@ class RecipeFinder(Predictor):
         self.table = table
         self.recipes = self._dataset_recipes() if table is None else self._table_recipes(table, columns, encoding)
         self.retriever = cast("Retriever", self.model)
-        gallery = DatasetVersion.require(workspace).key if table is None else content_key(self.recipes)
+        gallery = self.dataset.key if table is None else content_key(self.recipes)
         self.index = load_index(workspace, self.artifact, self.retriever, self.recipes, self.variant, gallery)
 
-    def search(self, paths: Sequence[PhotoFile], top: int) -> Iterator[list[Match]]:
-        """Each photo's best recipes, best first."""
+    @cached_property
+    def dataset(self) -> DatasetVersion:
+        return DatasetVersion.require(self.workspace)
+
+    def search(self, paths: Sequence[PhotoFile], top: int, where: str | None = None) -> Iterator[list[Match]]:
+        """Each photo's best recipes, best first, of those that fit the condition."""
+        allowed = None if where is None else matching_rows(self.dataset, where)
         for some in in_batches(paths):
             found = self.retriever.search(self.encode(some), self.index)
             for scores, dish in zip(found, self.shows_food(some), strict=True):
-                yield self._matches(best_rows(scores, top), scores, dish)
+                rows = best_rows(scores, top) if allowed is None else allowed[best_rows(scores[allowed], top)]
+                yield self._matches(rows, scores, dish)
 
     def find(
         self,
@@ -94,12 +115,15 @@ class RecipeFinder(Predictor):
         without: Sequence[str] = (),
         like: str | None = None,
         top: int = 5,
+        where: str | None = None,
     ) -> list[Match]:
         """The recipes that best fit the words, or are most like a recipe, of those with and without these foods."""
         require_query(words, with_, without, like)
         row = None if like is None else int(self.named([like]).rows[0])
         passes = self._filter.test(with_, without) if with_ or without else lambda row: True
         scores, rows = self._text_ranker.rank(words.strip(), row, " ".join(with_))
+        if where is not None:
+            rows = rows[np.isin(rows, matching_rows(self.dataset, where))]
         return self._matches(np.fromiter(islice(filter(passes, rows), min(top, len(rows))), int), scores)
 
     def ingredients(self, paths: Sequence[PhotoFile]) -> Iterator[list[Ingredient]]:
@@ -109,8 +133,10 @@ class RecipeFinder(Predictor):
 
         voters = self.recipes if self.table else split_of(self.recipes, "train") or self.recipes
         for some in in_batches(paths):
-            for scores in self.retriever.search(self.encode(some), self.index):
-                yield [Ingredient(*each) for each in predict_ingredients(scores[voters.rows], voters).items()]
+            found = self.retriever.search(self.encode(some), self.index)
+            for scores, dish in zip(found, self.shows_food(some), strict=True):
+                predicted = predict_ingredients(scores[voters.rows], voters)
+                yield [Ingredient(name, probability, dish, self.version) for name, probability in predicted.items()]
 
     def _matches(self, rows: np.ndarray, scores: np.ndarray, dish: bool | None = None) -> list[Match]:
         found = zip(self.recipes[rows].column("id"), self.recipes[rows].column("title"), scores[rows], strict=True)
@@ -166,7 +192,7 @@ class RecipeFinder(Predictor):
     def _dataset_recipes(self) -> "Recipes":
         from pipelines.models.inputs import recipes_for
 
-        return recipes_for(self.artifact, DatasetVersion.require(self.workspace))
+        return recipes_for(self.artifact, self.dataset)
 
     def _table_recipes(self, path: Path, columns: Mapping[str, str] | None, encoding: str | None) -> "Recipes":
         from pipelines.ingest.tables import read_recipes

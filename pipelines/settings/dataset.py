@@ -14,6 +14,7 @@ class VocabularySettings(Section):
 class DatasetSettings(Section):
     val_share: float = Field(default=0.1, ge=0, lt=1, description="The share of new recipes that go to `val`.")
     test_share: float = Field(default=0.1, ge=0, lt=1, description="The share of new recipes that go to `test`.")
+    keep: str = Field(default="", description="A condition in SQL. Rows that do not fit it are rejected as `filtered`.")
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> Self:

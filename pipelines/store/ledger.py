@@ -38,3 +38,8 @@ def open_ledger(workspace: Workspace, name: str, schema: pa.Schema) -> Iterator[
     """The named ledger, locked so that what is appended follows from what was read."""
     with workspace.lock(f"ledger-{name}"):
         yield Ledger(workspace.root / "ledgers" / name, schema)
+
+
+def read_ledger(workspace: Workspace, name: str, schema: pa.Schema) -> pa.Table:
+    """All rows of the named ledger. Each part appears at once, so reading needs no lock."""
+    return Ledger(workspace.root / "ledgers" / name, schema).read()

@@ -21,10 +21,12 @@ class Reason(StrEnum):
     PHOTO_OPTED_OUT = "photo_opted_out"
     PHOTO_PLACEHOLDER = "photo_placeholder"
     SPLIT_LEAK = "split_leak"
+    EXCLUDED = "excluded"
+    FILTERED = "filtered"
 
 
-# These say that a source offers no title or photo, or repeats itself. They are no sign of damaged data, so the
-# quality gate does not hold them against a dataset.
+# These say that a source offers no title or photo, or repeats itself, or that the user left the row out. They are no
+# sign of damaged data, so the quality gate does not hold them against a dataset.
 EXCUSED = frozenset(
     {
         Reason.DUPLICATE_ROW,
@@ -34,5 +36,7 @@ EXCUSED = frozenset(
         Reason.PHOTO_UNAVAILABLE,
         Reason.PHOTO_OPTED_OUT,
         Reason.PHOTO_PLACEHOLDER,
+        Reason.EXCLUDED,
+        Reason.FILTERED,
     }
 )

@@ -15,6 +15,7 @@ from pipelines.store.files import FORMAT_VERSION, require_known_format
 T = TypeVar("T")
 
 ROWS_PER_GROUP = 20_000
+ROWS_PER_BATCH = 2_000
 
 TEXT = pa.string()
 TEXTS = pa.list_(pa.field("element", TEXT))
@@ -59,11 +60,22 @@ class Table:
     def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
         return write_table(self.path, rows, self.schema)
 
+    def stored_columns(self) -> list[str]:
+        """Those in the file, which may be older than some that are declared."""
+        with _open(self.path) as file:
+            return list(file.schema_arrow.names)
+
+    def batches(self, *names: str) -> Iterator[pa.RecordBatch]:
+        """A stream of whole rows, or of these columns. A column that is newer than the file is null."""
+        schema = pa.schema(map(self.schema.field, names or self.schema.names))
+        with _open(self.path) as file:
+            for batch in file.iter_batches(batch_size=ROWS_PER_BATCH, columns=schema.names):
+                stored = dict(zip(batch.schema.names, batch.columns, strict=True))
+                columns = [stored.get(field.name, pa.nulls(len(batch), field.type)) for field in schema]
+                yield pa.record_batch(columns, schema=schema)
+
     def rows(self, *names: str) -> Iterator[dict[str, Any]]:
-        """A stream of whole rows, or of these columns. A nullable column that is newer than the file is null."""
-        wanted = list(names or self.schema.names)
-        nulls = {name: None for name in wanted if self.schema.field(name).nullable}
-        return (nulls | row for row in iter_rows(self.path, wanted))
+        return (row for batch in self.batches(*names) for row in batch.to_pylist())
 
     def row(self, number: int) -> dict[str, Any]:
         """One whole row, for which only its row group is read."""
@@ -98,7 +110,7 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 def iter_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
     """A table's rows as a stream, for tables too large to hold as Python values."""
     with _open(path) as file:
-        for batch in file.iter_batches(batch_size=2_000, columns=columns):
+        for batch in file.iter_batches(batch_size=ROWS_PER_BATCH, columns=columns):
             yield from batch.to_pylist()
 
 

@@ -32,9 +32,7 @@ def cut_dataset(workspace: Workspace, dataset: DatasetVersion, subject: Subject)
             for table in (RecipeTable, RejectTable)
         )
         recipes = kept + sum(map(bool, RejectTable(folder).id))
-        return summarise(
-            folder, kept + rejected, recipes, RecipeTable(folder).group, dataset.summary["vocabulary_size"]
-        )
+        return summarise(folder, kept + rejected, recipes, dataset.summary["vocabulary_size"])
 
     spec = _spec_after(dataset, subject)
     spec = replace(spec, inputs={**spec.inputs, "vocabulary": vocabulary.key})

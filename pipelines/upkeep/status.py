@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pipelines.dataset import exclusions
 from pipelines.dataset.gate import stage as gate
 from pipelines.dataset.stage import dataset_spec
 from pipelines.errors import DishlensError
@@ -46,13 +47,15 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
 
 
 def awaits_curation_run(workspace: Workspace, announced_key: str | None) -> bool:
-    """Whether decisions or word lists have changed since the last version that started a retraining, or was stopped."""
+    """Whether curators have changed anything since the last version that started a retraining, or was stopped."""
     verdict = gate.stopped(workspace)
     keys = [key for key in (verdict and verdict["key"], announced_key) if key]
     found = (kind.find(workspace, key) for key in keys for kind in (DatasetVersion, CandidateVersion))
     last = next(filter(None, found), None) or DatasetVersion.current(workspace)
     if last is None:
         return False
+    if exclusions.awaits_build(workspace, last):
+        return True
     built = VocabularyVersion.find(workspace, last.inputs["vocabulary"])
     with raw.snapshot(workspace) as snapshot:
         wanted = vocabulary_spec(workspace, snapshot).inputs
@@ -79,7 +82,7 @@ def _wanted_models(workspace: Workspace, dataset_key: str) -> dict[str, TrainedM
 def _out_of_date(workspace: Workspace, snapshot: raw.RawSnapshot) -> list[str]:
     """What `run` would redo."""
     vocabulary_key = vocabulary_spec(workspace, snapshot).key
-    dataset_key = dataset_spec(workspace, snapshot, vocabulary_key).key
+    dataset_key = dataset_spec(workspace, snapshot, vocabulary_key, exclusions.in_force(workspace)).key
     models = _wanted_models(workspace, dataset_key)
     evaluation, report = Evaluation.current(workspace), Report.current(workspace)
     trained = [model.key for model in models.values() if model]

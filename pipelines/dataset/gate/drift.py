@@ -8,6 +8,7 @@ from pipelines.dataset.gate import Measurement
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.settings.dataset import GateSettings
 from pipelines.store.kinds import DatasetVersion
+from pipelines.store.reasons import Reason
 from pipelines.vocabulary.schema import VocabularyTable
 
 # Changes below these are everyday edits, however large a share of a small dataset they are.
@@ -18,12 +19,12 @@ FEWEST_ENTRIES = 10
 class _Profile:
     """A version's vocabulary, and each source's rows and uses of ingredients. The version may be damaged."""
 
-    def __init__(self, dataset: DatasetVersion) -> None:
+    def __init__(self, dataset: DatasetVersion, ignored: set[str]) -> None:
         self.entries = VocabularyTable(dataset).arrow("id", "name", "aliases", "recipes").drop_null().to_pylist()
         self.rows: Counter[str] = Counter()
         self.uses: dict[str, Counter[str]] = {}
-        for row in RecipeTable(dataset).rows("source", "ingredients"):
-            if row["ingredients"]:
+        for row in RecipeTable(dataset).rows("id", "source", "ingredients"):
+            if row["ingredients"] and row["id"] not in ignored:
                 self.rows[row["source"]] += 1
                 self.uses.setdefault(row["source"], Counter()).update(row["ingredients"])
 
@@ -38,7 +39,8 @@ def measure_drift(
 
     Without `same_rules`, the user has changed the vocabulary's settings, and asked for what follows from that.
     """
-    old, new = _Profile(last), _Profile(dataset)
+    ignored = _moved_by_the_user(last, dataset)
+    old, new = _Profile(last, ignored), _Profile(dataset, ignored)
     if same_rules:
         yield _churn(old, new, settings.max_churn)
     rejected = _newly_rejected(last, dataset)
@@ -63,6 +65,14 @@ def _newly_rejected(last: DatasetVersion, dataset: DatasetVersion) -> list[tuple
     had = set(RecipeTable(last).id)
     rejects = RejectTable(dataset).rows("id", "source", "reason")
     return Counter((row["source"], row["reason"]) for row in rejects if row["id"] in had).most_common()
+
+
+def _moved_by_the_user(*versions: DatasetVersion) -> set[str]:
+    """Under an unchanged `dataset.keep`, rows that no longer fit it are a loss: their source may have broken."""
+    keep_changed = len({version.settings.get("keep", "") for version in versions}) > 1
+    reasons = (Reason.EXCLUDED, Reason.FILTERED) if keep_changed else (Reason.EXCLUDED,)
+    rejects = (reject for version in versions for reject in RejectTable(version).rows("id", "reason"))
+    return {reject["id"] for reject in rejects if reject["reason"] in reasons}
 
 
 def _churn(old: _Profile, new: _Profile, limit: float) -> Measurement:

@@ -147,6 +147,11 @@ def _explain(workspace: Workspace, dataset: DatasetVersion, failed: list[Check])
         advice = "Mend the cause, delete that folder if its own files are damaged, and run `dishlens build` again."
     findings = "".join(f"\n  - {check.name}: {check.finding}" for check in failed)
     page = f"All results are on the page {page_path(workspace, dataset.key)}"
+    if (last := DatasetVersion.current(workspace)) and last != dataset:
+        page += (
+            f"\nSee what changed with `dishlens diff {last.key} {dataset.key}`, "
+            f"or in `dishlens serve` at /dataset/diff?old={last.key}&new={dataset.key}"
+        )
     return f"The quality gate stopped {dataset.path}, and published nothing.{findings}\n{page}\n{advice}"
 
 
