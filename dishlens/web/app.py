@@ -38,8 +38,8 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
         app.include_router(
             api.router, prefix="/api", responses=FAILURES, generate_unique_id_function=attrgetter("name")
         )
-    if workspace.read_only:
-        app.add_api_route("/", lambda: RedirectResponse("/search"), include_in_schema=False)
+    home = "/search" if workspace.read_only else "/review"
+    app.add_api_route("/", lambda: RedirectResponse(home), include_in_schema=False)
     for page in READ_ONLY_PAGES if workspace.read_only else PAGES:
         app.include_router(page.router, include_in_schema=False)  # Their routes serve them alone, and may change.
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pipelines.store.workspace import Workspace
 
 NAVIGATION = {
-    "/": "Review",
+    "/review": "Review",
     "/vocabulary": "Vocabulary",
     "/decisions": "Decisions",
     "/search": "Search",

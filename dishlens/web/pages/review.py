@@ -12,7 +12,7 @@ from pipelines.vocabulary.stage import build_vocabulary
 router = APIRouter()
 
 
-@router.get("/")
+@router.get("/review")
 def page(request: Request) -> Response:
     return render(request, "review.html")
 

@@ -15,7 +15,7 @@ def url(serve, workspace, tmp_path_factory):
 
 
 def reviewing(visit, url, who):
-    page = visit(url)
+    page = visit(f"{url}/review")
     expect(page.locator("#into a")).to_have_text("honey")
     page.fill("#who", who)
     page.keyboard.press("Enter")
