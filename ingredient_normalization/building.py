@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ingredient_normalization.counting import NameCounts, pick_examples
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.curation.proposals import propose
 from ingredient_normalization.curation.review import Alias, Review, VocabularyEntry
 from ingredient_normalization.lines import LineParser
@@ -34,20 +33,22 @@ def build(
     max_size: int,
     decisions: Sequence[Decision] = (),
     ids: Mapping[str, int] | None = None,
+    joined: bool = False,
 ) -> BuildResult:
     """`recipes` are lists of ingredient lines, in any order. `ids` are all that earlier builds gave out."""
     ids = ids or {}
     counts = NameCounts(recipes, LineParser(lexicon, curated_names(decisions)))
     written = counts.recipes_by()
     matcher = learn(lexicon, written, established=ids)
-    overrides = Overrides(decisions, matcher)
-    matches = {name: overrides.resolve(name) for name in written}
+    vocabulary = Vocabulary(matcher, decisions, joined=joined)
+    overrides = vocabulary.overrides
+    matches = {name: vocabulary.resolve(name) for name in written}
     entries = _entries(counts, written, matches, listed_names(lexicon, decisions))
     entries, new_ids = numbered(entries, max_size, ids, overrides)
     bits = [entry.name for entry in entries[:max_size]]
     review = Review(entries, propose(entries, matcher, overrides))
     coverage = _coverage(counts, matches, set(bits))
-    return BuildResult(Vocabulary(matcher, decisions, bits), review, new_ids, len(written), coverage, counts)
+    return BuildResult(vocabulary.with_bits(bits), review, new_ids, len(written), coverage, counts)
 
 
 def _entries(

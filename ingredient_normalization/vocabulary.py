@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
+from ingredient_normalization.facts.recipes import RecipeFacts, recipe_facts
+from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
+from ingredient_normalization.facts.tree import Tree, shipped_texts
+from ingredient_normalization.facts.values import UNKNOWN
 from ingredient_normalization.lines import LONGEST_LINE, LineParser
-from ingredient_normalization.matching.matcher import Evidence, Matcher
+from ingredient_normalization.matching.matcher import Evidence, Matcher, NameMatch
 from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.lexicon import Lexicon
 
@@ -20,14 +24,24 @@ def curated_names(decisions: Iterable[Decision]) -> set[str]:
 
 
 class Vocabulary:
-    def __init__(self, matcher: Matcher, decisions: Sequence[Decision] = (), bits: Sequence[str] = ()) -> None:
-        self.matcher, self.decisions = matcher, decisions
+    """With `joined`, a Chinese name leads to its English entry."""
+
+    def __init__(
+        self,
+        matcher: Matcher,
+        decisions: Sequence[Decision] = (),
+        bits: Sequence[str] = (),
+        joined: bool = False,
+        tree: Tree | None = None,
+    ) -> None:
+        self.matcher, self.decisions, self.joined = matcher, decisions, joined
+        self._tree = tree or Tree(shipped_texts(), matcher.lexicon)
         self._parser = LineParser(matcher.lexicon, curated_names(decisions))
         self.overrides = Overrides(decisions, matcher)
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
         self.size = len(bits)
         self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
-        self.resolve = lru_cache(maxsize=CACHE_SIZE)(self.overrides.resolve)  # For a cleaned name, which is not parsed
+        self.resolve = lru_cache(maxsize=CACHE_SIZE)(self._resolve_uncached)  # For a cleaned name, which is not parsed
         self._read = lru_cache(maxsize=CACHE_SIZE)(self._read_uncached)
 
     def read(self, line: str) -> ParsedLine:
@@ -41,6 +55,23 @@ class Vocabulary:
         """A recipe's distinct names, in order of appearance."""
         return list(dict.fromkeys(name for line in lines for name in self.read(line).names))
 
+    def foods(self, lines: Iterable[str]) -> list[str]:
+        """A recipe's names, and the alternatives that its lines offer."""
+        return self.names(lines)
+
+    def recipe_facts(self, lines: Sequence[str]) -> RecipeFacts:
+        """A line in which no food was found may hold anything, so it counts as an unknown ingredient."""
+        unread = {line[:LONGEST_LINE].strip(): UNKNOWN for line in lines if self._is_unread(line)}
+        return recipe_facts({**{name: self.facts.of(name) for name in self.foods(lines)}, **unread})
+
+    @cached_property
+    def facts(self) -> Taxonomy:
+        names = curated_names(self.decisions)
+        names |= {self.matcher.match(name).name for name in names}  # A decision may name an entry by an alias.
+        entries = {name: self.overrides.resolve(name).name or name for name in sorted(names)}
+        first_names = {entry: self.overrides.first_name(entry) for entry in entries.values()}
+        return Taxonomy(self._tree, Curated({}, entries, first_names))
+
     def vector(self, names: Iterable[str]) -> bytes:
         """The names' bits, in the order of `numpy.packbits`. Names without a bit are left out."""
         packed = bytearray((self.size + 7) // 8)
@@ -51,7 +82,10 @@ class Vocabulary:
 
     def with_decisions(self, decisions: Sequence[Decision]) -> "Vocabulary":
         """This vocabulary under other decisions, without a build. Raises LineError if they cannot hold."""
-        return Vocabulary(self.matcher, decisions, list(self.positions))
+        return Vocabulary(self.matcher, decisions, list(self.positions), self.joined, self._tree)
+
+    def with_bits(self, bits: Sequence[str]) -> "Vocabulary":
+        return Vocabulary(self.matcher, self.decisions, bits, self.joined, self._tree)
 
     def as_json(self) -> dict[str, Any]:
         """All that it reads lines by, word lists included, so that no later edit changes what it says."""
@@ -61,12 +95,31 @@ class Vocabulary:
             "decisions": [{"action": d.action, "name": d.name, "other": d.other} for d in self.decisions],
             "evidence": asdict(self.matcher.evidence),
             "word_lists": {"bundled": dict(lexicon.bundled), "own": dict(lexicon.own)},
+            "facts": dict(self._tree.texts),
+            "joined": self.joined,
         }
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Vocabulary":
         matcher = Matcher(Lexicon(**content["word_lists"]), Evidence(**content["evidence"]))
-        return cls(matcher, [Decision(**decision) for decision in content["decisions"]], content["bits"])
+        decisions = [Decision(**decision) for decision in content["decisions"]]
+        tree = Tree(content.get("facts") or shipped_texts(), matcher.lexicon)  # Early versions have none of their own.
+        return cls(matcher, decisions, content["bits"], content.get("joined", False), tree)
+
+    def _resolve_uncached(self, name: str) -> NameMatch:
+        """Entries whose facts differ are not joined, so that joining changes no recipe's allergens."""
+        match = self.overrides.resolve(name)
+        if self.joined and (own := self.facts.of(match.name)).english:
+            english = self.overrides.resolve(own.english).name
+            theirs = self.facts.of(english)
+            if english and (own.allergens, own.meat) == (theirs.allergens, theirs.meat):
+                return NameMatch(english, "translation")
+        return match
+
+    def _is_unread(self, line: str) -> bool:
+        """Not so a heading, nor a line whose name is ignored."""
+        parsed = self.read(line)
+        return not (parsed.names or parsed.heading or self._parser.parse(line).names) and any(map(str.isalpha, line))
 
     def _read_uncached(self, line: str) -> ParsedLine:
         parsed = ParsedLine((line,)) if line in self._entries else self._parser.parse(line)

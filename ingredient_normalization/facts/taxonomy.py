@@ -45,6 +45,11 @@ class Taxonomy:
             found += [above for above in self._above(each) if above not in found]
         return found
 
+    def parts(self, name: str) -> list[str]:
+        """The name, and the other foods that its words name: a walnut loaf is a bread, and holds walnut."""
+        _, compound = self._own(self.entry(name))
+        return [name, *(compound.others if compound else ())]
+
     def is_listed(self, name: str) -> bool:
         return self.tree.get(name) is not None or self.entry(name) in self._curated.stated
 
@@ -60,13 +65,13 @@ class Taxonomy:
         if compound:
             others = [self._of(name, path) for other in compound.others if (name := self._step(other, path))]
             inherited = mixed([inherited, *others, *[UNKNOWN] * (not compound.whole)])
+        holder = inherited if translated.allergens is None else translated
         return Facts(
             parent=parent or self._in_chinese(translated.parent),
             english=english or (self._translation(compound, path) if compound and is_chinese(entry) else None),
-            allergens=stated.get(
-                "allergens", inherited.allergens if translated.allergens is None else translated.allergens
-            ),
+            allergens=stated.get("allergens", holder.allergens),
             meat=stated.get("meat", inherited.meat if translated.meat is None else translated.meat),
+            partial=holder.partial and "allergens" not in stated,
         )
 
     def _step(self, name: str | None, path: tuple[str, ...]) -> str | None:

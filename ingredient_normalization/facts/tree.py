@@ -6,7 +6,8 @@
 
 A line holds foods with commas between them, each followed by its Chinese names. They are kinds of the food that they
 are indented under, and have its facts. A colon gives all their facts anew: allergens and `meat`, or `none`. `meat?`
-leaves that open, and `unknown` everything. Chinese names on a line of their own name the food above, with other facts.
+leaves that open, and `unknown` everything. A Chinese name may stand alone, as a kind with no English name. A food
+that is repeated under itself gives its Chinese names other facts.
 """
 
 from collections.abc import Iterator, Mapping
@@ -60,7 +61,9 @@ def _node(words: list[str], stated: Stated) -> Node:
 
 
 def _of_chinese(node: Node) -> Stated:
-    return {"english": node.name} if node.name else {**node.stated, "english": node.stated["parent"], "parent": None}
+    if node.name == node.stated["parent"]:
+        return {**node.stated, "english": node.name, "parent": None}
+    return {"english": node.name} if node.name else node.stated
 
 
 def _facts(file: str, number: int, text: str) -> Stated:
@@ -97,15 +100,14 @@ class Tree:
     @cached_property
     def _stated(self) -> dict[str, Stated]:
         """A name's own line outranks the line of a synonym."""
-        named = [(node.name, node.stated) for node in self.nodes if node.name]
+        named = [(node.name, node.stated) for node in self.nodes if node.name not in ("", node.stated["parent"])]
         named += [(name, _of_chinese(node)) for node in self.nodes for name in node.chinese]
         keys = (self._canonical_key, self.lexicon.key)
         return {key(name): stated for key in keys for name, stated in reversed(named)}
 
     @cached_property
     def _chinese(self) -> dict[str, tuple[str, ...]]:
-        translated = (node for node in reversed(self.nodes) if node.chinese)
-        return {self._canonical_key(_of_chinese(node)["english"]): node.chinese for node in translated}
+        return {self._canonical_key(node.name): node.chinese for node in reversed(self.nodes) if node.chinese}
 
     def _canonical_key(self, name: str) -> str:
         return self.lexicon.key(self.lexicon.find(name) or name)

@@ -40,6 +40,17 @@ class RecipeTable(Table):
         nullable=True,
     )
     ingredient_vector = Column[bytes](pa.binary(), "Packed bits: `numpy.unpackbits` gives 1 at each name's `position`.")
+    allergens = Column[list[str] | None](
+        TEXTS,
+        "The allergens known to be there, alternatives included. Unknown ingredients may add more.",
+        nullable=True,
+    )
+    vegetarian = Column[bool | None](
+        pa.bool_(), "False with meat or fish; else null while any ingredient is unknown.", nullable=True
+    )
+    unknown_ingredients = Column[list[str] | None](
+        TEXTS, "The names whose allergens or meat are unknown, and the lines in which no food was found.", nullable=True
+    )
     instructions = Column[list[str]](TEXTS, "The steps; empty where the source has none.")
     photo = Column[str](TEXT, "The photo's path, relative to the workspace.")
     photo_width = Column[int | None](pa.int32(), "The upright photo's width in pixels.", nullable=True)

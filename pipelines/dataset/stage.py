@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ingredient_normalization.facts.recipes import RecipeFacts
 from ingredient_normalization.vocabulary import Vocabulary
 from pipelines.dataset import exclusions
 from pipelines.dataset.query import matching_ids
@@ -102,6 +103,7 @@ class _Build:
         self._left_out = {recipe_id: (Reason.EXCLUDED, entry.reason) for recipe_id, entry in excluded.items()}
         self._rejects: dict[str, dict[str, Any]] = {}
         self._names: dict[str, tuple[str, ...]] = {}
+        self._facts: dict[str, RecipeFacts] = {}
         self._fixed: dict[str, str | None] = {}
 
     def write(self, folder: Path) -> DatasetSummary:
@@ -145,6 +147,7 @@ class _Build:
                 self._reject(recipe, *shortfall)
                 continue
             self._names[recipe_id] = tuple(map(sys.intern, names))
+            self._facts[recipe_id] = self._vocabulary.recipe_facts(recipe.ingredient_lines)
             self._fixed[recipe_id] = recorded.get(recipe_id, recipe.split)
             overruled += recipe.split not in (None, self._fixed[recipe_id])
             photos.append(str(recipe.photo))
@@ -182,6 +185,7 @@ class _Build:
                 "ingredients": names,
                 "ingredient_ids": [ids[name] for name in names if name in ids],
                 "ingredient_vector": self._vocabulary.vector(names),
+                **self._facts[recipe_id]._asdict(),
                 **self._photos.columns(str(recipe.photo)),
             }
             yield {**stated_columns(recipe), **derived, "id": recipe_id, "group": group, "split": split}

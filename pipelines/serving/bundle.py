@@ -21,6 +21,7 @@ from pipelines.store.photos import as_jpeg, read_thumbnail, store_photo
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import MARKER, Workspace
 from pipelines.vocabulary.schema import VocabularyTable
+from pipelines.vocabulary.stage import MATCHER_FILE, vocabulary_folder
 from training.registry import TASKS
 
 PHOTO_SIDE = 480  # As the pages show them
@@ -79,6 +80,8 @@ def _copy_dataset(
     def write(folder: Path) -> DatasetSummary:
         RecipeTable(folder).write(track(rows(), "Copying recipes", len(recipes)))
         shutil.copyfile(VocabularyTable(model.path / VOCABULARY).path, VocabularyTable(folder).path)
+        if vocabulary := vocabulary_folder(workspace, dataset):  # For the facts that `find` goes by
+            shutil.copyfile(vocabulary / MATCHER_FILE, folder / MATCHER_FILE)
         return {**dataset.summary, "vocabulary_size": recipes.size}
 
     inputs = {"copy_of": dataset.key, "vocabulary": model.summary["vocabulary"]}

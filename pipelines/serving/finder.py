@@ -12,7 +12,7 @@ import numpy as np
 
 from pipelines.dataset.query import matching_rows
 from pipelines.errors import DishlensError, UsageError, training_errors
-from pipelines.models.files import encoders_of
+from pipelines.models.files import VOCABULARY, encoders_of
 from pipelines.models.indexes import content_key, load_index
 from pipelines.serving.predictor import Predictor, in_batches
 from pipelines.store.kinds import DatasetVersion, TrainedModel
@@ -151,8 +151,11 @@ class RecipeFinder(Predictor):
     @cached_property
     def _filter(self) -> "IngredientFilter":
         from pipelines.serving.ingredient_filter import IngredientFilter
+        from pipelines.vocabulary.stage import load_vocabulary, vocabulary_folder
 
-        return IngredientFilter(self.artifact, self.recipes)
+        # The dataset's facts, not the model's, so that a curator's correction needs no training.
+        folder = vocabulary_folder(self.workspace, DatasetVersion.require(self.workspace))
+        return IngredientFilter(load_vocabulary(folder or self.artifact.path / VOCABULARY), self.recipes)
 
     def named(self, ids: Sequence[str]) -> "Recipes":
         """The recipes with these ids, in that order."""

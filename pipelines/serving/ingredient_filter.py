@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 
 from rapidfuzz import fuzz, process
 
-from ingredient_normalization.matching.relations import Relations
+from ingredient_normalization.facts.relations import Relations
+from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.cleaning import clean_name, is_chinese
 from pipelines.errors import UsageError
-from pipelines.models.files import VOCABULARY
-from pipelines.store.kinds import TrainedModel
-from pipelines.vocabulary.stage import load_vocabulary
 from training.data import Recipes
 
 MIN_SIMILARITY = 60
@@ -19,14 +17,15 @@ log = logging.getLogger(__name__)
 
 
 class IngredientFilter:
-    def __init__(self, model: TrainedModel, recipes: Recipes) -> None:
+    """The recipes' names may be those of an older vocabulary than this one."""
+
+    def __init__(self, vocabulary: Vocabulary, recipes: Recipes) -> None:
         self.recipes, self.ingredients = recipes, recipes.column("ingredients")
         self.names = {name for names in self.ingredients for name in names}
-        self.vocabulary = load_vocabulary(model.path / VOCABULARY)
-        self.relations = Relations(self.vocabulary.matcher.lexicon)
+        self.vocabulary, self.relations = vocabulary, Relations(vocabulary.facts)
 
     def test(self, with_: Sequence[str], without: Sequence[str]) -> Callable[[int], bool]:
-        """Whether the recipe of a row passes. A mention in a line or the title is enough to rule a recipe out."""
+        """Whether the recipe of a row passes. An alternative, or a mention in a line or the title, rules it out too."""
         wanted, unwanted = ([food for name in names for food in self._foods(name)] for names in (with_, without))
         if both := set(wanted) & set(unwanted):
             raise UsageError(f"No recipe is both with and without {min(both)}.")
@@ -37,22 +36,30 @@ class IngredientFilter:
             names = self.ingredients[row]
             if not banned.isdisjoint(names) or any(forms.isdisjoint(names) for forms in required):
                 return False
-            recipe = self.recipes[row : row + 1]
-            texts = [*recipe.column("title"), *recipe.column("ingredient_lines")[0]]
-            return not any(self.relations.mentions(text, food) for text in texts for food in unwanted)
+            return not any(self._speaks_of(self.recipes[row : row + 1], food) for food in unwanted)
 
         return passes
 
+    def _speaks_of(self, recipe: Recipes, food: str) -> bool:
+        (title,), (lines,) = recipe.column("title"), recipe.column("ingredient_lines")
+        if any(self.relations.mentions(text, food) for text in (title, *lines)):
+            return True
+        return any(self.relations.may_hold(name, food) for name in self.vocabulary.foods(lines))
+
     def _foods(self, typed: str) -> list[str]:
         """A word that the vocabulary reads as no food, such as "sauce", stands as it is."""
-        if not any(map(str.isalpha, clean_name(typed))):
+        name = clean_name(typed)
+        if not any(map(str.isalpha, name)):
             raise UsageError(f"{typed!r} is not an ingredient's name.")
-        return self.vocabulary.normalize(typed) or [clean_name(typed)]
+        if self.relations.is_listed(name):
+            return [self.vocabulary.facts.entry(name)]
+        return self.vocabulary.normalize(typed) or [name]
 
     def _related(self, food: str, relation: Callable[[str, str], bool]) -> set[str]:
         if related := {name for name in self.names if relation(name, food)}:
             return related
-        if is_chinese(food) not in map(is_chinese, self.names):  # It would rule out nothing, and look as if it had.
+        is_translated = self.vocabulary.facts.of(food).english or self.vocabulary.facts.tree.chinese(food)
+        if not is_translated and is_chinese(food) not in map(is_chinese, self.names):  # It would rule out nothing.
             raise UsageError(f'The recipes name their ingredients in another language than "{food}". Use theirs.')
         if not self.relations.is_listed(food):
             close = process.extract(food, sorted(self.names), scorer=fuzz.ratio, limit=3, score_cutoff=MIN_SIMILARITY)

@@ -9,6 +9,11 @@ from pipelines.settings.base import Section
 
 class VocabularySettings(Section):
     max_size: int = Field(default=6000, ge=1, description="The most entries that get a bit in the vector.")
+    join_languages: bool = Field(
+        default=False,
+        exclude_if=lambda joined: not joined,  # So that it is no part of a key until it is set.
+        description="Whether a Chinese entry joins its English one, and so shares its bit.",
+    )
 
 
 class DatasetSettings(Section):

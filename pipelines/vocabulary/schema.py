@@ -15,6 +15,10 @@ class VocabularyTable(Table):
     name = Column[str](TEXT, "The canonical name.", unique=True)
     aliases = Column[list[str]](TEXTS, "Other spellings and synonyms that lead to this name.")
     recipes = Column[int](pa.int64(), "How many raw recipes have this ingredient.")
+    parent = Column[str | None](TEXT, "The food that it is a kind of, which need not have a bit.", nullable=True)
+    english = Column[str | None](TEXT, "The English entry for a Chinese one.", nullable=True)
+    allergens = Column[list[str] | None](TEXTS, "Which of the EU's 14 it holds; null if unknown.", nullable=True)
+    meat = Column[bool | None](pa.bool_(), "Whether it is or holds meat or fish; null if unknown.", nullable=True)
 
 
 class MentionTable(Table):

@@ -9,6 +9,7 @@ from pathlib import Path
 from ingredient_normalization.building import BuildResult, build
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import Review
+from ingredient_normalization.facts.tree import shipped_texts
 from ingredient_normalization.matching.matcher import Evidence, Matcher
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.lexicon import Lexicon
@@ -17,7 +18,7 @@ from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, read_json, write_json
-from pipelines.store.kinds import VocabularySummary, VocabularyVersion
+from pipelines.store.kinds import DatasetVersion, VocabularySummary, VocabularyVersion
 from pipelines.store.ledger import open_ledger
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import IdLedger, MentionTable, VocabularyTable
@@ -54,14 +55,23 @@ def current_vocabulary(workspace: Workspace) -> Vocabulary:
         with explaining_mistakes(workspace):
             return load_vocabulary(artifact.path).with_decisions(read_decisions(workspace))
     log.info("No vocabulary is built yet, so names come from the word lists alone.")
+    joined = workspace.settings.vocabulary.join_languages
     with explaining_mistakes(workspace):
         lexicon = Lexicon(bundled_texts(), read_word_lists(workspace))
-        return Vocabulary(Matcher(lexicon, Evidence()), read_decisions(workspace))
+        return Vocabulary(Matcher(lexicon, Evidence()), read_decisions(workspace), joined=joined)
 
 
 def load_vocabulary(folder: Path) -> Vocabulary:
     """It needs nothing outside `folder`, so a model's copy reads lines as it did when the model was trained."""
     return Vocabulary.from_json(read_json(folder / MATCHER_FILE))
+
+
+def vocabulary_folder(workspace: Workspace, dataset: DatasetVersion) -> Path | None:
+    """Where the vocabulary of a dataset lies. A bundle keeps it with the dataset; early bundles have none."""
+    if (dataset.path / MATCHER_FILE).exists():
+        return dataset.path
+    artifact = VocabularyVersion.find(workspace, dataset.inputs["vocabulary"])
+    return artifact.path if artifact else None
 
 
 def load_review(folder: Path) -> Review:
@@ -88,6 +98,7 @@ def _spec(
     inputs = {
         "raw": snapshot.versions(),
         "bundled_word_lists": digest_of(bundled_texts()),
+        "shipped_facts": digest_of(shipped_texts()),
         "own_word_lists": digest_of(word_lists),
         "decisions": digest_of([decision.statement for decision in decisions]),
     }
@@ -100,14 +111,18 @@ def _build(
     recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
     with entry_ids(workspace) as ids, explaining_mistakes(workspace):
         lexicon = Lexicon(bundled_texts(), word_lists)
-        built = build(recipes, lexicon, workspace.settings.vocabulary.max_size, decisions, ids)
+        settings = workspace.settings.vocabulary
+        built = build(recipes, lexicon, settings.max_size, decisions, ids, settings.join_languages)
         ids.update(built.new_ids)
     return built
 
 
 def _write(folder: Path, built: BuildResult) -> VocabularySummary:
     with_bits = built.review.entries[: built.vocabulary.size]
-    rows = ({**vars(entry), "aliases": [alias.name for alias in entry.aliases]} for entry in with_bits)
+    rows = (
+        {**vars(entry), **vars(built.vocabulary.facts.of(entry.name)), "aliases": [each.name for each in entry.aliases]}
+        for entry in with_bits
+    )
     VocabularyTable(folder).write(rows)
     places, examples = built.counts.recipes_of(), built.counts.examples
     mentions = ({"name": name, "recipes": places[name].tolist(), "examples": examples[name]} for name in sorted(places))

@@ -51,7 +51,7 @@ def test_any_model_finds_by_shared_words(finder, words, best):
 @pytest.mark.parametrize(
     ("names", "found"),
     [
-        (["Chicken"], {CUTLETS}),
+        (["Chicken"], {CUTLETS, LEGS}),
         (["onions"], {CUTLETS, SOUP}),
         (["onion", "peas"], {SOUP}),
         (["aubergines"], {BAKE}),
@@ -59,8 +59,10 @@ def test_any_model_finds_by_shared_words(finder, words, best):
         (["egg"], {COOKIES, CUSTARD, EGGS}),
         (["cheese"], {RISOTTO}),
         (["nuts"], {COOKIES}),
-        (["番茄"], {EGGS}),
-        (["鸡肉"], {LEGS}),
+        (["番茄"], {EGGS, BAKE}),
+        (["鸡肉"], {CUTLETS, LEGS}),
+        (["芝士"], {RISOTTO}),
+        (["poultry"], {CUTLETS, LEGS}),
         (["saffron"], set()),
     ],
 )
@@ -71,13 +73,17 @@ def test_with_takes_a_foods_other_names_and_forms(finder, names, found):
 @pytest.mark.parametrize(
     ("names", "gone"),
     [
-        (["chicken"], {CUTLETS, SOUP, RISOTTO}),
+        (["chicken"], {CUTLETS, SOUP, RISOTTO, LEGS}),
         (["eggs"], {COOKIES, CUSTARD, EGGS}),
         (["cheese", "peas"], {RISOTTO, SOUP}),
         (["nuts"], {COOKIES}),
         (["dairy"], {CUTLETS, RISOTTO, CUSTARD}),
         (["beef"], {SOUP}),
-        (["雞肉"], {LEGS}),
+        (["雞肉"], {CUTLETS, SOUP, RISOTTO, LEGS}),
+        (["奶酪"], {RISOTTO}),
+        (["meat"], {CUTLETS, SOUP, RISOTTO, LEGS}),
+        (["gluten"], {LEGS}),
+        (["soy"], {LEGS}),
     ],
 )
 def test_without_rules_out_whatever_may_hold_the_food(finder, names, gone):
@@ -110,7 +116,7 @@ def test_what_only_dual_could_answer_says_so(trained_once):
     with pytest.raises(DishlensError, match="dishlens train dual"):
         dishlens.find("番茄汤", workspace=trained_once)
     with pytest.raises(UsageError, match="another language"):
-        dishlens.find("soup", without="番茄", workspace=trained_once)
+        dishlens.find("soup", without="怪异物", workspace=trained_once)
 
 
 def test_the_command_and_python_agree(command, served, table):
