@@ -8,9 +8,9 @@ from ingredient_normalization.counting import NameCounts, pick_examples
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.proposals import propose
 from ingredient_normalization.curation.review import Alias, Review, VocabularyEntry
-from ingredient_normalization.lines import LineParser
+from ingredient_normalization.curation.wordings import CuratedParser
 from ingredient_normalization.matching.matcher import NameMatch, learn
-from ingredient_normalization.numbering import listed_names, numbered
+from ingredient_normalization.numbering import coverage, listed_names, numbered
 from ingredient_normalization.vocabulary import Vocabulary, curated_names
 from ingredient_normalization.words.lexicon import Lexicon
 
@@ -37,7 +37,7 @@ def build(
 ) -> BuildResult:
     """`recipes` are lists of ingredient lines, in any order. `ids` are all that earlier builds gave out."""
     ids = ids or {}
-    counts = NameCounts(recipes, LineParser(lexicon, curated_names(decisions)))
+    counts = NameCounts(recipes, CuratedParser(lexicon, curated_names(decisions)))
     written = counts.recipes_by()
     matcher = learn(lexicon, written, established=ids)
     vocabulary = Vocabulary(matcher, decisions, joined=joined)
@@ -47,8 +47,8 @@ def build(
     entries, new_ids = numbered(entries, max_size, ids, overrides)
     bits = [entry.name for entry in entries[:max_size]]
     review = Review(entries, propose(entries, matcher, overrides))
-    coverage = _coverage(counts, matches, set(bits))
-    return BuildResult(vocabulary.with_bits(bits), review, new_ids, len(written), coverage, counts)
+    covered = coverage(counts.lines.items(), lambda name: matches[name].name, bits)
+    return BuildResult(vocabulary.with_bits(bits), review, new_ids, len(written), covered, counts)
 
 
 def _entries(
@@ -68,12 +68,3 @@ def _entries(
         for entry, count in counts.recipes_by(lambda name: matches[name].name).items()
         if entry
     ]
-
-
-def _coverage(counts: NameCounts, matches: Mapping[str, NameMatch], bits: set[str]) -> float:
-    """The share of lines, headings aside, that give a name, and whose names all have a bit."""
-    covered = 0
-    for names, count in counts.lines.items():
-        entries = {matches[name].name for name in names} - {""}
-        covered += count if entries and entries <= bits else 0
-    return covered / max(1, counts.lines.total())

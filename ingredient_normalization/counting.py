@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from ingredient_normalization.lines import LONGEST_LINE, LineParser
+from ingredient_normalization.curation.wordings import CuratedParser
+from ingredient_normalization.lines import LONGEST_LINE
 from ingredient_normalization.vocabulary import CACHE_SIZE
 
 EXAMPLES = 3
@@ -16,7 +17,7 @@ EXAMPLES = 3
 class NameCounts:
     """Recipes are kept as numbers in one array, to count them again once it is known which names are one."""
 
-    def __init__(self, recipes: Iterable[Iterable[str]], parser: LineParser) -> None:
+    def __init__(self, recipes: Iterable[Iterable[str]], parser: CuratedParser) -> None:
         self._parser = parser
         self._numbers: dict[str, int] = {}
         self._mentions, self._ends = array("I"), array("Q", [0])

@@ -7,20 +7,21 @@ from typing import Any
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
+from ingredient_normalization.curation.wordings import CuratedParser
 from ingredient_normalization.facts.recipes import RecipeFacts, recipe_facts
 from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
 from ingredient_normalization.facts.tree import Tree, shipped_texts
 from ingredient_normalization.facts.values import UNKNOWN
-from ingredient_normalization.lines import LONGEST_LINE, LineParser
+from ingredient_normalization.lines import LONGEST_LINE
 from ingredient_normalization.matching.matcher import Evidence, Matcher, NameMatch
 from ingredient_normalization.parsed_line import ParsedLine
-from ingredient_normalization.words.lexicon import Lexicon
+from ingredient_normalization.words.lexicon import lexicon_of
 
 CACHE_SIZE = 100_000  # Lines, and names; about 50 MB in all.
 
 
 def curated_names(decisions: Iterable[Decision]) -> set[str]:
-    return {name for decision in decisions for name in (decision.name, decision.other) if name}
+    return {name for decision in decisions for name in decision.names}
 
 
 class Vocabulary:
@@ -36,7 +37,7 @@ class Vocabulary:
     ) -> None:
         self.matcher, self.decisions, self.joined = matcher, decisions, joined
         self._tree = tree or Tree(shipped_texts(), matcher.lexicon)
-        self._parser = LineParser(matcher.lexicon, curated_names(decisions))
+        self._parser = CuratedParser(matcher.lexicon, curated_names(decisions))
         self.overrides = Overrides(decisions, matcher)
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
         self.size = len(bits)
@@ -70,7 +71,7 @@ class Vocabulary:
         names |= {self.matcher.match(name).name for name in names}  # A decision may name an entry by an alias.
         entries = {name: self.overrides.resolve(name).name or name for name in sorted(names)}
         first_names = {entry: self.overrides.first_name(entry) for entry in entries.values()}
-        return Taxonomy(self._tree, Curated({}, entries, first_names))
+        return Taxonomy(self._tree, Curated(self.overrides.stated_facts(), entries, first_names))
 
     def vector(self, names: Iterable[str]) -> bytes:
         """The names' bits, in the order of `numpy.packbits`. Names without a bit are left out."""
@@ -101,7 +102,7 @@ class Vocabulary:
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> "Vocabulary":
-        matcher = Matcher(Lexicon(**content["word_lists"]), Evidence(**content["evidence"]))
+        matcher = Matcher(lexicon_of(**content["word_lists"]), Evidence(**content["evidence"]))
         decisions = [Decision(**decision) for decision in content["decisions"]]
         tree = Tree(content.get("facts") or shipped_texts(), matcher.lexicon)  # Early versions have none of their own.
         return cls(matcher, decisions, content["bits"], content.get("joined", False), tree)

@@ -67,7 +67,7 @@ def review(
         print_result({"answers": count, "recorded": list(map(asdict, new))}, text)
     elif export:
         rows = spreadsheet.export_queue(open_view(workspace), export)
-        text = f"Rows: {rows:,}, in {export}. Write accept, reject or ignore under `decision`, then --import the file."
+        text = f"Rows: {rows:,}, in {export}. Answer under `decision`, then --import the file."
         print_result({"path": export.resolve(), "rows": rows}, text)
     else:
         _print_queue(open_view(workspace).queue)
@@ -103,6 +103,29 @@ def keep_apart(workspace: Workspace, name: Name, other: Name, who: WhoOption = N
     _decide(workspace, "keep", name, other, who, why)
 
 
+@commands.command("set")
+def set_facts(
+    workspace: Workspace,
+    name: Name,
+    parent: Annotated[str | None, typer.Option(metavar="NAME", help="What it is a kind of, or none.")] = None,
+    english: Annotated[str | None, typer.Option(metavar="NAME", help="Its English name, or none.")] = None,
+    allergens: Annotated[str | None, typer.Option(metavar="A,B", help="Its allergens, none or unknown.")] = None,
+    meat: Annotated[str | None, typer.Option(metavar="yes|no|unknown", help="Whether it is meat or fish.")] = None,
+    who: WhoOption = None,
+    why: WhyOption = "",
+) -> None:
+    """Set an entry's facts. Its kinds inherit them."""
+    from pipelines.vocabulary.curation.deciding import decide
+
+    given: dict[Action, str | None] = {"parent": parent, "english": english, "allergens": allergens, "meat": meat}
+    wanted = [
+        Decision(fact, name, value, who or operator(), why=why) for fact, value in given.items() if value is not None
+    ]
+    if not wanted:
+        raise UsageError("Give --parent, --english, --allergens or --meat.")
+    _print_recorded(decide(workspace, wanted))
+
+
 @commands.command()
 def undo(
     workspace: Workspace,
@@ -111,7 +134,7 @@ def undo(
     why: WhyOption = "",
 ) -> None:
     """Undo the latest decision, or the latest about a name, or the one on a line of decisions.txt."""
-    from pipelines.vocabulary.curation.deciding import undo_latest
+    from pipelines.vocabulary.curation.undoing import undo_latest
 
     _print_recorded([undo_latest(workspace, about, who or operator(), why)])
 

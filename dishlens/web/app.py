@@ -12,15 +12,16 @@ from starlette.exceptions import HTTPException
 
 from dishlens.web import photo_api, recipe_api
 from dishlens.web.answers import FAILURES
+from dishlens.web.background import Builder
 from dishlens.web.guard import Guard
 from dishlens.web.layout import failure
-from dishlens.web.pages import decisions, docs, report, review, search, vocabulary
+from dishlens.web.pages import decisions, docs, rebuild, report, review, search, vocabulary
 from dishlens.web.uploads import SizeLimit
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store.photos import PhotoError
 from pipelines.store.workspace import Workspace
 
-PAGES = (review, vocabulary, decisions, search, report, docs)
+PAGES = (review, vocabulary, decisions, rebuild, search, report, docs)
 READ_ONLY_PAGES = (search, docs)
 
 
@@ -29,6 +30,7 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load from a CDN.
     app = FastAPI(title="dishlens", version=version("dishlens"), docs_url=None, redoc_url=None)
     app.state.workspace = workspace
+    app.state.builder = Builder(workspace)
     app.state.has_token = bool(token)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, token=token)

@@ -5,9 +5,11 @@
     rename "green onion" to "scallion"
     ignore "toothpick"
     keep "beet" apart from "beef"
+    set parent of "cheddar" to "cheese"
     undo split "prawn" by "Bo" on 2026-03-02
 
-Who, when and why may be left out. The file only grows: an `undo` line cancels the decision that it repeats.
+Who, when and why may be left out. The file only grows: an `undo` line cancels the decision that it repeats. Of one
+that was taken several times, `undo last` cancels the latest alone.
 """
 
 import json
@@ -15,21 +17,24 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal
 
+from ingredient_normalization.curation.fact_values import FACTS, NONE, Fact, written_value
 from ingredient_normalization.errors import LineError
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 
 FILE_NAME = "decisions.txt"
 
-Action = Literal["merge", "split", "rename", "ignore", "keep"]
+Action = Literal["merge", "split", "rename", "ignore", "keep", "parent", "english", "allergens", "meat"]
 
 # The words before each action's second name.
 JOINERS: dict[Action, str] = {"merge": "into", "split": "", "rename": "to", "ignore": "", "keep": "apart from"}
+JOINERS |= dict.fromkeys(FACTS, "to")
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 LINE = re.compile(
-    rf"""(?P<undo>undo\s+)?(?P<action>\w+)\s+(?P<name>{QUOTED})
+    rf"""(?P<undo>undo\s+(?P<last>last\s+)?)?(?:set\s+(?P<fact>\w+)\s+of|(?P<action>\w+))\s+(?P<name>{QUOTED})
     (?:\s+(?P<joiner>into|to|apart\s+from)\s+(?P<other>{QUOTED}))?
     (?:\s+by\s+(?P<who>{QUOTED}))?(?:\s+on\s+(?P<when>[^\s\#]+))?(?:\s+because\s+(?P<why>{QUOTED}))?\s*(?:\#.*)?""",
     re.VERBOSE | re.IGNORECASE,
@@ -37,12 +42,15 @@ LINE = re.compile(
 CURLY_QUOTES = str.maketrans("“”", '""')
 LINE_END = re.compile(r"\r\n|\r|\n")
 INVISIBLE = re.compile(r"[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-FORMS = 'merge "A" into "B", split "A", rename "A" to "B", ignore "A" or keep "A" apart from "B"'
+FORMS = (
+    'merge "A" into "B", split "A", rename "A" to "B", ignore "A", keep "A" apart from "B", '
+    'or set parent (or english, allergens, meat) of "A" to "B"'
+)
 
 
 @dataclass(frozen=True)
 class Decision:
-    """One line. `other` is the second name of merge, rename and keep. `line` is 0 until it is read from a file."""
+    """One line. `other` is the second name, or a fact's value. `line` is 0 until it is read from a file."""
 
     action: Action
     name: str
@@ -52,12 +60,29 @@ class Decision:
     why: str = ""
     undo: bool = False
     line: int = 0
+    last: bool = False
+
+    @property
+    def fact(self) -> Fact | None:
+        """The fact that it sets, if it sets one."""
+        return next((fact for fact in FACTS if fact == self.action), None)
+
+    @property
+    def other_is_name(self) -> bool:
+        if self.fact:
+            return self.fact in ("parent", "english") and self.other != NONE
+        return bool(self.other)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, self.other) if self.other_is_name else (self.name,)
 
     @property
     def statement(self) -> str:
         """What is decided, without who, when and why."""
         second = f" {JOINERS[self.action]} {_quoted(self.other)}" if JOINERS[self.action] else ""
-        return f"{'undo ' if self.undo else ''}{self.action} {_quoted(self.name)}{second}"
+        verb = f"set {self.fact} of" if self.fact else self.action
+        return f"{'undo ' * self.undo}{'last ' * self.last}{verb} {_quoted(self.name)}{second}"
 
     def __str__(self) -> str:
         """The line for the file."""
@@ -66,27 +91,42 @@ class Decision:
         why = f" because {_quoted(self.why)}" if self.why else ""
         return f"{self.statement}{who}{when}{why}"
 
-    def decides_the_same_as(self, other: "Decision") -> bool:
-        mine, theirs = (self.name, self.other), (other.name, other.other)
-        return self.action == other.action and (mine == theirs or (self.action == "keep" and mine == theirs[::-1]))
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Equal for lines that decide the same, or undo it."""
+        names = (self.name, self.other)
+        return self.action, *(sorted(names) if self.action == "keep" else names)
 
 
 def parse_decisions(text: str, file: str = FILE_NAME) -> list[Decision]:
-    """The decisions in force, oldest first. Raises LineError for a mistake, a conflict or a cycle.
+    """The decisions that are not undone, oldest first. Raises LineError for a mistake, a conflict or a cycle.
 
     To check a new decision, parse the file's text with `str(decision)` added as its last line.
     """
-    in_force: list[Decision] = []
-    for decision in read_history(text, file):
-        if not decision.undo:
-            in_force.append(decision)
-        elif any(map(decision.decides_the_same_as, in_force)):
-            in_force = [earlier for earlier in in_force if not decision.decides_the_same_as(earlier)]
+    history = read_history(text, file)
+    undone = undone_by(history)
+    cancelling = set(undone.values())
+    if idle := next((line for line in history if line.undo and line not in cancelling), None):
+        statement = replace(idle, undo=False, last=False).statement
+        raise LineError(file, idle.line, f"there is no `{statement}` in force above it to undo.")
+    decisions = [decision for decision in history if not decision.undo and decision not in undone]
+    _check(decisions, file)
+    return decisions
+
+
+def undone_by(history: Iterable[Decision]) -> dict[Decision, Decision]:
+    """Each decision that is undone, with the line that undoes it."""
+    standing: dict[tuple[str, ...], list[Decision]] = {}
+    undone = {}
+    for decision in history:
+        same = standing.setdefault(decision.subject, [])
+        if decision.undo:
+            cancelled = slice(-1 if decision.last else 0, None)
+            undone |= dict.fromkeys(same[cancelled], decision)
+            del same[cancelled]
         else:
-            undone = replace(decision, undo=False).statement
-            raise LineError(file, decision.line, f"there is no `{undone}` in force above it to undo.")
-    _check(in_force, file)
-    return in_force
+            same.append(decision)
+    return undone
 
 
 def read_history(text: str, file: str = FILE_NAME) -> list[Decision]:
@@ -102,18 +142,27 @@ def read_history(text: str, file: str = FILE_NAME) -> list[Decision]:
     return history
 
 
+@lru_cache(maxsize=50_000)  # A server reads the file again for every request.
 def _parse_line(line: str, number: int) -> Decision:
     match = LINE.fullmatch(line) or LINE.fullmatch(line.translate(CURLY_QUOTES))
-    action = next((known for known in JOINERS if match and match["action"].lower() == known), None)
+    named = {(known in FACTS, known): known for known in JOINERS}
+    action = match and named.get((bool(match["fact"]), (match["fact"] or match["action"]).lower()))
     if not match or not action or " ".join((match["joiner"] or "").lower().split()) != JOINERS[action]:
         raise ValueError(f'write {FORMS}, and then, if you like, by "WHO" on DATE because "WHY".')
-    name, other = clean_name(_unquoted(match["name"])), clean_name(_unquoted(match["other"]))
-    if not spelling_key(name) or (JOINERS[action] and not spelling_key(other)):
-        raise ValueError("a name is empty.")
-    if name == other:
-        raise ValueError(f'both names are "{name}".')
     who, when, why = _unquoted(match["who"]), _checked_time(match["when"]), _unquoted(match["why"])
-    return Decision(action, name, other, who, when, why, undo=bool(match["undo"]), line=number)
+    name, other, undo, last = _unquoted(match["name"]), _unquoted(match["other"]), match["undo"], match["last"]
+    return cleaned(Decision(action, name, other, who, when, why, bool(undo), number, bool(last)))
+
+
+def cleaned(typed: Decision) -> Decision:
+    """With its names and values as the vocabulary writes them. Raises ValueError."""
+    other = written_value(typed.fact, typed.other) if typed.fact else clean_name(typed.other)
+    decision = replace(typed, name=clean_name(typed.name), other=other if JOINERS[typed.action] else "")
+    if not spelling_key(decision.name) or (JOINERS[decision.action] and not spelling_key(decision.other)):
+        raise ValueError("a name is empty: it has no letter or digit.")
+    if decision.other_is_name and decision.name == decision.other:
+        raise ValueError(f'both names are "{decision.name}". Give two different ones.')
+    return decision
 
 
 def _checked_time(text: str | None) -> str:
@@ -136,20 +185,12 @@ def _unquoted(text: str | None) -> str:
         raise ValueError(f"in {text}, write a backslash as \\\\.") from None
 
 
-def effective_decisions(decisions: Iterable[Decision]) -> dict[str, Decision]:
-    """The merge, rename or ignore that holds for each name, by its spelling key. A later split lifts a merge."""
-    found: dict[str, Decision] = {}
-    for decision in decisions:
-        _apply(found, decision)
-    return found
-
-
 def _apply(found: dict[str, Decision], decision: Decision) -> Decision | None:
-    """Returns the earlier decision that stands in the way, if any."""
+    """Keep the merge, rename or ignore that holds for each spelling. Returns an earlier one that is in the way."""
     key = spelling_key(decision.name)
     if decision.action == "split" and key in found and found[key].action == "merge":
         del found[key]
-    if decision.action in ("split", "keep"):
+    if decision.action in ("split", "keep", *FACTS):
         return None
     earlier = found.setdefault(key, decision)
     return None if (earlier.action, earlier.other) == (decision.action, decision.other) else earlier

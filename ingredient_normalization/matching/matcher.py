@@ -163,16 +163,17 @@ def learn(lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[
     """A matcher for a corpus, given how many recipes use each name.
 
     Names are taken in a fixed order, and each joins an earlier entry or starts one: first the `established` ones of
-    earlier versions, which so keep their spelling; then those without a suspect word; the commoner first.
+    earlier versions, oldest first, which so keep their spelling; then those without a suspect word; the commoner first.
     """
     matcher = Matcher(lexicon, Evidence(uses=_word_uses(lexicon, recipes)))
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for name, count in recipes.items():
         if not lexicon.find(name):
             spellings[lexicon.key(name)][matcher.singular(name)] += count
-    kept = {lexicon.key(name): name for name in sorted(established, reverse=True)}
+    kept = {lexicon.key(name): name for name in reversed(list(established))}
+    age = {name: rank for rank, name in enumerate(established)}
     totals = {kept.get(key) or _commonest(counts): counts.total() for key, counts in spellings.items()}
-    for name in sorted(totals, key=lambda n: (lexicon.key(n) not in kept, matcher.is_suspect(n), -totals[n], n)):
+    for name in sorted(totals, key=lambda n: (age.get(n, len(age)), matcher.is_suspect(n), -totals[n], n)):
         match = matcher.match(name)
         if lexicon.key(match.name) == lexicon.key(name):
             matcher.add_entry(name)

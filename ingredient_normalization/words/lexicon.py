@@ -102,6 +102,11 @@ def bundled_lexicon() -> Lexicon:
     return Lexicon(bundled_texts(), {})
 
 
+def lexicon_of(bundled: Texts, own: Texts) -> Lexicon:
+    """Today's bundled lists are indexed once, for all vocabularies that add none."""
+    return bundled_lexicon() if not own and bundled == bundled_texts() else Lexicon(bundled, own)
+
+
 def _items_by_list(texts: Texts) -> dict[str, list[WordListItem]]:
     items: dict[str, list[WordListItem]] = defaultdict(list)
     for file in sorted(texts):

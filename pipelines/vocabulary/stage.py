@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ingredient_normalization.building import BuildResult, build
@@ -11,8 +11,9 @@ from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import Review
 from ingredient_normalization.facts.tree import shipped_texts
 from ingredient_normalization.matching.matcher import Evidence, Matcher
+from ingredient_normalization.numbering import numbered
 from ingredient_normalization.vocabulary import Vocabulary
-from ingredient_normalization.words.lexicon import Lexicon
+from ingredient_normalization.words.lexicon import lexicon_of
 from ingredient_normalization.words.word_lists import Texts, bundled_texts
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
@@ -25,9 +26,10 @@ from pipelines.vocabulary.schema import IdLedger, MentionTable, VocabularyTable
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions, read_word_lists
 
 PREVIOUS_ROLE = "previous-vocabulary"
-REVISION = 4
+REVISION = 5
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
+LINE_COUNTS_FILE = "line-counts.json"
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,7 @@ def current_vocabulary(workspace: Workspace) -> Vocabulary:
     log.info("No vocabulary is built yet, so names come from the word lists alone.")
     joined = workspace.settings.vocabulary.join_languages
     with explaining_mistakes(workspace):
-        lexicon = Lexicon(bundled_texts(), read_word_lists(workspace))
+        lexicon = lexicon_of(bundled_texts(), read_word_lists(workspace))
         return Vocabulary(Matcher(lexicon, Evidence()), read_decisions(workspace), joined=joined)
 
 
@@ -109,12 +111,16 @@ def _build(
     workspace: Workspace, snapshot: raw.RawSnapshot, word_lists: Texts, decisions: list[Decision]
 ) -> BuildResult:
     recipes = (recipe.ingredient_lines for recipe in track(snapshot.recipes(), "Reading ingredients", snapshot.count()))
-    with entry_ids(workspace) as ids, explaining_mistakes(workspace):
-        lexicon = Lexicon(bundled_texts(), word_lists)
-        settings = workspace.settings.vocabulary
-        built = build(recipes, lexicon, settings.max_size, decisions, ids, settings.join_languages)
-        ids.update(built.new_ids)
-    return built
+    size, joined = workspace.settings.vocabulary.max_size, workspace.settings.vocabulary.join_languages
+    with entry_ids(workspace) as ids:
+        established = dict(ids)
+    with explaining_mistakes(workspace):
+        built = build(recipes, lexicon_of(bundled_texts(), word_lists), size, decisions, established, joined)
+    # Curators' pages give out ids too, so the ledger is not held while the recipes are read.
+    with entry_ids(workspace) as ids:
+        entries, new_ids = numbered(built.review.entries, size, ids, built.vocabulary.overrides)
+        ids.update(new_ids)
+    return replace(built, review=replace(built.review, entries=entries), new_ids=new_ids)
 
 
 def _write(folder: Path, built: BuildResult) -> VocabularySummary:
@@ -129,6 +135,7 @@ def _write(folder: Path, built: BuildResult) -> VocabularySummary:
     MentionTable(folder).write(mentions)
     write_json(folder / MATCHER_FILE, built.vocabulary.as_json())
     write_json(folder / REVIEW_FILE, asdict(built.review))
+    write_json(folder / LINE_COUNTS_FILE, {"lines": sorted(built.counts.lines.items())})
     return {
         "size": built.vocabulary.size,
         "raw_names": built.raw_names,

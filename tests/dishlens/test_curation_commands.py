@@ -67,3 +67,10 @@ def test_mistakes_are_explained(pantry, cli):
     assert 'Did you mean "honey"' in cli("vocab", "merge", "honei", "salt", status=1).stderr
     assert "no decision to undo" in cli("vocab", "undo", status=1).stderr
     assert "not both" in cli("vocab", "review", "--export", "a.csv", "--import", "b.csv", status=2).stderr
+
+
+def test_facts_are_set_and_undone(pantry, cli):
+    cli("vocab", "set", "flurble", "--parent", "onions", "--allergens", "sesame,milk")
+    assert 'undo set allergens of "flurble" to "milk, sesame"' in cli("vocab", "undo").stdout
+    assert statements(pantry) == ['set parent of "flurble" to "onion"']
+    assert "--parent" in cli("vocab", "set", "flurble", status=2).stderr

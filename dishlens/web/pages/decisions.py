@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from dishlens.web.layout import CurrentWorkspace, Slice, render
 from ingredient_normalization.curation.decisions import Action, Decision
-from pipelines.vocabulary.curation import deciding
+from pipelines.vocabulary.curation import deciding, undoing
 from pipelines.vocabulary.curation.journal import Journal
 
 router = APIRouter()
@@ -18,6 +18,18 @@ class Statement(BaseModel):
     action: Action
     name: str = Field(max_length=600)
     other: str = Field("", max_length=600)
+
+
+class Signed(Statement):
+    """A decision as it was recorded."""
+
+    who: str = ""
+    when: str = ""
+
+
+class Undoing(BaseModel):
+    decisions: list[Signed] = Field(max_length=5000)
+    who: str = Field("", max_length=200)
 
 
 class Batch(BaseModel):
@@ -45,5 +57,6 @@ def decide(batch: Batch, workspace: CurrentWorkspace) -> dict[str, Any]:
 
 
 @router.post("/api/undo")
-def undo(batch: Batch, workspace: CurrentWorkspace) -> dict[str, Any]:
-    return {"recorded": list(map(asdict, deciding.undo(workspace, batch.signed(), batch.curator)))}
+def undo(batch: Undoing, workspace: CurrentWorkspace) -> dict[str, Any]:
+    decisions = [Decision(**said.model_dump()) for said in batch.decisions]
+    return {"recorded": list(map(asdict, undoing.undo(workspace, decisions, batch.who.strip() or "anonymous")))}

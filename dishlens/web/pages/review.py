@@ -7,7 +7,6 @@ from fastapi.responses import JSONResponse
 
 from dishlens.web.layout import CurrentWorkspace, render
 from pipelines.vocabulary.curation.view import open_view
-from pipelines.vocabulary.stage import build_vocabulary
 
 router = APIRouter()
 
@@ -20,8 +19,3 @@ def page(request: Request) -> Response:
 @router.get("/api/queue")
 def queue(workspace: CurrentWorkspace) -> Response:
     return JSONResponse({"queue": list(map(asdict, open_view(workspace).queue))})
-
-
-@router.post("/api/build")
-def build(workspace: CurrentWorkspace) -> Response:
-    return JSONResponse(build_vocabulary(workspace).summary)

@@ -15,8 +15,8 @@ export async function send(route, decisions, why) {
 for (const form of document.querySelectorAll("form.decision")) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const { route, action, name, other } = form.dataset;
-    const decision = { action, name, other: form.elements.other?.value ?? other };
+    const { route, action, name, other, ...signature } = form.dataset;
+    const decision = { action, name, other: form.elements.other?.value ?? other, ...signature };
     form.querySelector("button").disabled = true;
     try {
       await send(route, [decision], document.getElementById("why")?.value);

@@ -1,6 +1,6 @@
 // Draw the review page, and bind its keys.
 
-import { call, count, element, warn } from "./common.js";
+import { count, element, warn } from "./common.js";
 import { openDoubts, Session } from "./session.js";
 
 const VERDICTS = { merge: "merged", keep: "kept apart", elsewhere: "decided elsewhere" };
@@ -91,19 +91,14 @@ addEventListener("keydown", (event) => {
   act?.();
 });
 
-async function rebuild() {
-  Object.assign(byId("build"), { disabled: true, textContent: "Building…" });
-  byId("review").inert = true;
-  await session.load(() => call("/api/build", {})).catch((error) => warn(error.message));
-  byId("review").inert = false;
-  Object.assign(byId("build"), { disabled: false, textContent: "Rebuild" });
-}
-
 byId("accept").onclick = ANSWER_KEYS.a;
 byId("reject").onclick = ANSWER_KEYS.r;
 byId("undo").onclick = ANSWER_KEYS.u;
 byId("skip").onclick = MOVE_KEYS.j;
-byId("build").onclick = rebuild;
+addEventListener("rebuilt", (event) => {
+  event.preventDefault();
+  session.load().catch((error) => warn(error.message));
+});
 addEventListener("focus", () => session.queue.length && session.catchUp());
 addEventListener("beforeunload", (event) => session.unsaved && event.preventDefault());
 

@@ -1,110 +1,110 @@
-"""Take and undo decisions. Whatever is refused changes nothing."""
+"""Take decisions. Whatever is refused changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ingredient_normalization.curation.decisions import JOINERS, Decision, effective_decisions
-from ingredient_normalization.vocabulary import curated_names
+from ingredient_normalization.curation.decisions import FILE_NAME, Decision, conflict
+from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
-from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation import journal
-from pipelines.vocabulary.curation.journal import DecisionsRefused, Journal
+from pipelines.vocabulary.curation.journal import DecisionsRefused, Journal, as_written
 from pipelines.vocabulary.curation.lookup import UnknownName, is_known, read_as
-from pipelines.vocabulary.curation.versions import Version, load_version, up_to_date
+from pipelines.vocabulary.curation.versions import Version, up_to_date
 from pipelines.vocabulary.curation.view import CurationView, open_view
 
 
-def decide(workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = ()) -> list[Decision]:
+def decide(
+    workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = (), *, may_build: bool = True
+) -> list[Decision]:
     """Record all of `wanted` or none, and return those that were not in force already.
 
     `places` say where each came from, such as a sheet's rows, for the message of a refusal.
     """
-    version = _version_for(workspace, wanted)
+    version = _version_for(workspace, wanted) if may_build else open_view(workspace).version
     _ = version.review  # Loaded before the lock is taken, so that other curators need not wait.
     with journal.writing(workspace) as file:
-        view = open_view(workspace, version)
-        holds = in_force(view)
-        new: dict[str, tuple[Decision, str]] = {}
-        problems = []
-        for typed, place in zip(wanted, places or [""] * len(wanted), strict=True):
-            try:
-                if not holds(decision := _cleaned(typed)):
-                    _validate(view, decision)
-                    new.setdefault(decision.statement, (decision, place))
-            except DishlensError as error:
-                problems.append((place, str(error)))
-        if problems:
-            raise DecisionsRefused(problems)
-        decisions, origins = [decision for decision, _ in new.values()], [place for _, place in new.values()]
-        return file.append(decisions, version.vocabulary.with_decisions, origins)
+        return record(file, open_view(workspace, version), wanted, places)
+
+
+def record(file: Journal, view: CurationView, wanted: Sequence[Decision], places: Sequence[str] = ()) -> list[Decision]:
+    """`decide`, for whoever holds the file."""
+    new: dict[tuple[str, ...], tuple[Decision, str]] = {}
+    problems = []
+    for typed, place in zip(wanted, places or [""] * len(wanted), strict=True):
+        try:
+            if not holds(view, typed) and (decision := _exact(view, as_written(typed))):
+                new.setdefault(decision.subject, (decision, place))
+        except DishlensError as error:
+            problems.append((place, str(error)))
+    if problems:
+        raise DecisionsRefused(problems)
+
+    def check(decisions: list[Decision]) -> None:
+        after = Overrides(decisions, view.vocabulary.matcher)
+        if kept := next((kept for kept in after.overruled if kept not in view.overrides.overruled), None):
+            entry = after.resolve(kept.name).name, after.resolve(kept.other).name
+            joining = [d for d in decisions[len(view.decisions) :] if after.resolve(d.name).name in entry]
+            raise conflict(FILE_NAME, kept, (joining or decisions)[-1])
+
+    return file.append([decision for decision, _ in new.values()], check, [place for _, place in new.values()])
+
+
+def holds(view: CurationView, typed: Decision) -> bool:
+    """Whether this is decided already, in these or other words."""
+    return bool(same_decision(view, typed))
+
+
+def same_decision(view: CurationView, typed: Decision) -> Decision | None:
+    """The decision in force that says what `typed` says."""
+    wanted = as_written(typed)
+    entry = view.entry_of(wanted.name)
+    if wanted.action in ("split", "keep"):
+        taken = view.by_subject.get(wanted.subject)
+        return taken if taken and view.overrides.is_in_force(taken) else None
+    if wanted.action == "rename":
+        renames = (d for d in view.decisions if d.action == "rename" and d.other == wanted.other == entry)
+        return view.by_subject.get(wanted.subject) or next((d for d in renames if wanted.name != entry), None)
+    taken = view.overrides.fact_of(entry, wanted.fact) if wanted.fact else view.overrides.step_of(wanted.name)
+    if taken is None or taken.action not in (wanted.action, "rename" if wanted.action == "merge" else ""):
+        return None
+    if taken.other_is_name and wanted.other_is_name:
+        return taken if view.entry_of(taken.other) == view.entry_of(wanted.other) else None
+    return taken if taken.other == wanted.other else None
 
 
 def _version_for(workspace: Workspace, wanted: Sequence[Decision]) -> Version:
     """The current version; but a name that it lacks may have come with recipes that were added since its build."""
     view = open_view(workspace)
-    names = (clean_name(name) for d in wanted for name in (d.name, "" if d.action == "rename" else d.other))
+    names = (clean_name(name) for d in wanted for name in ([d.name] if d.action in ("rename", "english") else d.names))
     return view.version if all(is_known(view, name) for name in names if name) else up_to_date(workspace, view.version)
 
 
-def in_force(view: CurationView) -> Callable[[Decision], bool]:
-    """A test of whether a decision is taken and still holds: a later split lifts a merge, and a later merge a split."""
-    effective = effective_decisions(view.decisions)
-    taken = {(d.action, d.name, d.other) for d in view.decisions}
-    taken |= {(d.action, d.other, d.name) for d in view.decisions if d.action == "keep"}
+def _exact(view: CurationView, decision: Decision) -> Decision | None:
+    """Refuse what can only be a slip, and call entries by their own names, which no later split can take away.
 
-    def holds(decision: Decision) -> bool:
-        if (decision.action, decision.name, decision.other) not in taken:
-            return False
-        latest = effective.get(spelling_key(decision.name))
-        if decision.action == "split":
-            return latest is None or latest.action != "merge"
-        return decision.action == "keep" or (latest is not None and latest.decides_the_same_as(decision))
-
-    return holds
-
-
-def undo(workspace: Workspace, decisions: Sequence[Decision], who: str) -> list[Decision]:
-    """Cancel those of `decisions` that still stand."""
-    with journal.writing(workspace) as file:
-        chosen = {d.statement: d for d in file.standing() if any(map(d.decides_the_same_as, decisions))}
-        return _cancel(workspace, file, list(chosen.values()), who, "")
-
-
-def undo_latest(workspace: Workspace, about: str | None, who: str, why: str) -> Decision:
-    """Cancel the latest decision of all, or the latest about a name, or the one on a line."""
-    with journal.writing(workspace) as file:
-        chosen = [decision for decision in file.standing() if about is None or _is_about(decision, about)]
-        if not chosen:
-            which = "" if about is None else f" on line {about}" if about.isdecimal() else f' about "{about}"'
-            raise DishlensError(f"There is no decision{which} to undo.")
-        return _cancel(workspace, file, chosen[-1:], who, why)[0]
-
-
-def _cleaned(typed: Decision) -> Decision:
-    decision = replace(typed, name=clean_name(typed.name), other=clean_name(typed.other))
-    if not spelling_key(decision.name) or (JOINERS[decision.action] and not spelling_key(decision.other)):
-        raise DishlensError(f"In `{typed.statement}`, a name has no letter or digit.")
-    if decision.name == decision.other:
-        raise DishlensError(f'Both names are "{decision.name}". Give two different ones.')
-    return decision if JOINERS[decision.action] else replace(decision, other="")
-
-
-def _validate(view: CurationView, decision: Decision) -> None:
-    """Refuse what the file would take, but can only be a slip."""
+    None is a merge of two spellings that are one anyway.
+    """
     name, other = decision.name, decision.other
     if decision.action == "split":
-        _validate_split(view, name)
-    elif decision.action == "rename":
-        _validate_rename(view, name, other)
-    else:
-        _require_wording(view, name)
+        return _exact_split(view, decision)
+    if decision.action == "rename":
+        return _exact_rename(view, decision)
+    if decision.fact:
+        return _exact_fact(view, decision)
+    _require_wording(view, name)
     if decision.action == "keep":
         _require_wording(view, other)
-    elif decision.action == "merge":
-        _require_entry(view, other)
+    if decision.action != "merge":
+        return decision
+    into = _require_entry(view, other)
+    if into == view.entry_of(name) and view.overrides.is_into_own_alias(decision):
+        return _exact_rename(view, replace(decision, action="rename"))
+    if spelling_key(into) != spelling_key(name) or into != view.entry_of(name):
+        return replace(decision, other=into)
+    return None if view.overrides.automatic(other).name == into else decision  # A cycle, as the file will say
 
 
 def _require_wording(view: CurationView, name: str) -> None:
@@ -123,47 +123,39 @@ def _require_entry(view: CurationView, name: str) -> str:
     return entry
 
 
-def _validate_split(view: CurationView, alias: str) -> None:
+def _exact_split(view: CurationView, split: Decision) -> Decision:
+    alias = split.name
     entry = _require_entry(view, alias) if is_known(view, alias) else read_as(view, alias)
     if entry is None:
         raise UnknownName(view, alias)
     if entry == alias:
         raise DishlensError(f'"{alias}" is an entry, not an alias. `dishlens vocab show` lists its aliases.')
-    if rename := next((d for d in view.decisions if d.action == "rename" and d.name == alias), None):
-        raise DishlensError(f'"{alias}" was renamed on line {rename.line}. Undo that instead.')
+    step = view.overrides.step_of(alias)
+    if step and step.action == "rename" and step.name == alias:
+        raise DishlensError(f'"{alias}" was renamed on line {step.line}. Undo that instead.')
+    is_merged_entry = step and step.action == "merge" and view.overrides.meaning(alias)[1]
+    return replace(split, name=view.overrides.automatic(alias).name) if is_merged_entry else split
 
 
-def _validate_rename(view: CurationView, name: str, new_name: str) -> None:
-    entry, owner = _require_entry(view, name), view.entry_of(new_name)
+def _exact_rename(view: CurationView, rename: Decision) -> Decision:
+    new_name = rename.other
+    entry, owner = _require_entry(view, rename.name), view.entry_of(new_name)
     if entry == new_name:
-        raise DishlensError(f'The entry of "{name}" is called "{new_name}" already.')
-    if owner != entry and owner in view.members and is_known(view, new_name):
+        raise DishlensError(f'The entry of "{rename.name}" is called "{new_name}" already.')
+    if not owner:
+        raise DishlensError(f'"{new_name}" is ignored. Undo that first, or choose another name.')
+    if owner != entry and is_known(view, new_name) and (owner in view.members or owner in view.curated):
         taken = "is an entry already" if owner == new_name else f'already leads to "{owner}"'
         raise DishlensError(f'"{new_name}" {taken}. Merge the two, or choose another name.')
+    return replace(rename, name=entry)
 
 
-def _is_about(decision: Decision, about: str) -> bool:
-    if about.isdecimal():
-        return str(decision.line) == about
-    return spelling_key(clean_name(about)) in map(spelling_key, curated_names([decision]))
-
-
-def _cancel(workspace: Workspace, file: Journal, decisions: list[Decision], who: str, why: str) -> list[Decision]:
-    artifact = VocabularyVersion.current(workspace)
-
-    def check(remaining: list[Decision]) -> None:
-        for decision in decisions:
-            _require_unused(decision, remaining)
-        if artifact:
-            load_version(artifact).vocabulary.with_decisions(remaining)
-
-    return file.append([replace(decision, undo=True, who=who, why=why) for decision in decisions], check)
-
-
-def _require_unused(undone: Decision, remaining: list[Decision]) -> None:
-    """Without its rename, a new name that later decisions use would silently become an entry of its own."""
-    if undone.action == "rename":
-        for later in remaining:
-            if later.line > undone.line and undone.other in (later.name, later.other):
-                problem = f'`{later.statement}` on line {later.line} uses the name "{undone.other}". Undo that first.'
-                raise DecisionsRefused([("", problem)])
+def _exact_fact(view: CurationView, decision: Decision) -> Decision:
+    entry, value = _require_entry(view, decision.name), decision.other
+    if decision.action == "english" and entry.isascii():
+        raise DishlensError(f'"{entry}" is its own English name. To call it something else, rename it.')
+    if decision.other_is_name and (decision.action == "parent" or is_known(view, value)):
+        value = _require_entry(view, value)
+        if value == entry:
+            raise DishlensError(f'"{decision.name}" and "{decision.other}" are one entry.')
+    return replace(decision, name=entry, other=value)

@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from ingredient_normalization.curation.decisions import FORMS, Decision, parse_decisions, read_history
+from ingredient_normalization.curation.decisions import (
+    FORMS,
+    Decision,
+    cleaned,
+    parse_decisions,
+    read_history,
+    undone_by,
+)
 from ingredient_normalization.errors import LineError
 from pipelines.errors import DishlensError
 from pipelines.store.files import FORMAT_VERSION, replacing
@@ -31,6 +38,14 @@ class DecisionsRefused(DishlensError):
         super().__init__((" " if len(lines) == 1 else "\n").join([*lines, "Nothing was changed."]))
 
 
+def as_written(typed: Decision) -> Decision:
+    """With its names and values as the file has them."""
+    try:
+        return cleaned(typed)
+    except ValueError as error:
+        raise DishlensError(f"In `{typed.statement}`, {error}") from error
+
+
 class Journal:
     """The decisions file as it stood when it was read."""
 
@@ -40,45 +55,48 @@ class Journal:
         text = read_text(self._path) if self._path.exists() else HEADER
         self._text = text if text.endswith("\n") or not text else f"{text}\n"
 
-    def standing(self) -> list[Decision]:
-        """The decisions that are not undone, oldest first. They are not checked, so that an undo can end a conflict."""
-        standing: list[Decision] = []
+    def history(self) -> list[Decision]:
+        """Every line, unchecked, so that an undo can end a conflict."""
         with explaining_mistakes(self._workspace):
-            for decision in read_history(self._text):
-                if decision.undo:
-                    standing = [earlier for earlier in standing if not decision.decides_the_same_as(earlier)]
-                else:
-                    standing.append(decision)
-        return standing
+            return read_history(self._text)
+
+    def standing(self) -> list[Decision]:
+        """The decisions that are not undone, oldest first."""
+        undone = undone_by(history := self.history())
+        return [decision for decision in history if not decision.undo and decision not in undone]
 
     def append(
         self, new: Sequence[Decision], check: Callable[[list[Decision]], object], places: Sequence[str] = ()
     ) -> list[Decision]:
         """Add all of `new` or none, and return them with their times and lines.
 
-        `check` gets the decisions that would then be in force, and may raise LineError.
+        `check` gets the decisions that would then stand, and may raise LineError.
         """
         if not new:
             return []
         now, first = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), self._text.count("\n") + 1
         added = [replace(decision, when=now, line=line) for line, decision in enumerate(new, start=first)]
         text = self._text + "".join(f"{decision}\n" for decision in added)
-        with explaining_mistakes(self._workspace):
-            try:
-                check(parse_decisions(text))
-            except LineError as mistake:
-                if mistake.line < first:
-                    raise
-                raise self._refusal(mistake, first, dict(enumerate(places, start=first))) from mistake
+        try:
+            check(parse_decisions(text))
+        except LineError as mistake:
+            raise self._refusal(mistake, first, dict(enumerate(places, start=first))) from mistake
         self._write(text)
+        self._text = text
         return added
 
     def _refusal(self, mistake: LineError, first: int, places: dict[int, str]) -> DecisionsRefused:
         """The new lines never reach the file, so the message must not send anyone to look for them there."""
+        if mistake.line < first:
+            problem = f"With that, line {mistake.line} of {self._path.name} could not stand: {mistake.problem}"
+            return DecisionsRefused([("", problem)])
+        authors = {decision.line: f", by {decision.who}" for decision in self.history() if decision.who}
 
         def location(match: re.Match[str]) -> str:
             line = int(match[1])
-            return f"` on line {line} of {self._path.name}" if line < first else f"` in {places.get(line) or 'it too'}"
+            if line < first:
+                return f"` on line {line} of {self._path.name}{authors.get(line, '')}"
+            return f"` in {places.get(line) or 'it too'}"
 
         problem = re.sub(r"` on line (\d+)", location, mistake.problem.removesuffix(ADVICE_FOR_EDITORS))
         advice = " To decide otherwise, undo that first." if self._path.name in problem else ""

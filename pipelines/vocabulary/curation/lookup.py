@@ -6,7 +6,6 @@ from rapidfuzz import fuzz, process
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import VocabularyEntry
-from ingredient_normalization.vocabulary import curated_names
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
@@ -36,7 +35,7 @@ def is_known(view: CurationView, name: str) -> bool:
     if name in view.version.entries or view.vocabulary.matcher.lexicon.find(name):
         return True
     key = spelling_key(name)
-    return key in view.version.spelling_keys or key in map(spelling_key, curated_names(view.decisions))
+    return key in view.version.spelling_keys or key in map(spelling_key, view.curated)
 
 
 def read_as(view: CurationView, name: str) -> str | None:
@@ -52,7 +51,7 @@ def find(view: CurationView, typed: str) -> LookupResult:
         raise UnknownName(view, name or typed)
     entry = view.entries.get(leads_to, VocabularyEntry(leads_to, 0, [], [], listed=True)) if leads_to else None
     keys = set(map(spelling_key, [name, leads_to, *view.members.get(leads_to, [])]))
-    decisions = [d for d in view.decisions if keys & set(map(spelling_key, curated_names([d])))]
+    decisions = [d for d in view.decisions if keys & set(map(spelling_key, d.names))]
     return LookupResult(name, entry, decisions)
 
 

@@ -13,21 +13,25 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.tables import Columns, TableRow, read_rows
 from pipelines.store.files import replacing
 from pipelines.store.workspace import Workspace
-from pipelines.vocabulary.curation.deciding import decide, in_force
+from pipelines.vocabulary.curation.deciding import decide, holds
 from pipelines.vocabulary.curation.journal import DecisionsRefused
 from pipelines.vocabulary.curation.view import CurationView
 
 # Each column, with its width in a workbook.
 WIDTHS = {"decision": 12, "name": 32, "into": 26, "recipes": 10, "reason": 40, "examples": 70, "why": 30}
+# A cell of one of these sets that fact of the row's name.
+FACT_COLUMNS: tuple[Action, ...] = ("english", "allergens", "meat")
+WIDTHS |= dict.fromkeys(FACT_COLUMNS, 16)
 COLUMNS = Columns(
-    {field: [field] for field in ("decision", "name", "into", "why")},
+    {field: [field] for field in ("decision", "name", "into", "why", *FACT_COLUMNS)},
     required="decision",
     advice="Start from a sheet that `dishlens vocab review --export` wrote.",
 )
 ANSWERS: dict[str, Action] = {
     **dict.fromkeys(("accept", "merge", "yes", "y", "true", "是"), "merge"),
     **dict.fromkeys(("reject", "keep apart", "keep", "no", "n", "false", "否"), "keep"),
-    "ignore": "ignore",
+    **dict.fromkeys(("kind", "kind of", "is a kind of", "parent", "属于"), "parent"),
+    **dict.fromkeys(("ignore", "not an ingredient"), "ignore"),
 }
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
@@ -63,7 +67,7 @@ def _rows(queue: Sequence[Proposal]) -> Iterator[Cells]:
     for proposal in queue:
         for doubt in proposal.doubts:
             examples = UNPRINTABLE.sub(" ", " | ".join(doubt.examples))
-            yield "", doubt.name, proposal.into, doubt.recipes, doubt.reason, examples, ""
+            yield "", doubt.name, proposal.into, doubt.recipes, doubt.reason, examples, "", *[""] * len(FACT_COLUMNS)
 
 
 def _write_csv(path: Path, rows: list[Cells]) -> None:
@@ -92,7 +96,7 @@ def _write_workbook(path: Path, rows: list[Cells]) -> None:
     for cell, width in zip(sheet[1], WIDTHS.values(), strict=True):
         cell.font = Font(bold=True)
         sheet.column_dimensions[cell.column_letter].width = width
-    choices = DataValidation(type="list", formula1='"accept,reject,ignore"', allow_blank=True)
+    choices = DataValidation(type="list", formula1='"accept,kind,reject,ignore"', allow_blank=True)
     choices.add(f"A2:A{len(rows) + 2}")
     sheet.add_data_validation(choices)
     sheet.auto_filter.ref = sheet.dimensions
@@ -104,7 +108,7 @@ def _require_replaceable(view: CurationView, path: Path) -> None:
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     try:
-        is_imported = all(map(in_force(view), (decision for _, decision in _read_answers(path, None))))
+        is_imported = all(holds(view, decision) for _, decision in _read_answers(path, None))
     except DishlensError:
         is_imported = False
     if not is_imported:
@@ -116,8 +120,7 @@ def _read_answers(path: Path, encoding: str | None) -> list[tuple[str, Decision]
     for row in read_rows(path, COLUMNS, encoding):
         place = f"{path.name}, {row.place}"
         try:
-            if decision := _answer(row):
-                answers.append((place, decision))
+            answers += [(place, decision) for decision in _answers(row)]
         except ValueError as error:
             problems.append((place, str(error)))
     if problems:
@@ -125,20 +128,25 @@ def _read_answers(path: Path, encoding: str | None) -> list[tuple[str, Decision]
     return answers
 
 
-def _answer(row: TableRow) -> Decision | None:
+def _answers(row: TableRow) -> list[Decision]:
     if row.problem:
         raise ValueError(f"It cannot be read: {row.problem}.")
     answer, name, into, why = (_text(row.cells.get(field)) for field in ("decision", "name", "into", "why"))
-    if not answer:
-        return None
-    action = ANSWERS.get(answer.casefold())
-    if action is None:
-        raise ValueError(f'"{answer}" is no decision. Write accept, reject or ignore, or leave the cell empty.')
-    if not name or (not into and action != "ignore"):
-        raise ValueError(f"Its `{'into' if name else 'name'}` is missing.")
-    if "?" in name + into or "\ufffd" in name + into:
+    values = {fact: value for fact in FACT_COLUMNS if (value := _text(row.cells.get(fact)))}
+    if answer:
+        action = ANSWERS.get(answer.casefold())
+        if action is None:
+            raise ValueError(f'"{answer}" is no decision. Write accept, kind, reject or ignore, or leave it empty.')
+        if action in ("merge", "ignore") and values:
+            raise ValueError(f"A name that is merged or ignored has no `{next(iter(values))}` of its own.")
+        if not into and action != "ignore":
+            raise ValueError("Its `into` is missing.")
+        values = {action: "" if action == "ignore" else into, **values}
+    if values and not name:
+        raise ValueError("Its `name` is missing.")
+    if values and ("?" in name + into or "\ufffd" in name + into):
         raise ValueError("Letters of its names were lost in saving. Save the sheet as xlsx, or as CSV UTF-8.")
-    return Decision(action, name, "" if action == "ignore" else into, why=why)
+    return [Decision(action, name, other, why=why) for action, other in values.items()]
 
 
 def _text(cell: Any) -> str:

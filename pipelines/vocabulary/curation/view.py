@@ -7,6 +7,7 @@ from ingredient_normalization.counting import pick_examples
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import Alias, Doubt, Proposal, VocabularyEntry
 from ingredient_normalization.numbering import listed_names, numbered
+from ingredient_normalization.vocabulary import curated_names
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.versions import Version, version_to_curate
 from pipelines.vocabulary.stage import entry_ids
@@ -20,10 +21,20 @@ class CurationView:
         self._workspace, self.version, self.decisions = workspace, version, decisions
         with explaining_mistakes(workspace):
             self.vocabulary = version.vocabulary.with_decisions(decisions)
+        self.overrides = self.vocabulary.overrides
 
     def entry_of(self, name: str) -> str:
         """Empty if the name is ignored."""
         return self.vocabulary.resolve(name).name
+
+    @cached_property
+    def by_subject(self) -> dict[tuple[str, ...], Decision]:
+        return {decision.subject: decision for decision in self.decisions}
+
+    @cached_property
+    def curated(self) -> set[str]:
+        """The names that decisions use."""
+        return curated_names(self.decisions)
 
     @cached_property
     def is_built(self) -> bool:
@@ -33,7 +44,7 @@ class CurationView:
     @cached_property
     def queue(self) -> list[Proposal]:
         """The last build's proposals that are still open, those that change the most recipes first."""
-        refused = self.vocabulary.overrides.kept_apart()
+        refused = self.overrides.kept_apart()
         proposals = []
         for proposal in self.version.review.queue:
             into = self.entry_of(proposal.into)
@@ -72,7 +83,7 @@ class CurationView:
         """An entry that now earns its first bit takes its id from the ledger at once, and builds find it there."""
         size = self.version.artifact.settings["max_size"]
         with entry_ids(self._workspace) as ids:
-            entries, new_ids = numbered(entries, size, ids, self.vocabulary.overrides)
+            entries, new_ids = numbered(entries, size, ids, self.overrides)
             ids.update(new_ids)
         return entries
 

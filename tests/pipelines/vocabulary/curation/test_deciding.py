@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ingredient_normalization.curation.decisions import Decision
 from pipelines.errors import DishlensError
 from pipelines.store.kinds import VocabularyVersion
-from pipelines.vocabulary.curation.deciding import undo_latest
 from pipelines.vocabulary.curation.lookup import find, search
+from pipelines.vocabulary.curation.undoing import undo_latest
 from pipelines.vocabulary.curation.view import open_view
 from pipelines.vocabulary.stage import build_vocabulary, current_vocabulary, load_vocabulary
 from pipelines.vocabulary.word_files import decisions_path, read_decisions
@@ -109,7 +110,7 @@ def test_refused_decisions_change_nothing(workspace):
         (("ignore", "2 cups honey"), 'Did you mean "honey"'),
         (("ignore", "qqqq"), "No recipe or word list has"),
         (("merge", "honey", "flurble"), "is ignored"),
-        (("merge", "Honey", "honey"), "Both names"),
+        (("merge", "Honey", "honey"), "oth names"),
         (("merge", "honey", " ?! "), "no letter or digit"),
         (("split", "honey"), "not an alias"),
         (("split", "egg"), "renamed on line 6"),
@@ -197,3 +198,85 @@ def test_a_name_that_came_after_the_last_build_can_be_decided_on(workspace):
     add_recipes(workspace, [["1 cup snorkwort"]], "later")
     decide(workspace, "merge", "snorkwort", "onion")
     assert current_vocabulary(workspace).normalize("2 cups snorkwort") == ["onion"]
+
+
+def test_naming_a_word_does_not_change_how_other_lines_read(workspace):
+    lines = ["30克奥尔良腌肉粉", "一半包菜", "fat-free, plain precooked polenta", "1 steamed eggplant"]
+    before = list(map(current_vocabulary(workspace).normalize, lines))
+    decisions_path(workspace).parent.mkdir()
+    decisions_path(workspace).write_text('ignore "粉"\nignore "菜"\nignore "fat free"\nsplit "steamed"', "utf-8")
+    assert list(map(current_vocabulary(workspace).normalize, lines)) == before
+    assert all(before)
+    assert current_vocabulary(workspace).normalize("粉 适量") == []
+
+
+@pytest.mark.parametrize("parting", [("split", "aubergine"), ("keep", "aubergine", "eggplant")])
+@pytest.mark.parametrize(
+    "later", [("rename", "aubergine", "guinea squash"), ("merge", "shallot", "aubergine"), ("meat", "aubergine", "no")]
+)
+def test_a_split_is_undone_only_after_the_decisions_that_rest_on_it(workspace, parting, later):
+    before = ids(workspace)
+    decide(workspace, *parting)
+    decide(workspace, *later)
+    assert ids(workspace)["eggplant"] == before["eggplant"]
+    with pytest.raises(DishlensError, match='on line 4 uses the name "aubergine"'):
+        undo(workspace, "3")
+    undo(workspace, "4")
+    undo(workspace, "3")
+    assert ids(workspace) == before
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_an_entry_and_its_id_come_back_under_any_spelling_and_survive_a_merge_into_an_alias(workspace, by_hand):
+    before = ids(workspace)
+    for decision in [("merge", "shallot", "onion"), ("split", "shallots"), ("merge", "eggplant", "aubergine")]:
+        if by_hand:
+            decisions_path(workspace).parent.mkdir(exist_ok=True)
+            with decisions_path(workspace).open("a") as file:
+                print(Decision(*decision), file=file)
+        else:
+            decide(workspace, *decision)
+        build_vocabulary(workspace)
+    before["aubergine"] = before.pop("eggplant")
+    assert ids(workspace) == before
+
+
+def test_a_merge_never_splits_a_name_off_to_keep_it_apart(workspace):
+    decide(workspace, "keep", "shallot", "aubergine")
+    with pytest.raises(DishlensError, match=r"conflicts with `keep .* line 3 of decisions.txt, by Ann"):
+        decide(workspace, "merge", "shallot", "eggplant")
+
+
+def test_ignoring_names_does_not_lower_the_coverage(workspace):
+    before = VocabularyVersion.require(workspace).summary["coverage"]
+    for name in ("flurble", "salt"):
+        decide(workspace, "ignore", name)
+    assert build_vocabulary(workspace).summary["coverage"] == before
+
+
+def test_facts_follow_a_rename_stay_behind_in_a_merge_and_are_undone_one_by_one(workspace):
+    def facts():
+        return current_vocabulary(workspace).overrides.stated_facts()
+
+    decide(workspace, "parent", "Zorvik honeys", "honey")
+    decide(workspace, "english", "番茄", "love apple")
+    for allergens in ("Nut;milk", "none", "milk, nuts"):
+        decide(workspace, "allergens", "flurble", allergens)
+    assert decide(workspace, "allergens", "flurble", "nuts,milk") == []
+    decide(workspace, "rename", "honey", "bee gold")
+    decide(workspace, "merge", "flurble", "onion")
+    assert facts() == {"zorvik honey": {"parent": "bee gold"}, "西红柿": {"english": "love apple"}}
+    assert load_vocabulary(build_vocabulary(workspace).path).overrides.stated_facts() == facts()
+    for expected in [("milk", "nuts"), (), ("milk", "nuts")]:
+        undo(workspace, "flurble")
+        assert facts()["flurble"] == {"allergens": expected}
+    for decision, message in [
+        (("parent", "bee gold", "zorvik honey"), "cycle|kind of"),
+        (("parent", "aubergine", "eggplant"), "one entry"),
+        (("parent", "onion", "alium"), "No recipe or word list"),
+        (("allergens", "onion", "milk, tears"), '"tears" is no allergen'),
+        (("meat", "onion", "maybe"), '"yes", "no" or "unknown"'),
+        (("english", "西红柿", "土豆"), "not English"),
+    ]:
+        with pytest.raises(DishlensError, match=message):
+            decide(workspace, *decision)

@@ -4,8 +4,8 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.store import raw
 from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
-from pipelines.vocabulary.curation.deciding import undo_latest
 from pipelines.vocabulary.curation.diff import diff_versions
+from pipelines.vocabulary.curation.undoing import undo_latest
 from pipelines.vocabulary.stage import build_vocabulary
 from tests.pantry import add_recipes, decide
 

@@ -110,3 +110,15 @@ def test_an_export_spares_other_files(workspace, tmp_path):
         export_queue(open_view(workspace), path)
     with pytest.raises(UsageError, match=r"\.csv or \.xlsx"):
         export_queue(open_view(workspace), tmp_path / "queue.ods")
+
+
+def test_a_sheet_sets_facts(workspace, tmp_path):
+    path = tmp_path / "queue.csv"
+    rows = ["kind,zorvik honey,honey,,none,no", ',番茄,,tomato,"celery, Mustard",']
+    path.write_text("\n".join(["decision,name,into,english,allergens,meat", *rows]), encoding="utf-8")
+    import_answers(workspace, path, "Bo")
+    assert open_view(workspace).overrides.stated_facts() == {
+        "zorvik honey": {"parent": "honey", "allergens": (), "meat": False},
+        "西红柿": {"english": "tomato", "allergens": ("celery", "mustard")},
+    }
+    assert import_answers(workspace, path, "Bo") == (5, [])
