@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+START = "a photo of "
+
 
 def _prompts(subjects: str) -> tuple[str, ...]:
-    return tuple(f"a photo of {subject.strip()}." for subject in subjects.split(","))
+    return tuple(f"{START}{subject.strip()}." for subject in subjects.split(","))
 
 
 FOOD = _prompts("""
@@ -43,11 +45,15 @@ class FoodCheck:
         return (self.log_odds(photos) > -MARGIN).tolist()
 
     def log_odds(self, photos: np.ndarray) -> np.ndarray:
-        logits = (SCALE * _unit(photos) @ _unit(prompts).T for prompts in (self.food, self.other))
+        logits = (SCALE * unit(photos) @ unit(prompts).T for prompts in (self.food, self.other))
         food, other = (np.logaddexp.reduce(each, axis=1) for each in logits)
         return food - other
 
+    def other_subject(self, photo: np.ndarray) -> str:
+        """What one photo shows if it is not food, such as "a logo"."""
+        return OTHER[(unit(self.other) @ photo).argmax()].removeprefix(START).removesuffix(".")
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+
+def unit(vectors: np.ndarray) -> np.ndarray:
     vectors = vectors.astype(np.float32)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)

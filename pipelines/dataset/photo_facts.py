@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +31,12 @@ class PhotoTable(Table):
     sharpness = Column[float](pa.float32(), "How steep its strongest edges are.")
 
 
+class Measures(NamedTuple):
+    width: int
+    height: int
+    sharpness: float
+
+
 class PhotoFacts:
     """Of these photos of the workspace. An unreadable one has no size, and is neither blank nor like any other."""
 
@@ -42,12 +48,15 @@ class PhotoFacts:
             _add(cache, workspace.root, [photo for photo in self._rows if photo not in known])
             cached = cache.read()
         self._table = cached.take(pc.index_in(pa.array(list(self._rows), TEXT), cached["photo"]))
-        self._measures = [self._table[name].fill_null(0).to_numpy() for name in ("width", "height", "sharpness")]
+        self._measures = [self._table[name].fill_null(0).to_numpy() for name in Measures._fields]
         self.blank = set(self._table["photo"].filter(self._table["blank"]).to_pylist())
+
+    def measures(self, photo: str) -> Measures:
+        return Measures(*(values[self._rows[photo]].item() for values in self._measures))
 
     def columns(self, photo: str) -> dict[str, Any]:
         """Those of the dataset that describe the photo."""
-        width, height, sharpness = (values[self._rows[photo]].item() for values in self._measures)
+        width, height, sharpness = self.measures(photo)
         if not width:
             return {}
         return {"photo_width": width, "photo_height": height, "flags": pixels.flags_of(width, height, sharpness)}

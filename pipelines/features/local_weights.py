@@ -7,6 +7,7 @@ from pathlib import Path
 from pipelines.errors import DishlensError
 from pipelines.store.files import digest_of, file_digest, state_of_files
 from pipelines.store.workspace import Workspace
+from training.tower_options import TowerOptions
 
 PINNED = re.compile(r"(.+)@[0-9a-f]{16}")
 ENDINGS = (".safetensors", ".json", ".model", ".txt")  # Of a Hugging Face model's weights, settings and tokenizer
@@ -27,6 +28,11 @@ def pinned(workspace: Workspace, name: str) -> str:
     if not (folder / "config.json").is_file():
         return name
     return f"{name}@{digest_of({file.name: digest(file) for file in folder.iterdir() if file.suffix in ENDINGS})}"
+
+
+def with_pinned_encoders(workspace: Workspace, options: TowerOptions) -> TowerOptions:
+    names = options.model_dump(include={"photo_encoder", "text_encoder"})
+    return options.model_copy(update={key: pinned(workspace, each) for key, each in names.items()})
 
 
 def pinned_folder(workspace: Workspace, name: str) -> Path | None:

@@ -45,11 +45,14 @@ def stored_features(workspace: Workspace, spec: EncoderSpec, photos: Sequence[st
     return FeatureStore(workspace, encoder_key(spec)).open([_item(photo) for photo in photos])
 
 
+def missing_photos(workspace: Workspace, spec: EncoderSpec, photos: Sequence[str]) -> list[str]:
+    paths = {_item(photo): photo for photo in photos}
+    return [paths[item] for item in FeatureStore(workspace, encoder_key(spec)).missing(paths)]
+
+
 def plan_photos(workspace: Workspace, spec: EncoderSpec, photos: Sequence[str]) -> list[Shard]:
     encoder = ensure_encoder(workspace, spec)
-    paths = {_item(photo): photo for photo in photos}
-    store = FeatureStore(workspace, encoder.key)
-    missing = [paths[item] for item in store.missing(paths)]
+    store, missing = FeatureStore(workspace, encoder.key), missing_photos(workspace, spec, photos)
     if missing:
         log.info("Computing %s features of %s photos at %d px", spec.name, f"{len(missing):,}", spec.size)
     size = max(workspace.settings.features.shard_size, math.ceil(len(missing) / MOST_SHARDS))

@@ -44,6 +44,9 @@ class StoredRows:
             result[here] = _map(self.files[shard])[offsets[here]]
         return result
 
+    def part(self, rows: np.ndarray) -> "StoredRows":
+        return StoredRows(self.files, self.places[rows])
+
 
 def _map(file: Path) -> np.ndarray:
     try:

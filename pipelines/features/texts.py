@@ -12,7 +12,7 @@ import numpy as np
 from pipelines.errors import training_errors
 from pipelines.features.encoding import ensure_weights
 from pipelines.features.local_weights import pinned_folder
-from pipelines.features.store import FeatureStore
+from pipelines.features.store import FeatureStore, StoredRows
 from pipelines.progress import track
 from pipelines.store.artifacts import Spec
 from pipelines.store.kinds import EncoderWeights
@@ -32,6 +32,13 @@ def embed_texts(
     workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str], any_device: bool = False
 ) -> np.ndarray:
     """A row for each text, of which there is at least one. The encoder is loaded only if some text is new."""
+    return stored_texts(workspace, encoder, texts, any_device)[np.arange(len(texts))]
+
+
+def stored_texts(
+    workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str], any_device: bool = False
+) -> StoredRows:
+    """The same rows, left on disk."""
     store = FeatureStore(workspace, text_encoder_key(encoder), any_device)
     items = list(map(text_item, texts))
     if missing := store.missing(items):
@@ -41,7 +48,12 @@ def embed_texts(
         for start in track(range(0, len(missing), size), "Text shards"):
             shard = missing[start : start + size]
             store.add(shard, _batches(tower, [text_of[item] for item in shard]))
-    return store.open(items)[ARRAY][np.arange(len(items))]
+    return store.open(items)[ARRAY]
+
+
+def missing_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str]) -> list[str]:
+    """The items of those that have no vector yet."""
+    return FeatureStore(workspace, text_encoder_key(encoder)).missing(map(text_item, texts))
 
 
 def encode_texts(workspace: Workspace, encoder: TextEncoderSpec, texts: Sequence[str]) -> np.ndarray:

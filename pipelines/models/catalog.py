@@ -52,10 +52,7 @@ def options_of(workspace: Workspace, name: str) -> Options:
 def options_with(workspace: Workspace, name: str, drawn: Mapping[str, Any]) -> Options:
     settings = workspace.settings
     options = entry_of(name).options(settings.active_preset, {**drawn, **settings.train.overrides(name)})
-    if not isinstance(options, TowerOptions):
-        return options
-    names = options.model_dump(include={"photo_encoder", "text_encoder"})
-    return options.model_copy(update={key: local_weights.pinned(workspace, each) for key, each in names.items()})
+    return local_weights.with_pinned_encoders(workspace, options) if isinstance(options, TowerOptions) else options
 
 
 def search_basis(workspace: Workspace, name: str) -> dict[str, Any]:

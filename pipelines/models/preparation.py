@@ -1,16 +1,13 @@
 """Before a run: say what the pretrained encoders will cost, and fetch them. Default models can do without them."""
 
 import logging
-import math
-import os
 from collections.abc import Iterable
 
 from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
-from pipelines.features.cost import cpu_minutes, megabytes_to_fetch
+from pipelines.features.cost import cpu_minutes, describe_duration, describe_fetch
 from pipelines.features.encoding import ensure_encoder
-from pipelines.features.store import FeatureStore
-from pipelines.features.texts import ensure_text_encoder, text_encoder_key, text_item
+from pipelines.features.texts import ensure_text_encoder, missing_texts, text_item
 from pipelines.models import catalog
 from pipelines.models.lookup import find_model
 from pipelines.store.kinds import DatasetVersion
@@ -49,25 +46,11 @@ def prepare_models(workspace: Workspace, dataset_key: str, names: Iterable[str] 
 
 def _cost(workspace: Workspace, dataset: DatasetVersion, options: TowerOptions) -> str:
     """Such as "download 1.5 GB, and encode 8,387 recipes in about 13 minutes"; empty if all is done."""
-    parts = []
-    if (megabytes := megabytes_to_fetch(workspace, options)) != 0:
-        names = " and ".join(dict.fromkeys([options.photo_encoder, options.text_encoder]))
-        parts.append(
-            f"download {names} ({megabytes / 1000:.1f} GB, unless it is cached)" if megabytes else f"fetch {names}"
-        )
-    titles = [text_item(title.strip()) for title in RecipeTable(dataset).title]
-    missing = set(FeatureStore(workspace, text_encoder_key(options.text_spec)).missing(titles))
-    if new := sum(title in missing for title in titles):
-        parts.append(f"encode {new:,} recipes{_duration(workspace, dataset, options, new / len(titles))}")
-    return ", and ".join(parts)
-
-
-def _duration(workspace: Workspace, dataset: DatasetVersion, options: TowerOptions, share: float) -> str:
-    if workspace.settings.active_device != "cpu":
-        return " on the GPU"
-    train = dataset.summary["splits"]["train"]
-    minutes = cpu_minutes(options, train, dataset.summary["rows"] - train)
-    if minutes is None:
-        return ""
-    cores = min(os.cpu_count() or 1, 8)  # More add little.
-    return f", which takes up to {math.ceil(share * minutes / cores):,} min on {cores} cores"
+    parts = [describe_fetch(workspace, options)]
+    titles = [title.strip() for title in RecipeTable(dataset).title]
+    missing = set(missing_texts(workspace, options.text_spec, titles))
+    if new := sum(text_item(title) in missing for title in titles):
+        train = dataset.summary["splits"]["train"]
+        minutes = cpu_minutes(options, train, len(titles) - train)
+        parts.append(f"encode {new:,} recipes{describe_duration(workspace, minutes and minutes * new / len(titles))}")
+    return ", and ".join(filter(None, parts))

@@ -104,7 +104,7 @@ class Audit(Artifact[AuditSummary]):
     """A dataset's suspect rows, worst first."""
 
     folder = "audits"
-    parents = {"dataset": DatasetVersion}
+    parents = {"dataset": DatasetVersion, "encoders": EncoderWeights}
     role = "audit"
     absent = "The dataset has not been audited yet. Run `dishlens audit`."
 
