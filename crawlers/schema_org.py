@@ -2,11 +2,13 @@
 
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from crawlers.records import Page, Recipe
+from crawlers.schema_details import marked_details, unmarked
 from crawlers.text import as_list, dig, one_line, text_of, tidy, tidy_all
 from crawlers.urls import as_written, web_url
 
@@ -26,7 +28,7 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
         return []
     nodes = list(_json_ld_nodes(page))
     listed = [_from_node(node, nodes, page) for node in nodes if _is_recipe(node)]
-    main = _fields(_scraper(page.text, known), page) if known else None
+    main = _from_site_class(page, known, nodes) if known else None
     if not (main and main.ingredients):
         main = _main_of(listed, page) or _from_microdata(page) or main or next(iter(listed), None)
     if main is None:
@@ -37,6 +39,8 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
     if twin := _main_of(listed, page):
         others.pop(twin.title, None)
         main = replace(main, title=main.title or twin.title, image_url=main.image_url or twin.image_url)
+        if len(listed) == 1 or main.title == twin.title:
+            main = replace(main, details={**main.details, **twin.details})
     # A page's sauces and sides often repeat the photo of the main dish, which does not show them.
     taken = {main.image_url, twin.image_url if twin else None}
     parts = (recipe for recipe in others.values() if recipe.title != main.title)
@@ -50,6 +54,17 @@ def _known_address(page: Page) -> str | None:
     if scraper_exists_for(page.url):
         return page.url
     return page.declared_url if page.declared_url and scraper_exists_for(page.declared_url) else None
+
+
+def _from_site_class(page: Page, url: str, nodes: list[dict[str, Any]]) -> Recipe | None:
+    """The class gives the text, and the details that the markup lacks."""
+    scraper = _scraper(page.text, url)
+    if (recipe := _fields(scraper, page)) is None:
+        return None
+    marked = scraper.schema.data
+    with warnings.catch_warnings(action="ignore"):  # A class warns where it gives one value for the whole site.
+        added = {name: _or_none(getattr(scraper, method)) for name, method in unmarked(marked).items()}
+    return replace(recipe, details=marked_details(marked | added, nodes, page))
 
 
 def _main_of(recipes: list[Recipe], page: Page) -> Recipe | None:
@@ -113,6 +128,7 @@ def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) ->
         recipe or Recipe("", None, None, []),
         url=web_url(address, page.url) if address else None,
         image_url=_image(node.get("image") or node.get("thumbnailUrl"), nodes, page),
+        details=marked_details(node, nodes, page),
     )
 
 
@@ -149,8 +165,8 @@ def _image(value: object, nodes: list[dict[str, Any]], page: Page) -> str | None
 
 def _from_microdata(page: Page) -> Recipe | None:
     scopes = page.html.xpath("//*[contains(@itemtype, '/Recipe') or contains(@itemtype, '/recipe')]")
-    recipe = _fields(_scraper(page.text, UNKNOWN_SITE), page) if scopes else None
-    if not scopes or recipe is None:
+    scraper = _scraper(page.text, UNKNOWN_SITE) if scopes else None
+    if (recipe := _fields(scraper, page)) is None:
         return None
     images = scopes.xpath(".//*[@itemprop='image'][not(ancestor::*[@itemprop='author'])]")
     address = images.xpath("@data-src").get() or images.xpath("@content | @src | @href").get()
@@ -159,6 +175,7 @@ def _from_microdata(page: Page) -> Recipe | None:
         title=recipe.title or text_of(page.html.xpath("//h1")) or None,
         ingredients=_microdata_lines(recipe.ingredients, page),
         image_url=as_written(address or "", page.url) or recipe.image_url,
+        details=marked_details(scraper.schema.data, [], page),
     )
 
 

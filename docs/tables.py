@@ -13,6 +13,7 @@ from typer.main import get_command
 from dishlens.cli import app
 from pipelines import markdown
 from pipelines.dataset.schema import RecipeTable, RejectTable
+from pipelines.ingest.tables.details import DETAIL_NAMES
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
 from pipelines.store.artifacts import KINDS
@@ -33,6 +34,10 @@ def columns(schema: pa.Schema) -> str:
 
     rows = ([f"`{field.name}`", kind(field), field.metadata[b"description"].decode()] for field in schema)
     return table(["Column", "Type", "Meaning"], rows)
+
+
+def usual_names(fields: dict[str, str]) -> str:
+    return table(["Field", "Usual names"], ([f"`{key}`", names] for key, names in fields.items()))
 
 
 def kinds() -> str:
@@ -80,7 +85,8 @@ TABLES: dict[str, Callable[[], str]] = {
     "kinds": kinds,
     "reasons": reasons,
     "settings": lambda: "\n".join(sections(Settings)),
-    "usual-names": lambda: table(["Field", "Usual names"], ([f"`{key}`", names] for key, names in USUAL_NAMES.items())),
+    "usual-names": lambda: usual_names(USUAL_NAMES),
+    "detail-names": lambda: usual_names(DETAIL_NAMES),
 }
 
 

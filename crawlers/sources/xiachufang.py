@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from parsel import Selector
 
+from crawlers.details import read_details
 from crawlers.records import FIELDS, Kind, Link, Page, Recipe
 from crawlers.schema_org import read_markup
 from crawlers.sitemaps import is_sitemap
@@ -21,6 +22,12 @@ HOME_COOKING = "40076"
 RECIPE_PATH = re.compile(r"/recipe/([0-9]+)/?$")
 SCALING = re.compile(r"\?image(View|Mogr).*")
 CATEGORY_PATH = re.compile(r"/category/([0-9]+)/?$")
+DETAILS = {
+    "author": ".recipe-show .author a, .recipe-author .author-name",
+    "license": ".recipe-stats .copyright",
+    "rating out of 10": ".recipe-show .score .number",
+}
+DETAIL_NAMES = {name.split()[0]: [name] for name in DETAILS}
 
 
 class Xiachufang(Source):
@@ -91,6 +98,7 @@ def _from_layout(page: Page, key: str) -> Recipe:
         instructions=tidy_all([text_of(step) for step in html.css(".steps p.text, .step-text")]),
         image_url=next((url for address in addresses if address and (url := web_url(address, page.url))), None),
         category=text_of(html.css(".breadcrumb a[href*='/category/']")[-1:]) or None,
+        details=read_details({name: text_of(html.css(css)) for name, css in DETAILS.items()}, DETAIL_NAMES),
     )
 
 
@@ -102,7 +110,8 @@ def _ingredient(row: Selector) -> str:
 def _completed(recipe: Recipe, page: Page) -> Recipe:
     """Fill gaps from the JSON-LD, which is poorer: it shortens titles and glues amounts to names."""
     gaps = [name for name in FIELDS if not getattr(recipe, name)]
-    marked = read_markup(page, site_rules=False) if gaps else []
-    found = {name: value for name in gaps for twin in marked[:1] if (value := getattr(twin, name))}
+    marked = read_markup(page, site_rules=False)[:1]
+    found = {name: value for name in gaps for twin in marked if (value := getattr(twin, name))}
+    recipe = replace(recipe, details={name: each for one in (*marked, recipe) for name, each in one.details.items()})
     # Mobile pages have their category nowhere else.
     return replace(recipe, **found, borrowed=tuple(name for name in found if name != "category"))

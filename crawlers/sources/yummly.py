@@ -92,6 +92,8 @@ def _page_recipes(page: Page) -> list[Recipe]:
     found = state_recipes(page)
     own = found.pop(0) if found and found[0].own else None
     marked = next(iter(read_markup(page, site_rules=False)), None)
+    if own and marked:
+        own = replace(own, details={**marked.details, **own.details})
     if own and marked and len(own.ingredients) in (0, len(marked.ingredients)):
         # The state has lines in two systems of units. Where they differ, the markup has those that the page showed.
         lines = own.ingredients if tidy_all(own.ingredients) == marked.ingredients else marked.ingredients

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any
 from urllib.parse import quote, unquote
 
+from crawlers.details import read_details
 from crawlers.records import Page, Recipe
 from crawlers.schema_org import objects_in
 from crawlers.text import as_list, dig, one_line, tidy, tidy_all
@@ -18,6 +19,11 @@ RECIPE_PATH = re.compile(r"/recipe/(?:external/)?(?:[^/?#]*-)?([0-9]+)/?(?:[?#]|
 STATE = re.compile(r"""__INITIAL_STATE__\s*=\s*(?:'([^']*)'|"([^"]*)"|(?=\{))""")
 VALUE_START = re.compile(r"\s*(?=[{[])")
 MAX_DENOMINATOR = 16
+DETAIL_NAMES = {
+    "minutes": ["totalTimeSec", "totalTimeInSeconds"],
+    "servings": ["servings", "numberOfServings", "yield"],
+    **{name: [name] for name in ("author", "cuisine", "rating")},
+}
 
 
 def key_in(url: str) -> str | None:
@@ -89,6 +95,7 @@ def _from_state(node: dict[str, Any], page: Page, *, own: bool) -> Recipe | None
         category=next(iter(tidy_all([dig(tag, "display-name") for tag in tags])), None),
         own=own,
         photo_addresses=tuple(_urls(dig(node, "share", "image", "default"), page)),
+        details=_details(node, [dig(tag, "display-name") for tag in as_list(dig(node, "tagCategories", "cuisine"))]),
     )
 
 
@@ -111,7 +118,32 @@ def _from_api(node: dict[str, Any], page: Page) -> Recipe | None:
         category=next(iter(tidy_all(dig(node, "attributes", "course"))), None),
         own=False,
         photo_addresses=tuple(urls[1:]),
+        details=_details(node, dig(node, "attributes", "cuisine")),
     )
+
+
+def _details(node: dict[str, Any], cuisines: object) -> dict[str, Any]:
+    """The author is the site that Yummly had the recipe from, as in its markup."""
+    rating = node.get("rating")
+    fields = {
+        **{name: node.get(name) for name in (*DETAIL_NAMES["minutes"], *DETAIL_NAMES["servings"])},
+        "author": node.get("sourceDisplayName") or dig(node, "source", "sourceDisplayName"),
+        "cuisine": cuisines,
+        "rating": (rating.get("score") if isinstance(rating, dict) else rating) or None,
+        "nutrition": _nutrition(node),
+    }
+    return read_details(fields, DETAIL_NAMES)
+
+
+def _nutrition(node: dict[str, Any]) -> dict[str, str]:
+    """Such as {"K": "35 mg"}."""
+    listed = {tidy(dig(each, "attribute")): each for each in as_list(node.get("nutritionEstimates"))}
+    nutrients = node["nutrition"] if isinstance(node.get("nutrition"), dict) else listed
+    return {
+        name: f"{value} {tidy(dig(each, 'unit', 'abbreviation') or dig(each, 'unit'))}"
+        for name, each in nutrients.items()
+        if (value := dig(each, "value")) is not None
+    }
 
 
 def _urls(values: object, page: Page) -> list[str]:

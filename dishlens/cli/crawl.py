@@ -25,7 +25,7 @@ def crawl(
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="Send all requests to this mirror.")] = None,
 ) -> None:
     """Collect a site's recipes and photos. A rerun fetches only what is new or changed."""
-    from pipelines.ingest.crawling.stage import crawl as run
+    from pipelines.ingest.crawl import crawl as run
 
     try:
         _print_counts(run(workspace, source, limit=limit, base_url=base_url))

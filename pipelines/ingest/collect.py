@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipelines.ingest.counts import IngestCounts
-from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.workspace import Workspace
 

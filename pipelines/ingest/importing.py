@@ -7,9 +7,11 @@ from pathlib import Path
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.saved_pages import holds_saved_pages
+from pipelines.ingest.tables.details import DETAIL_NAMES
 from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
 from pipelines.ingest.tables.importer import ImportOptions, TableImport
 from pipelines.ingest.tables.recipes import USUAL_NAMES, table_name
+from pipelines.ingest.upgrade import upgrade_sources
 from pipelines.store import raw
 from pipelines.store.files import digest_of, read_json, state_of_files, write_json
 from pipelines.store.raw import RawSource
@@ -17,7 +19,7 @@ from pipelines.store.workspace import Workspace
 
 __all__ = ["ImportOptions", "import_path"]
 
-REVISION = 2
+REVISION = 3
 
 
 def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> IngestCounts:
@@ -25,6 +27,7 @@ def import_path(workspace: Workspace, path: Path, options: ImportOptions | None 
     options = options or ImportOptions()
     if not path.exists():
         raise DishlensError(f"There is no file or folder {path}. Check the path.")
+    upgrade_sources(workspace)
     if holds_saved_pages(path):
         from pipelines.ingest.saved_pages.importer import import_pages
 
@@ -39,8 +42,8 @@ def _import_table(workspace: Workspace, source: RawSource, table: Path, options:
     path = workspace.root / "cache" / "imports" / f"{digest_of([source.name, table_name(table)])}.json"
 
     def state(files: list[str]) -> str:
-        basis = [REVISION, USUAL_NAMES, str(workspace.root), str(table), asdict(options), source.version()]
-        return digest_of([basis, state_of_files(files)])
+        basis = [str(workspace.root), str(table), asdict(options), source.version()]
+        return digest_of([REVISION, USUAL_NAMES, DETAIL_NAMES, basis, state_of_files(files)])
 
     if path.exists() and (receipt := read_json(path))["state"] == state(receipt["files"]):
         changes = Counter(unchanged=receipt["recipes"])

@@ -5,23 +5,25 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+import langcodes
+
 from pipelines.dataset.schema import RecipeTable
+from pipelines.dataset.stated import detected_language
 from pipelines.store.kinds import DatasetVersion
 from training.metrics.captions import cider_d_by_title
-from training.tokens import is_chinese, tokenize
 
 
 def break_down(dataset: DatasetVersion, results: Mapping[str, Mapping[str, Any]]) -> dict[str, list[dict[str, Any]]]:
     """A row of scores for each source and each language, largest first. `results` has each task's, by recipe id."""
     ranks, titles = results.get("retrieval", {}), results.get("captions", {})
-    rows = RecipeTable(dataset).rows("id", "source", "title", "ingredients")
+    rows = RecipeTable(dataset).rows("id", "source", "title", "language", "ingredient_lines")
     recipes = {row["id"]: row for row in rows if row["id"] in ranks or row["id"] in titles}
     truths = [recipes[each]["title"] for each in titles]
     ciders = dict(zip(titles, cider_d_by_title(list(titles.values()), truths), strict=True)) if titles else {}
     groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for recipe_id, recipe in recipes.items():
         groups["Source"][recipe["source"]].append(recipe_id)
-        groups["Language"][language_of(" ".join([recipe["title"], *recipe["ingredients"]]))].append(recipe_id)
+        groups["Language"][_language_of(recipe)].append(recipe_id)
 
     def scores(name: str, ids: list[str]) -> dict[str, Any]:
         ranked = [ranks[each] for each in ids if each in ranks]
@@ -40,6 +42,7 @@ def break_down(dataset: DatasetVersion, results: Mapping[str, Mapping[str, Any]]
     }
 
 
-def language_of(text: str) -> str:
-    tokens = tokenize(text)
-    return "Chinese" if 2 * sum(map(is_chinese, tokens)) > len(tokens) else "English"
+def _language_of(recipe: Mapping[str, Any]) -> str:
+    """Its name. Older versions of the dataset have no such column."""
+    code = recipe["language"] or detected_language(recipe["title"], [], recipe["ingredient_lines"])
+    return langcodes.get(code).display_name() if code else "Unknown"

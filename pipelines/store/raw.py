@@ -4,13 +4,13 @@ import hashlib
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
 from pipelines.errors import DishlensError, UsageError
-from pipelines.store.files import FORMAT_VERSION, digest_of, replacing, require_known_format
+from pipelines.store.files import FORMAT_VERSION, digest_of, now, replacing, require_known_format
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
 from pipelines.store.takedowns import Takedowns, read_takedowns
@@ -29,8 +29,12 @@ TRACES = """
 CREATE TABLE IF NOT EXISTS row_owners (digest TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (digest, id)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS former_recipes (key TEXT NOT NULL, url TEXT, photo TEXT);
 CREATE INDEX IF NOT EXISTS former_keys ON former_recipes (key);
+CREATE TABLE IF NOT EXISTS former_times (key TEXT PRIMARY KEY, collected_at TEXT) WITHOUT ROWID;
 """
 TRACE = "key, json_extract(recipe, '$.url'), json_extract(recipe, '$.photo')"
+COLLECTED = "json_extract(recipe, '$.collected_at')"
+# A file's `application_id` says which fields were read for its recipes. Those of an older one are read again.
+FIELDS_REVISION = 1
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # Unlike a full disk, or a lack of permission
 
 
@@ -59,14 +63,20 @@ class RawSource:
         self.connection.execute("PRAGMA synchronous = NORMAL")
 
     def put(self, recipe: RawRecipe) -> PutResult:
-        """Store a recipe in place of the one with its key. One that only moved within its file is unchanged."""
+        """Store a recipe in place of the one with its key. One that only moved within its file is unchanged.
+
+        It keeps the time at which its key was first stored.
+        """
         digest = recipe.digest
         stored = self.connection.execute("SELECT digest FROM recipes WHERE key = ?", (recipe.key,)).fetchone()
         if stored and stored[0] == digest:
             return "unchanged"
         if stored:
             self._keep_trace(recipe.key)
-        text = json.dumps(vars(recipe), ensure_ascii=False)
+        query = f"SELECT {COLLECTED} FROM recipes" if stored else "SELECT collected_at FROM former_times"
+        (first,) = self.connection.execute(f"{query} WHERE key = ?", (recipe.key,)).fetchone() or (None,)
+        said = {name: value for name, value in vars(recipe).items() if value is not None or name == "title"}
+        text = json.dumps({**said, "collected_at": first or recipe.collected_at or now()}, ensure_ascii=False)
         self.connection.execute("REPLACE INTO recipes VALUES (?, ?, ?)", (recipe.key, digest, text))
         return "updated" if stored else "added"
 
@@ -77,7 +87,19 @@ class RawSource:
     def remove(self, key: str) -> None:
         """Leave a recipe out of later datasets. What it was read from stays."""
         self._keep_trace(key)
+        self.connection.execute(f"REPLACE INTO former_times SELECT key, {COLLECTED} FROM recipes WHERE key = ?", (key,))
         self.connection.execute("DELETE FROM recipes WHERE key = ?", (key,))
+
+    def is_outdated(self) -> bool:
+        """Whether its recipes were stored by a release that read fewer fields."""
+        return bool(self.connection.execute("PRAGMA application_id").fetchone()[0] < FIELDS_REVISION)
+
+    def mark_up_to_date(self) -> None:
+        self.connection.execute(f"PRAGMA application_id = {FIELDS_REVISION}")
+
+    def set_collected(self, times: Mapping[str, str]) -> None:
+        query = "UPDATE recipes SET recipe = json_set(recipe, '$.collected_at', ?2) WHERE key = ?1"
+        self.connection.executemany(query, times.items())
 
     def _keep_trace(self, key: str) -> None:
         self.connection.execute(
@@ -202,6 +224,7 @@ def snapshot(workspace: Workspace) -> Iterator[RawSnapshot]:
 def _create(path: Path, name: str) -> None:
     with replacing(path) as aside, closing(sqlite3.connect(aside)) as connection:
         connection.executescript(f"{TABLES} {TRACES} PRAGMA user_version = {FORMAT_VERSION};")
+        connection.execute(f"PRAGMA application_id = {FIELDS_REVISION}")
         connection.execute("INSERT INTO source VALUES (?)", (name,))
         connection.commit()
         # With a write-ahead log, a dataset can be built from a snapshot while a crawl goes on writing.

@@ -33,7 +33,7 @@ def purge_raw(workspace: Workspace, subject: Subject) -> None:
     for file in workspace.root.glob("raw/*.sqlite"):
         with closing(RawSource(file)) as source:
             db, keys = source.connection, subject.keys.get(source.name, [])
-            db.execute("PRAGMA secure_delete = ON")
+            db.executescript(f"PRAGMA secure_delete = ON; {raw.TRACES}")
             with db:
                 for key in keys:
                     _remove_recipe(source, key)
@@ -50,7 +50,8 @@ def _remove_recipe(source: RawSource, key: str) -> None:
     if was_crawled(db):
         forget_recipe(source, key)
     source.remove(key)
-    db.execute("DELETE FROM former_recipes WHERE key = ?", (key,))
+    for table in ("former_recipes", "former_times"):
+        db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
     rows = db.execute("DELETE FROM row_owners WHERE id = ? RETURNING digest", (recipe_id,)).fetchall()
     for digest in rows:
         for (origin,) in db.execute("DELETE FROM imported_rows WHERE digest = ? RETURNING origin", digest).fetchall():

@@ -15,6 +15,7 @@ from ingredient_normalization.numbering import numbered
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.lexicon import lexicon_of
 from ingredient_normalization.words.word_lists import Texts, bundled_texts
+from pipelines.ingest.upgrade import upgrade_sources
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 def build_vocabulary(workspace: Workspace) -> VocabularyVersion:
     """Bring the vocabulary up to date. Builds take turns, so the one left current saw the latest decisions."""
+    upgrade_sources(workspace)
     with workspace.lock("vocabulary"), raw.snapshot(workspace) as snapshot:
         snapshot.require_recipes()
         word_lists, decisions = read_word_lists(workspace), read_decisions(workspace)

@@ -7,8 +7,8 @@ import pytest
 
 from pipelines.errors import UsageError
 from pipelines.ingest.counts import CrawlError
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.stage import crawl
 from tests.crawlers.sites import Reply, in_turn, recipe_page, redirect, sitemap
 
 

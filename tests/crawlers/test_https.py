@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from pipelines.ingest.counts import CrawlError
-from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.crawl import crawl
 from tests.crawlers.sites import Site
 
 

@@ -6,9 +6,9 @@ import sqlite3
 import pytest
 
 from pipelines.ingest.counts import CrawlError
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling import layout, schema
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.stage import crawl
 
 WHOLE = "image_url ingredients title"
 

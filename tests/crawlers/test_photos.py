@@ -6,9 +6,9 @@ from PIL import Image
 
 from crawlers.limits import MAX_BYTES
 from crawlers.records import Kind
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling.photos import fetch_photos
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.stage import crawl
 from pipelines.store.photos import read_photo
 from pipelines.store.reasons import Reason
 from tests.crawlers.sites import Reply, photo, recipe_page, redirect

@@ -10,7 +10,7 @@ from crawlers.http.blocks import is_challenge, retry_after
 from crawlers.opt_outs import in_page
 from crawlers.records import Page
 from pipelines.ingest.counts import CrawlError
-from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.crawl import crawl
 from tests.crawlers.mirrors import CAPTCHA
 from tests.crawlers.sites import Reply, in_turn, recipe_page, redirect
 

@@ -9,8 +9,8 @@ from warcio.warcwriter import WARCWriter
 from crawlers.limits import MAX_BYTES
 from crawlers.records import Kind
 from pipelines.errors import DishlensError
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.stage import crawl
 from pipelines.ingest.saved_pages import holds_saved_pages
 from pipelines.ingest.saved_pages.importer import import_pages
 from tests.crawlers.mirrors import CAPTCHA, desktop_page, mobile_page, yummly_page

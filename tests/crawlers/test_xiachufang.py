@@ -5,7 +5,7 @@ import pytest
 
 from crawlers.sources import Xiachufang
 from pipelines.ingest.counts import CrawlError
-from pipelines.ingest.crawling.stage import crawl
+from pipelines.ingest.crawl import crawl
 from tests.crawlers.mirrors import CAPTCHA, add_dish, desktop_page, go_cooking, mobile_page
 from tests.crawlers.sites import Reply, redirect
 

@@ -7,10 +7,10 @@ import pytest
 from crawlers import wayback
 from crawlers.records import Page
 from pipelines.ingest.counts import CrawlError
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling.forget import forget_recipe
 from pipelines.ingest.crawling.reparse import reparse
 from pipelines.ingest.crawling.responses import Responses
-from pipelines.ingest.crawling.stage import crawl
 from pipelines.store import raw
 from tests.crawlers.mirrors import CAPTCHA, MEMENTO, Archive, yummly_page
 from tests.crawlers.sites import Reply, in_turn, recipe_page

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 
 from crawlers.records import Recipe
+from crawlers.sources.site import NO_SITE
 from pipelines.ingest.crawling.schema import SAVED
 from pipelines.store.recipes import EMPTY, RawRecipe
 
@@ -39,4 +40,5 @@ def merged(copies: list[tuple[str, Recipe]]) -> Recipe:
 def as_raw(recipe: Recipe, source: str, origin: str) -> RawRecipe:
     """Without a photo. Fields pass by name."""
     shared = {field.name: getattr(recipe, field.name) for field in fields(RawRecipe) if hasattr(recipe, field.name)}
+    shared["photo_url"] = None if (recipe.image_url or "").startswith(NO_SITE) else recipe.image_url
     return RawRecipe(source=source, origin=origin, ingredient_lines=recipe.ingredients, **shared, **recipe.details)

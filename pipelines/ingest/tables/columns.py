@@ -11,6 +11,7 @@ from pathlib import Path
 from pipelines.errors import DishlensError, UsageError
 
 LONGEST_NAME = 200
+UNIT_ENDING = re.compile(r"(?<=.)(?:(?:in)?(?:minutes|mins?|hours|hrs?|seconds|secs?)|outof[0-9]+|100?|percent)$")
 
 
 @lru_cache(maxsize=4096)
@@ -25,7 +26,8 @@ class Columns:
     """The fields to find, each with its usual names, best first. `chosen` are the user's own names for fields.
 
     A field in `numbered` may be spread over columns such as "Ingredient 1" and "Ingredient 2". A field's
-    `parts` are columns that add to it, as 辅料 does to 主料.
+    `parts` are columns that add to it, as 辅料 does to 主料. The `optional` fields have no say in which row is the
+    header, may be in several columns, and may have a unit after their names.
     """
 
     usual: Mapping[str, Sequence[str]]
@@ -33,14 +35,32 @@ class Columns:
     advice: str
     numbered: Sequence[str] = ()
     parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    optional: Mapping[str, Sequence[str]] = field(default_factory=dict)
     chosen: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if unknown := sorted(self.chosen.keys() - self.usual.keys()):
-            raise UsageError(f"`{unknown[0]}` is no field. Choose from {', '.join(self.usual)}.")
+        if unknown := sorted(self.chosen.keys() - {*self.usual, *self.optional}):
+            raise UsageError(f"`{unknown[0]}` is no field. Choose from {', '.join([*self.usual, *self.optional])}.")
 
     def find(self, header: Sequence[str]) -> dict[str, list[int]]:
         """The positions in `header` of each field that it has."""
+        found, free = self._find_chosen(header)
+        for wanted in self.usual.keys() - self.chosen.keys():
+            parts = (at for at, cell in free.items() if normalize_name(cell) in self.parts.get(wanted, ()))
+            found[wanted] = sorted({*self._find_usual(wanted, free), *parts})
+        return {wanted: positions for wanted, positions in found.items() if positions and wanted in self.usual}
+
+    def find_optional(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """The same for the optional fields, with the best position first."""
+        found, free = self._find_chosen(header)
+        folded = {at: {name := normalize_name(cell), UNIT_ENDING.sub("", name)} for at, cell in free.items()}
+        for wanted in self.optional.keys() - self.chosen.keys():
+            names = map(normalize_name, self.optional[wanted])
+            found[wanted] = list(dict.fromkeys(at for name in names for at in folded if name in folded[at]))
+        return {wanted: positions for wanted, positions in found.items() if positions and wanted in self.optional}
+
+    def _find_chosen(self, header: Sequence[str]) -> tuple[dict[str, list[int]], dict[int, str]]:
+        """The positions of the user's own names, and the cells that are left."""
         found = {
             wanted: [at for at, cell in enumerate(header) if cell.strip() == name]
             or [at for at, cell in enumerate(header) if normalize_name(cell) == normalize_name(name)]
@@ -48,11 +68,7 @@ class Columns:
             if name
         }
         taken = set(chain(*found.values()))
-        free = {at: cell for at, cell in enumerate(header) if at not in taken}
-        for wanted in self.usual.keys() - self.chosen.keys():
-            parts = (at for at, cell in free.items() if normalize_name(cell) in self.parts.get(wanted, ()))
-            found[wanted] = sorted({*self._find_usual(wanted, free), *parts})
-        return {wanted: positions for wanted, positions in found.items() if positions}
+        return found, {at: cell for at, cell in enumerate(header) if at not in taken}
 
     def _find_usual(self, wanted: str, free: Mapping[int, str]) -> list[int]:
         folded = {at: normalize_name(cell) for at, cell in free.items()}
@@ -77,7 +93,7 @@ class Columns:
                 raise DishlensError(f"{path} has several {wanted} columns: {_listed(names)}. Rename all but one.")
 
     def require_present(self, path: Path, header: Sequence[str]) -> None:
-        found = self.find(header)
+        found = self.find(header) | self.find_optional(header)
         for wanted, name in self.chosen.items():
             if name and wanted not in found:
                 raise DishlensError(f"{path} has no column `{name}`. Its columns are {_listed(header)}.")

@@ -2,19 +2,19 @@
 
 import json
 import logging
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from w3lib.url import parse_data_uri
 
+from crawlers.details import WEB_ADDRESS
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.tables.keys import hash_of_bytes
 from pipelines.ingest.tables.photo_files import PhotoFiles
 from pipelines.ingest.tables.recipe1m import listed_photos, photo_list_of
-from pipelines.ingest.tables.recipes import parse_rows, table_name
+from pipelines.ingest.tables.recipes import parse_rows, table_name, with_photo_url
 from pipelines.progress import track
 from pipelines.store import takedowns
 from pipelines.store.photos import PhotoError, photo_bytes, store_photo
@@ -23,7 +23,6 @@ from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
 from pipelines.store.workspace import Workspace
 
-WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 URLS_PER_FETCH = 20_000
 
 log = logging.getLogger(__name__)
@@ -91,7 +90,7 @@ class TableImport:
     def _add(self, recipe: RawRecipe, photo: str | bytes | None) -> None:
         self._keys.add(recipe.key)
         if isinstance(photo, str) and WEB_ADDRESS.match(photo):
-            self._to_fetch.append((recipe, photo))
+            self._to_fetch.append((with_photo_url(recipe, photo), photo))
             if len(self._to_fetch) == URLS_PER_FETCH:
                 self._fetch()
             return

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from crawlers.details import WEB_ADDRESS
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables import cells
 from pipelines.ingest.tables.columns import Columns, normalize_name
+from pipelines.ingest.tables.details import DETAIL_NAMES, details_of
 from pipelines.ingest.tables.formats import read_rows
 from pipelines.ingest.tables.keys import KeyAssigner
 from pipelines.ingest.tables.rows import TableRow
@@ -63,6 +65,7 @@ def recipe_columns(chosen: Mapping[str, str] | None = None) -> Columns:
         advice="Call one `ingredients`, or name it with `--column ingredients=NAME`.",
         numbered=("ingredients", "instructions"),
         parts={"ingredients": INGREDIENT_PARTS},
+        optional={field: names.split(", ") for field, names in DETAIL_NAMES.items()},
         chosen=chosen or {},
     )
 
@@ -95,7 +98,7 @@ def parse_rows(
     for row in _grouped_by_recipe(read_rows(path, recipe_columns(chosen), encoding)):
         origin = cells.text(f"{name} {row.place}") or ""
         try:
-            photo = _photo(row.cells.get("photo"))
+            photo = photo_in(row.cells.get("photo"))
             result = _recipe(row, source, origin)
             yield ParsedRow(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
         except cells.CellError as error:
@@ -110,12 +113,23 @@ def _grouped_by_recipe(rows: Iterable[TableRow]) -> Iterator[TableRow]:
         named = row.cells.get("id") or row.cells.get("title")
         return {**row.cells, "ingredients": None} if singular and named else row.place
 
-    for _, group in groupby(rows, recipe_of):
-        first, *others = parts = list(group)
-        if others:
-            lines = [row.cells.get("ingredients") for row in parts]
-            first = TableRow(first.place, {**first.cells, "ingredients": lines}, [row.original for row in parts])
-        yield first
+    return (joined(list(group)) for _, group in groupby(rows, recipe_of))
+
+
+def joined(parts: list[TableRow]) -> TableRow:
+    """One recipe's rows as one. A further column that differs among them becomes a list."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    columns = {name: [row.others.get(name) for row in parts] for name in first.others}
+    others = {name: values[0] if values.count(values[0]) == len(parts) else values for name, values in columns.items()}
+    whole = {**first.cells, "ingredients": [row.cells.get("ingredients") for row in parts]}
+    return replace(first, cells=whole, original=[row.original for row in parts], others=others)
+
+
+def with_photo_url(recipe: RawRecipe, photo: object) -> RawRecipe:
+    is_url = isinstance(photo, str) and WEB_ADDRESS.match(photo)
+    return replace(recipe, photo_url=str(photo)) if is_url else recipe
 
 
 def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
@@ -130,14 +144,15 @@ def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
     names = (name for name in USUAL_NAMES if name not in SPECIAL_FIELDS)
     fields: dict[str, Any] = {name: PARSERS.get(name, cells.optional_text)(row.cells.get(name)) for name in names}
     fields["split"] = split and SPLIT_NAMES[normalize_name(split)]
+    fields |= details_of(row)
     return RawRecipe(source, cells.text(row.cells.get("id")) or "", origin, ingredient_lines=lines, **fields)
 
 
-def _photo(value: Any) -> str | bytes | None:
+def photo_in(value: Any) -> str | bytes | None:
     """The first of several photos. An object is one of schema.org's, or an image of Hugging Face `datasets`."""
     value = cells.unquote(value)
     if isinstance(value, list):
-        return next(filter(None, map(_photo, value)), None)
+        return next(filter(None, map(photo_in, value)), None)
     if isinstance(value, dict):
-        return _photo([value.get(key) for key in ("bytes", "path", "url", "src")])
+        return photo_in([value.get(key) for key in ("bytes", "path", "url", "src")])
     return value if isinstance(value, bytes) else cells.optional_text(value)

@@ -12,8 +12,8 @@ from pipelines import flow
 from pipelines.errors import DishlensError, GateError, UsageError
 from pipelines.features.store import FeatureStore
 from pipelines.features.texts import TOWER, text_item
+from pipelines.ingest.crawl import crawl
 from pipelines.ingest.crawling.reparse import reparse
-from pipelines.ingest.crawling.stage import crawl
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.models.promote import promote, rollback
 from pipelines.models.train import train_model

@@ -8,6 +8,7 @@ from pipelines.ingest.counts import CrawlCounts
 from pipelines.ingest.crawling.launch import launch
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.targets import find_target
+from pipelines.ingest.upgrade import upgrade_sources
 from pipelines.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ def crawl(workspace: Workspace, source: str, *, limit: int | None = None, base_u
     A block, an outage or a changed layout raises CrawlError. What was collected until then is kept.
     """
     target = find_target(workspace, source, base_url)
+    upgrade_sources(workspace)
     if not workspace.settings.crawl.contact:
         log.warning("Sites cannot tell whom to contact. Set `contact` under [crawl] in dishlens.toml.")
     start = target.source.mirror or target.source.url
