@@ -11,7 +11,7 @@ from w3lib.url import parse_data_uri
 from crawlers.details import WEB_ADDRESS
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
-from pipelines.ingest.tables.keys import hash_of_bytes
+from pipelines.ingest.tables.keys import KeyAssigner, hash_of_bytes
 from pipelines.ingest.tables.photo_files import PhotoFiles
 from pipelines.ingest.tables.recipe1m import listed_photos, photo_list_of
 from pipelines.ingest.tables.recipes import parse_rows, table_name, with_photo_url
@@ -60,8 +60,10 @@ class TableImport:
         listed = listed_photos(self._table)
         self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
         stored = self._source.keys()
-        rows = parse_rows(self._table, self._source.name, self._options.columns, self._options.encoding, stored)
-        for parsed in track(rows, f"Importing {self._table.name}"):
+        rows = parse_rows(self._table, self._source.name, self._options.columns, self._options.encoding)
+        keys = KeyAssigner(stored)
+        for row in track(rows, f"Importing {self._table.name}"):
+            parsed = replace(row, result=keys.assign(row.result, row.photo))
             if self._is_taken_down(parsed.result):
                 self._counts.rejected[takedowns.REASON] += 1
                 continue

@@ -20,7 +20,9 @@ class KeyAssigner:
         self._stored = stored
         self._first: dict[str, tuple[str, str]] = {}
 
-    def assign(self, recipe: RawRecipe, photo: str | bytes | None) -> RawRecipe | Reject:
+    def assign(self, recipe: RawRecipe | Reject, photo: str | bytes | None) -> RawRecipe | Reject:
+        if isinstance(recipe, Reject):
+            return recipe
         words = re.sub(r"\W", "", "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions]))
         content = digest_of([words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
         whole = digest_of([content, recipe.split, recipe.url, hash_of_bytes(photo)])

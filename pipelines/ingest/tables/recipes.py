@@ -1,7 +1,7 @@
-"""Turn a table's rows into raw recipes, each under a key of its own."""
+"""Turn a table's rows into raw recipes."""
 
 import logging
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -78,7 +78,8 @@ def table_name(path: Path) -> str:
 def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: str | None = None) -> list[RawRecipe]:
     """A table's recipes, without photos or splits. Rows that give none are reported and left out."""
     chosen = {"split": "", **(chosen or {})}
-    results = [parsed.result for parsed in parse_rows(path, table_name(path), chosen, encoding)]
+    keys = KeyAssigner()
+    results = [keys.assign(row.result, row.photo) for row in parse_rows(path, table_name(path), chosen, encoding)]
     if rejects := [result for result in results if isinstance(result, Reject)]:
         log.warning("Left out %d rows; the first is %s (%s).", len(rejects), rejects[0].origin, rejects[0].reason)
     if len(rejects) == len(results):
@@ -87,20 +88,15 @@ def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: 
 
 
 def parse_rows(
-    path: Path,
-    source: str,
-    chosen: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    stored_keys: Container[str] = (),
+    path: Path, source: str, chosen: Mapping[str, str] | None = None, encoding: str | None = None
 ) -> Iterator[ParsedRow]:
+    """A recipe's `key` is the id that its row states, else empty. Rows may repeat one."""
     name = table_name(path)
-    keys = KeyAssigner(stored_keys)
     for row in _grouped_by_recipe(read_rows(path, recipe_columns(chosen), encoding)):
         origin = cells.text(f"{name} {row.place}") or ""
         try:
             photo = photo_in(row.cells.get("photo"))
-            result = _recipe(row, source, origin)
-            yield ParsedRow(result if isinstance(result, Reject) else keys.assign(result, photo), row.original, photo)
+            yield ParsedRow(_recipe(row, source, origin), row.original, photo)
         except cells.CellError as error:
             yield ParsedRow(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
 
