@@ -5,12 +5,13 @@ from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ingredient_normalization.curation.decisions import Decision
+from ingredient_normalization.curation.decisions import FILE_NAME, Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.curation.wordings import CuratedParser
+from ingredient_normalization.errors import LineError
 from ingredient_normalization.facts.recipes import RecipeFacts, recipe_facts
 from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
-from ingredient_normalization.facts.tree import Tree, shipped_texts
+from ingredient_normalization.facts.tree import Tree, shipped_tree
 from ingredient_normalization.facts.values import UNKNOWN
 from ingredient_normalization.lines import LONGEST_LINE
 from ingredient_normalization.matching.matcher import Evidence, Matcher, NameMatch
@@ -36,7 +37,7 @@ class Vocabulary:
         tree: Tree | None = None,
     ) -> None:
         self.matcher, self.decisions, self.joined = matcher, decisions, joined
-        self._tree = tree or Tree(shipped_texts(), matcher.lexicon)
+        self._tree = tree or shipped_tree(matcher.lexicon)
         self._parser = CuratedParser(matcher.lexicon, curated_names(decisions))
         self.overrides = Overrides(decisions, matcher)
         self.positions: Mapping[str, int] = {name: position for position, name in enumerate(bits)}
@@ -44,6 +45,7 @@ class Vocabulary:
         self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
         self.resolve = lru_cache(maxsize=CACHE_SIZE)(self._resolve_uncached)  # For a cleaned name, which is not parsed
         self._read = lru_cache(maxsize=CACHE_SIZE)(self._read_uncached)
+        self._refuse_cycles()
 
     def read(self, line: str) -> ParsedLine:
         """A line's canonical names, with their attributes."""
@@ -104,8 +106,17 @@ class Vocabulary:
     def from_json(cls, content: Mapping[str, Any]) -> "Vocabulary":
         matcher = Matcher(lexicon_of(**content["word_lists"]), Evidence(**content["evidence"]))
         decisions = [Decision(**decision) for decision in content["decisions"]]
-        tree = Tree(content.get("facts") or shipped_texts(), matcher.lexicon)  # Early versions have none of their own.
+        tree = Tree(content["facts"], matcher.lexicon) if "facts" in content else None  # Early versions have none.
         return cls(matcher, decisions, content["bits"], content.get("joined", False), tree)
+
+    def _refuse_cycles(self) -> None:
+        """A curator's link may close a cycle with shipped ones, as from cheese to cheddar."""
+        for link in reversed(self.decisions):
+            if link.fact and link.other_is_name and self.overrides.is_in_force(link):
+                entry, above = (self.overrides.resolve(name).name for name in link.names)
+                if way := self.facts.way_up(above, entry):
+                    problem = f"`{link.statement}` makes a cycle: {' → '.join([entry, *way])}. Change one link first."
+                    raise LineError(FILE_NAME, link.line, problem)
 
     def _resolve_uncached(self, name: str) -> NameMatch:
         """Entries whose facts differ are not joined, so that joining changes no recipe's allergens."""

@@ -3,7 +3,7 @@
 from functools import cache
 
 from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
-from ingredient_normalization.facts.tree import Tree, shipped_texts
+from ingredient_normalization.facts.tree import shipped_tree
 from ingredient_normalization.facts.values import ALLERGENS, Facts
 from ingredient_normalization.words.lexicon import bundled_lexicon
 
@@ -12,4 +12,4 @@ __all__ = ["ALLERGENS", "Curated", "Facts", "Taxonomy", "shipped_facts"]
 
 @cache
 def shipped_facts() -> Taxonomy:
-    return Taxonomy(Tree(shipped_texts(), bundled_lexicon()))
+    return Taxonomy(shipped_tree(bundled_lexicon()))

@@ -45,6 +45,17 @@ class Taxonomy:
             found += [above for above in self._above(each) if above not in found]
         return found
 
+    def way_up(self, entry: str, goal: str) -> list[str]:
+        """The parents and English names that lead from one entry to another, both included; empty if none do."""
+        ways, seen = [[entry]], {entry}
+        for way in ways:
+            if way[-1] == goal:
+                return way
+            above = {*self._above(way[-1]), self.of(way[-1]).parent or entry} - seen
+            seen |= above
+            ways += ([*way, each] for each in sorted(above))
+        return []
+
     def parts(self, name: str) -> list[str]:
         """The name, and the other foods that its words name: a walnut loaf is a bread, and holds walnut."""
         _, compound = self._own(self.entry(name))
@@ -65,6 +76,9 @@ class Taxonomy:
         if compound:
             others = [self._of(name, path) for other in compound.others if (name := self._step(other, path))]
             inherited = mixed([inherited, *others, *[UNKNOWN] * (not compound.whole)])
+        if former := self._step(stated.get("former_parent"), path):
+            held = self._of(former, path)  # Almond flour may be made a kind of starch, and still holds nuts.
+            inherited = mixed([inherited, Facts(allergens=held.allergens or (), meat=bool(held.meat))])
         holder = inherited if translated.allergens is None else translated
         return Facts(
             parent=parent or self._in_chinese(translated.parent),
@@ -83,7 +97,8 @@ class Taxonomy:
         curated = self._curated.stated.get(entry, {})
         names = [self._curated.first_names.get(entry, entry), entry, *self._merged.get(entry, ())]
         if shipped := next(filter(None, map(self.tree.get, names)), None):
-            return {**shipped, **curated}, None
+            moved = {"former_parent": shipped.get("parent")} if "parent" in curated else {}
+            return {**shipped, **moved, **curated}, None
         if "english" not in curated and (compound := next(filter(None, map(self._compounds.read, names)), None)):
             whole = compound.whole or bool(curated.get("parent"))  # The curator has vouched for the other words.
             return {"parent": compound.head, **curated}, compound._replace(whole=whole)

@@ -11,7 +11,7 @@ that is repeated under itself gives its Chinese names other facts.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from ingredient_normalization.errors import LineError
@@ -111,3 +111,8 @@ class Tree:
 
     def _canonical_key(self, name: str) -> str:
         return self.lexicon.key(self.lexicon.find(name) or name)
+
+
+@lru_cache(maxsize=4)
+def shipped_tree(lexicon: Lexicon) -> Tree:
+    return Tree(shipped_texts(), lexicon)

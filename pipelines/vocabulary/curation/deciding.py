@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ingredient_normalization.curation.decisions import FILE_NAME, Decision, conflict
-from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
@@ -43,7 +42,7 @@ def record(file: Journal, view: CurationView, wanted: Sequence[Decision], places
         raise DecisionsRefused(problems)
 
     def check(decisions: list[Decision]) -> None:
-        after = Overrides(decisions, view.vocabulary.matcher)
+        after = view.vocabulary.with_decisions(decisions).overrides
         if kept := next((kept for kept in after.overruled if kept not in view.overrides.overruled), None):
             entry = after.resolve(kept.name).name, after.resolve(kept.other).name
             joining = [d for d in decisions[len(view.decisions) :] if after.resolve(d.name).name in entry]

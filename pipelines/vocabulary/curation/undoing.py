@@ -7,6 +7,7 @@ from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.errors import LineError
 from ingredient_normalization.matching.matcher import Evidence, Matcher
+from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.lexicon import bundled_lexicon
 from ingredient_normalization.words.spelling import spelling_key
@@ -63,7 +64,7 @@ def _cancel(file: Journal, matcher: Matcher, chosen: list[Decision], who: str, w
         lines.append(replace(decision, undo=True, last=not is_repeat, who=who, why=why))
 
     def check(remaining: list[Decision]) -> None:
-        after = Overrides(remaining, matcher)
+        after = Vocabulary(matcher, remaining).overrides
         later = [decision for decision in remaining if decision.line > min(undone.line for undone in chosen)]
         if problems := list(_dependents(standing, after, later, matcher)):
             raise DecisionsRefused([("", problem) for problem in problems])

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from ingredient_normalization.curation.decisions import parse_decisions
 from ingredient_normalization.errors import LineError
 from ingredient_normalization.facts import Facts, shipped_facts
 from ingredient_normalization.facts.tree import read_tree
@@ -104,9 +105,15 @@ def test_a_recipe_is_vegetarian_only_if_all_is_known(vocabulary, lines, facts):
         ('merge "zorblax" into "brie"', "zorblax", Facts("cheese", None, ("milk",), False)),
         ('ignore "cheese"', "brie", Facts("cheese", None, ("milk",), False)),
         ('split "prawn"', "prawn", Facts("crustacean", None, ("crustaceans",), True)),
+        ('set parent of "zorblax" to "brie"', "smoked zorblax", Facts("zorblax", None, ("milk",), False)),
+        ('set allergens of "cheese" to "milk, eggs"', "切达奶酪", Facts("奶酪", "cheddar", ("eggs", "milk"), False)),
+        ('set allergens of "cheese" to "unknown"', "brie", Facts("cheese", None, None, False)),
+        ('set meat of "parmesan" to "yes"', "parmesan rind", Facts("parmesan", None, ("milk",), True)),
+        ('set english of "怪异物" to "brie"', "怪异物", Facts("奶酪", "brie", ("milk",), False)),
+        ('set parent of "almond flour" to "starch"', "almond flour", Facts("starch", None, ("nuts",), False)),
     ],
 )
-def test_facts_follow_merges_and_renames(built_from, decisions, name, facts):
+def test_facts_follow_decisions(built_from, decisions, name, facts):
     assert built_from({"zorblax": 1}, decisions).vocabulary.facts.of(name) == facts
 
 
@@ -121,3 +128,17 @@ def test_a_stored_vocabulary_keeps_its_facts_and_an_early_one_takes_the_shipped(
 def test_what_a_curator_ignores_is_no_unknown_ingredient(built_from):
     vocabulary = built_from({"zorblax": 1}, 'ignore "zorblax"').vocabulary
     assert vocabulary.recipe_facts(["2 eggs", "1 cup zorblax"]) == (("eggs",), True, ())
+
+
+@pytest.mark.parametrize(
+    ("decisions", "problem"),
+    [
+        ('set parent of "dairy" to "brie"', "line 1: .* cycle: dairy → brie → cheese → dairy"),
+        ('set parent of "奶酪" to "切达奶酪"', "cycle: 奶酪 → 切达奶酪 → 奶酪"),
+        ('set parent of "potato" to "土豆"', "cycle: potato → 土豆 → potato"),
+        ('set parent of "zorblax" to "brie"\nset parent of "cheese" to "zorblax"', "line 2: .* cycle"),
+    ],
+)
+def test_a_cycle_through_shipped_links_is_refused(vocabulary, decisions, problem):
+    with pytest.raises(LineError, match=problem):
+        vocabulary.with_decisions(parse_decisions(decisions))
