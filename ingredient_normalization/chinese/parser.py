@@ -1,10 +1,10 @@
 """Find the ingredients in a Chinese line, where no spaces mark the words and the amount may come first or last."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ingredient_normalization.chinese.trimming import Affixes, Amounts, Trimmed
+from ingredient_normalization.chinese.amounts import Amounts
+from ingredient_normalization.chinese.trimming import Affixes, Trimmed
 from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.cleaning import HAN
 from ingredient_normalization.words.lexicon import Foods, Lexicon
@@ -38,10 +38,17 @@ class ChineseParser:
 
     def parse(self, text: str) -> ParsedLine:
         """Read cleaned text that has no brackets. Where listed foods stand among other words, those are remarks."""
-        candidates = list(self._candidates(text))
+        candidates, amounts = self._candidates(text)
         chosen = self._choose([c for c in candidates if not c.alternative] or candidates)
+        names = tuple(candidate.trimmed.name for candidate in chosen)
         attributes = (word for candidate in candidates for word in candidate.trimmed.attributes)
-        return ParsedLine(tuple(candidate.trimmed.name for candidate in chosen), tuple(attributes))
+        others = (c.trimmed.name for c in candidates if c.alternative and c.trimmed.name)
+        return ParsedLine(
+            names,
+            tuple(attributes),
+            amount=self._amounts.read(amounts, text.partition(names[0])[0] if names else text),
+            alternatives=tuple(name for name in others if self._food_score(name) > 0),
+        )
 
     def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
         named = [(self._food_score(c.trimmed.name), c) for c in candidates if c.trimmed.name]
@@ -61,17 +68,22 @@ class ChineseParser:
             return 2
         return int(name.endswith(self._endings) or name[-1] in self._foods)
 
-    def _candidates(self, text: str) -> Iterator[Candidate]:
+    def _candidates(self, text: str) -> tuple[list[Candidate], list[str]]:
+        """The stretches that may be names, and the amounts between them."""
         pieces = SEPARATOR.split(self._amounts.joined(text))
         texts, ors, listings = pieces[::3], [None, *pieces[1::3]], [None, *pieces[2::3], None]
+        candidates, amounts = [], []
         alternative = seen = False
         for index, piece in enumerate(texts):
             alternative = alternative or (seen and bool(ors[index]))
-            for stretch in self._amounts.between(piece):
+            stretches, found = self._amounts.split(piece)
+            amounts += found
+            for stretch in filter(None, stretches):
                 for trimmed in self._trimmed_names(stretch[:LONGEST_STRETCH]):
-                    yield Candidate(trimmed, bool(listings[index] or listings[index + 1]), alternative)
-                    seen = seen or self._food_score(trimmed.name) > 0
+                    candidates.append(Candidate(trimmed, bool(listings[index] or listings[index + 1]), alternative))
+                    seen = seen or (bool(trimmed.name) and self._food_score(trimmed.name) > 0)
                     alternative = alternative and not trimmed.name
+        return candidates, amounts
 
     def _trimmed_names(self, stretch: str) -> list[Trimmed]:
         trimmed = self._affixes.strip(stretch)

@@ -1,13 +1,11 @@
-"""Take amounts, remarks and cutting words off Chinese names, without biting into 五花肉, 八角 or 粉丝."""
+"""Take remarks and cutting words off Chinese names, without biting into 小米 or 粉丝."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ingredient_normalization.words.lexicon import Lexicon
 
-NUMERAL = "[零一二两三四五六七八九十百千半几数]"
-DIGITS = r"\d+(?:[./]\d+)*%?"
 LONGEST_WORD = 10
 # Recipes number their ingredients' uses: 砂糖A, 水2.
 LABEL = re.compile(r"^[a-z](?=[^a-z])|(?<=[^a-z])[a-z]$|^[-~./%']+|[-~./%']+$")
@@ -16,55 +14,6 @@ LABEL = re.compile(r"^[a-z](?=[^a-z])|(?<=[^a-z])[a-z]$|^[-~./%']+|[-~./%']+$")
 class Trimmed(NamedTuple):
     name: str
     attributes: tuple[str, ...] = ()
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
-
-
-class Amounts:
-    def __init__(self, lexicon: Lexicon, foods: Collection[str]) -> None:
-        self._foods = foods
-        latin = _any_of(unit for unit in lexicon.entries("en/units") if unit.isascii())
-        unit = rf"(?:[大小中满平整]{{0,2}}(?:{_any_of(lexicon.entries('zh/units'))})|(?:{latin})s?(?![a-z]{{2}}))"
-        count = rf"(?:{NUMERAL}分之{NUMERAL}|[大小]?半|{NUMERAL}{{1,4}}(?:[至到~-]{NUMERAL}{{1,3}})?|(?<![a-z])n)"
-        self._loose_unit = re.compile(rf"(?<=\d) (?=(?:{latin})s?(?![a-z]))")
-        self._amount = re.compile(
-            rf"x?{DIGITS}(?:[-~至到x]{{1,3}}{DIGITS})*(?:[多来]?{unit})?|{count}[多来]?{unit}|{NUMERAL}分之{NUMERAL}"
-            rf"|{_any_of(lexicon.entries('zh/amounts'))}"
-        )
-
-    def joined(self, text: str) -> str:
-        """`text` without the spaces between numbers and Latin units, as in "1 tsp盐"."""
-        return self._loose_unit.sub("", text)
-
-    def between(self, text: str) -> Iterator[str]:
-        """The stretches of `text` around its amounts."""
-        start = position = 0
-        while match := self._amount.search(text, position):
-            end = self._end_of_amount(text, match.start(), match.end())
-            if end > match.start():
-                yield text[start : match.start()]
-                start = end
-            position = max(end, match.start() + 1)
-        yield text[start:]
-
-    def _end_of_amount(self, text: str, start: int, end: int) -> int:
-        """Where the amount really ends: 三杯鸡 has none, and in 200包菜 or 2大蒜 it is the number alone."""
-        if self._food_spans(text, range(max(0, start - 4), start + 1), end):
-            return start
-        for cut in range(end - 1, start, -1):
-            if text[cut].isascii():
-                break
-            rest = text[end:]
-            is_whole = rest in self._foods and (len(rest) > 1 or not text[start].isdigit())
-            if rest and not is_whole and text[cut:] in self._foods:
-                return cut
-        return end
-
-    def _food_spans(self, text: str, starts: range, end: int) -> bool:
-        ends = range(end, min(len(text), end + 5) + 1)
-        return any(text[start:stop] in self._foods for start in starts for stop in ends)
 
 
 class Affixes:

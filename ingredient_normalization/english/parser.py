@@ -2,22 +2,30 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from ingredient_normalization.english.phrases import Role, Tagger, Token
+from ingredient_normalization.amounts import MEASURES
+from ingredient_normalization.english.amounts import AmountReader
+from ingredient_normalization.english.phrases import AND, COMMA, DESCRIPTOR, FOOD, FORM, LINK, NOTE, NUMBER, OR, PREPARATION, UNIT, WORD, Role, Tagger, Token
+from ingredient_normalization.english.remarks import in_usual_words
+from ingredient_normalization.non_foods import NonFoods
 from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.lexicon import Foods, Lexicon
 
-SEPARATORS = (Role.COMMA, Role.AND, Role.OR)
-NAMING = (Role.FOOD, Role.WORD)
-WITHIN_AMOUNTS = ("to", "plus", "by")
+SEPARATORS = (COMMA, AND, OR)
+NAMING = (FOOD, WORD)
+WITHIN_AMOUNTS = ("to", "plus", "minus", "by")
+THROWN_AWAY = ("removed", "discarded")
 INSTEAD_OF_AMOUNTS = ("to taste", "as needed", "as required", "optional", "optionally")
 # In "juice of 2 lemons" the cook buys lemons.
 PART = r"(?:juice|zest|rind|peel|seeds|leaves|stems|kernels|pulp|flesh|segments|fronds|meat|strips?|needles)"
 PART_OF_WHOLE = re.compile(rf"\b({PART})(?: (?:and|&) [a-z ]{{0,30}}?({PART}))?(?: [a-z]+ed| cut)? (?:of|from) ")
+# But in "bones from 1 chicken" the part is the food.
+OFFCUT = r"(?:shell|bone|head|tail|carcass|neck|giblet|liver|wing|skin|fat|dripping|yolk|white|petal|top|cob|brine)"
+OFFCUT_OF_WHOLE = re.compile(rf"\b({OFFCUT}(?:e?s)?) (?:from |of (?=\d))")
 
 
-@dataclass
+@dataclass(slots=True)
 class Phrase:
     """What stands between two commas or conjunctions."""
 
@@ -36,31 +44,57 @@ class Phrase:
 class EnglishParser:
     def __init__(self, lexicon: Lexicon, foods: Foods) -> None:
         self._foods = foods
+        self._singular = lexicon.singular
+        self._amounts = AmountReader(lexicon)
+        self._says_nothing = NonFoods(lexicon, foods).says_nothing
         self._tagger = Tagger(lexicon, foods)
         self._standalone = lexicon.entries("en/standalone")
 
     def parse(self, text: str) -> ParsedLine:
         """Read cleaned text that has no brackets."""
-        parts: tuple[str, ...] = ()
-        if (match := PART_OF_WHOLE.search(text)) and not self._names(self._tagger.tag(text[: match.start()])):
-            parts, text = tuple(filter(None, match.groups())), text[match.end() :]
-        tokens = self._tagger.tag(text)
-        preparations = (token.text for token in tokens if token.role in (Role.PREPARATION, Role.FORM))
-        names = self._names(tokens)
-        return ParsedLine(names, (*parts, *(word for word in preparations if word not in names)))
+        text = in_usual_words(text)
+        if " of " not in text and " from " not in text:
+            return self._parse(text)
+        if part := self._leading(PART_OF_WHOLE, text):
+            whole = self._parse(text[part.end() :])
+            return whole._replace(attributes=(*filter(None, part.groups()), *whole.attributes))
+        if offcut := self._leading(OFFCUT_OF_WHOLE, text):
+            whole, before = self._parse(text[offcut.end() :]), self._parse(text[: offcut.start()])
+            names = tuple(f"{self._singular(name)} {offcut[1]}" for name in whole.names[:1])
+            return ParsedLine(names, amount=(before if before.amount.quantity else whole).amount)
+        return self._parse(text)
 
-    def _names(self, tokens: list[Token]) -> tuple[str, ...]:
-        series = self._series(self._phrases(tokens))
-        if not series:
-            return ()
-        if any(phrase.after is Role.OR for phrase in series[1:]):
-            # Of alternatives the first counts, as the one that the author would use.
-            return (self._with_shared_words(series[0], series[1:]),)
-        return tuple(
-            self._with_shared_start(series[index - 1], phrase) if index else name
-            for index, phrase in enumerate(series)
-            if (name := self._with_shared_words(phrase, series[index + 1 :]))
-        )
+    def _leading(self, pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+        """A match before which the line has named nothing."""
+        match = pattern.search(text)
+        return match if match and not self._parse(text[: match.start()]).names else None
+
+    def _parse(self, text: str) -> ParsedLine:
+        tokens = self._without_words_of_measure(self._tagger.tag(text))
+        names, alternatives = self._names(self._series(self._phrases(tokens)))
+        attributes = [word for word, role in tokens if (role is PREPARATION or role is FORM) and word not in names]
+        return ParsedLine(names, tuple(attributes), False, self._amounts.read(tokens, names), alternatives)
+
+    def _without_words_of_measure(self, tokens: list[Token]) -> list[Token]:
+        """Words before a unit describe the unit: "1 metric cup water", "a mean pinch of salt"."""
+        for index, (text, role) in enumerate(tokens[:-1]):
+            if role is FOOD or role is NOTE or role in SEPARATORS:
+                break
+            if role is UNIT and index and tokens[index - 1].role is WORD:
+                following = tokens[index + 1]
+                if following.text == "of" or (self._amounts.unit(text) in MEASURES and following.role is FOOD):
+                    return [Token(t.text, DESCRIPTOR) if t.role is WORD else t for t in tokens[:index]] + tokens[index:]
+        return tokens
+
+    def _names(self, series: list[Phrase]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The names, and the alternatives. Of those the first counts, as the one that the author would use."""
+        if len(series) < 2:
+            return tuple(phrase.name for phrase in series), ()
+        names = [self._with_shared_words(phrase, series[index + 1 :]) for index, phrase in enumerate(series)]
+        if any(phrase.after is OR for phrase in series[1:]):
+            offered = len(list(takewhile(lambda phrase: phrase.after is not AND, series[1:])))
+            return (names[0],), tuple(names[1 : 1 + offered])
+        return (names[0], *(self._with_shared_start(*pair) for pair in pairwise(series))), ()
 
     def _phrases(self, tokens: list[Token]) -> list[Phrase]:
         phrases = [Phrase()]
@@ -69,14 +103,14 @@ class EnglishParser:
                 phrases[-1].tokens.append(token)
             elif phrases[-1].tokens:
                 phrases.append(Phrase(token.role))
-            elif token.role is not Role.COMMA:
+            elif token.role is not COMMA:
                 phrases[-1].after = token.role  # ", and"
         for phrase in phrases:
             self._fill(phrase)
         for earlier, phrase in pairwise(phrases):
-            if phrase.after is Role.OR and [token.text for token in earlier.tokens[-1:]] == ["fresh"]:
+            if phrase.after is OR and [token.text for token in earlier.tokens[-1:]] == ["fresh"]:
                 phrase.words = phrase.name.removeprefix("dried ").split()  # "fresh or dried figs"
-            elif phrase.after is Role.COMMA and phrase.words == ["ground"] and self._is_sold_ground(earlier, phrase):
+            elif phrase.after is COMMA and phrase.words == ["ground"] and self._is_sold_ground(earlier, phrase):
                 earlier.words, phrase.words = ["ground", *earlier.words], []  # "beef, ground"
         return phrases
 
@@ -90,48 +124,50 @@ class EnglishParser:
         for index, token in enumerate(phrase.tokens):
             following = phrase.tokens[index + 1 : index + 2]
             if kept and self._ends_name(kept[-1], token, following):
-                phrase.has_note = token.role is not Role.NUMBER
+                phrase.has_note = token.role is not NUMBER
                 break
             if token.role in NAMING or (kept and self._is_inside_name(kept[-1], token, following)):
                 kept.append(token)
-            elif token.role is Role.NOTE:
-                is_before_number = bool(following) and following[0].role in (Role.NUMBER, Role.LINK, Role.UNIT)
+            elif token.role is NOTE:
+                is_before_number = bool(following) and following[0].role in (NUMBER, LINK, UNIT)
                 phrase.is_note = phrase.is_note or token.text not in WITHIN_AMOUNTS or not is_before_number
-            elif token.role is Role.NUMBER:
+            elif token.role is NUMBER:
                 phrase.counted = True
             else:
                 dropped.append(token)
         phrase.words = self._name_words([token.text for token in kept], dropped)
+        if kept and phrase.tokens[-1].text in THROWN_AWAY and not phrase.counted:  # "cucumber, seeds removed"
+            phrase.is_note = phrase.is_note or phrase.after is not None or not self._has_food(phrase)
 
     def _ends_name(self, last: Token, token: Token, following: list[Token]) -> bool:
         next_role = following[0].role if following else None
-        if token.role is Role.PREPARATION:
-            return last.role is Role.FOOD and next_role is not Role.FOOD
-        if token.role is Role.UNIT:
-            return next_role is Role.NUMBER and token.text not in self._foods
-        if token.role is Role.WORD:  # "onion studded with cloves"
-            return next_role is Role.NOTE and token.text.endswith("ed") and not token.text.endswith(("seed", "weed"))
-        if token.role is Role.NUMBER:  # But not in "sweet 100 tomatoes".
-            return last.role is Role.FOOD or next_role is not Role.FOOD
-        return token.role is Role.NOTE
+        if token.role is PREPARATION:
+            return last.role is FOOD and next_role is not FOOD
+        if token.role is UNIT:
+            return next_role is NUMBER and token.text not in self._foods
+        if token.role is WORD:  # "onion studded with cloves"
+            return next_role is NOTE and token.text.endswith("ed") and not token.text.endswith(("seed", "weed"))
+        if token.role is NUMBER:  # But not in "sweet 100 tomatoes".
+            return last.role is FOOD or (next_role is not FOOD and not self._says_nothing(last.text))
+        return token.role is NOTE
 
     def _is_inside_name(self, last: Token, token: Token, following: list[Token]) -> bool:
         """As in "cream of leek soup", "honey roasted peanuts" and "lamb rack"."""
-        if token.role is Role.LINK:
+        if token.role is LINK:
             return bool(following) and following[0].role in NAMING
-        if token.role is Role.PREPARATION:
-            return last.role is Role.FOOD
-        if token.role is Role.FORM:
-            return last.role is Role.WORD and token.text in self._foods and not following
-        return token.role is Role.UNIT and (last.role is Role.FOOD or not following)
+        if token.role is PREPARATION:
+            return last.role is FOOD
+        if token.role is FORM:
+            return last.role is WORD and token.text in self._foods and not following
+        return token.role is UNIT and (last.role is FOOD or not following)
 
     def _name_words(self, words: list[str], dropped: list[Token]) -> list[str]:
         """Take back a dropped word that belongs to the name after all: "6 cloves", "fresh chopped coriander"."""
         if not words:
-            measures = (token.text for token in reversed(dropped) if token.role is not Role.PREPARATION)
+            measures = (token.text for token in reversed(dropped) if token.role is not PREPARATION)
             return [word for word in measures if word in self._foods][:1]
         for token in dropped:
-            if token.role is Role.DESCRIPTOR and " ".join([token.text, *words]) in self._foods:
+            if token.role is DESCRIPTOR and " ".join([token.text, *words]) in self._foods:
                 return [token.text, *words]
         return words
 
@@ -147,13 +183,15 @@ class EnglishParser:
             elif not phrase.words:
                 if self._ends_in_food(series[-1]):
                     break
-            elif phrase.after is not Role.COMMA:
+            elif phrase.after is not COMMA:
                 series.append(phrase)
             elif not self._has_food(series[-1]) and self._ends_in_food(phrase) and not self._is_list(phrases[index:]):
                 series[-1].words += phrase.words  # "lean, smoked bacon"
                 series[-1].has_note = phrase.has_note
             elif self._continues_list(series, phrases[index:]):
                 series.append(phrase)
+            elif self._says_nothing(series[-1].name):
+                series[-1].words = phrase.words  # "fine, dry, unflavored crumbs"
             else:
                 break
         return series
@@ -165,17 +203,17 @@ class EnglishParser:
     def _is_part(self, phrase: Phrase) -> bool:
         """As in "2 lemons, and the zest of one"."""
         text = " ".join(token.text for token in phrase.tokens)
-        return phrase.after is not Role.OR and bool(PART_OF_WHOLE.search(text))
+        return phrase.after is not OR and bool(PART_OF_WHOLE.search(text))
 
     def _is_list(self, rest: list[Phrase]) -> bool:
-        return len(rest) > 1 and rest[1].after is Role.OR and bool(rest[1].words)
+        return len(rest) > 1 and rest[1].after is OR and bool(rest[1].words)
 
     def _continues_list(self, series: list[Phrase], rest: list[Phrase]) -> bool:
         """After a comma come more foods in "salt, pepper and mace", and only a note in "1 lemon, juice only"."""
         for phrase in rest:
             if not phrase.words or phrase.is_note:
                 break
-            if phrase.after is Role.OR:
+            if phrase.after is OR:
                 return True
             if phrase.has_note:
                 break
@@ -201,6 +239,8 @@ class EnglishParser:
             if (name := f"{phrase.name} {other.name}") in self._foods:
                 return name
             first, *rest = other.name.split()
+            if _is_state(first) and not self._says_nothing(phrase.name) and not _is_state(phrase.words[-1]):
+                break  # "speck or smoked bacon"
             if rest or len(other.tokens) > 1:
                 return " ".join([phrase.name, *(rest or [first])])
         return phrase.name
@@ -215,4 +255,8 @@ class EnglishParser:
         return phrase.words[-1] in self._foods or phrase.name in self._foods
 
     def _has_food(self, phrase: Phrase) -> bool:
-        return self._ends_in_food(phrase) or any(word in self._foods for word in phrase.words)
+        return self._foods.is_in(phrase.name)
+
+
+def _is_state(word: str) -> bool:
+    return word == "ground" or word.endswith(("ied", "ked", "ced", "ted", "led", "ured"))

@@ -13,6 +13,7 @@ from ingredient_normalization.chinese.typos import Homophones
 from ingredient_normalization.english.typos import Speller
 from ingredient_normalization.lines import LineParser
 from ingredient_normalization.matching.rewording import Rewordings
+from ingredient_normalization.matching.wordiness import Wordiness
 from ingredient_normalization.words.cleaning import is_chinese
 from ingredient_normalization.words.lexicon import Lexicon
 from ingredient_normalization.words.spelling import singulars, spelling_key, words_of
@@ -69,7 +70,7 @@ class Matcher:
         if len(name) > LONGEST_MATCHED_NAME:
             return
         typos = self._chinese_typos if is_chinese(name) else self._english_typos
-        for rule in (self._synonyms, self._short_forms, self._reorderings, typos):
+        for rule in (self._respacings, self._synonyms, self._short_forms, self._reorderings, self._plain_forms, typos):
             found = [match for match in rule(name) if match.name != name]
             yield from self._unambiguous(found)
 
@@ -100,6 +101,15 @@ class Matcher:
 
     def _uses(self, name: str) -> int:
         return min((self.evidence.uses.get(word, 0) for word in words_of(name)), default=0)
+
+    def _respacings(self, name: str) -> list[NameMatch]:
+        """A key hides each word's plural, and so misses "cous cous"."""
+        listed = self.lexicon.find("".join(words_of(name)))
+        return [NameMatch(listed, "spelling")] if listed else []
+
+    def _plain_forms(self, name: str) -> list[NameMatch]:
+        food = None if is_chinese(name) else self._wordiness.food_of(name)
+        return [NameMatch(food, "wordy")] if food else []
 
     def _synonyms(self, name: str) -> list[NameMatch]:
         known = map(self._known, self._rewordings.synonyms(name))
@@ -149,6 +159,10 @@ class Matcher:
     @cached_property
     def _rewordings(self) -> Rewordings:
         return Rewordings(self.lexicon, self.evidence.entries)
+
+    @cached_property
+    def _wordiness(self) -> Wordiness:
+        return Wordiness(self.lexicon)
 
     @cached_property
     def _speller(self) -> Speller:

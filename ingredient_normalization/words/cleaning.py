@@ -12,11 +12,12 @@ LINE_BREAK_TAG = re.compile(r"<br\s?/?>", re.IGNORECASE)
 TAG = re.compile(r"</?[a-zA-Z][^<>]{0,300}>")
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
-SPACES = re.compile(r"[^\S\n]+")
+SPACES = re.compile(r" {2,}")
 TRADEMARK = "®"
 
 # NFKC would spell these out as letters or digits, which then stick to their neighbours.
-BEFORE_NFKC = str.maketrans({"™": TRADEMARK, "℠": TRADEMARK, "´": "'", "℃": " ", "℉": " ", "º": " "})
+FRACTIONS = {fraction: " " + unicodedata.normalize("NFKC", fraction) for fraction in "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"}
+BEFORE_NFKC = str.maketrans({"™": TRADEMARK, "℠": TRADEMARK, "´": "'", "℃": " ", "℉": " ", "º": " ", **FRACTIONS})
 THAI_VOWEL = ("\u0e4d\u0e32", "\u0e33")  # NFKC splits it in two, which no one types.
 LOOKALIKES = {
     **dict.fromkeys("’‘ʼ`′", "'"),
@@ -67,7 +68,11 @@ def clean(text: str) -> str:
         text = unicodedata.normalize("NFKC", text.translate(BEFORE_NFKC)).replace(*THAI_VOWEL)
         if is_chinese(text):
             text = _simplifier()(text.translate(_CHARACTERS))
-    return SPACES.sub(" ", ADDRESS.sub(" ", text.lower()).translate(_CHARACTERS)).strip()
+    text = text.lower()
+    if "://" in text or "www." in text:
+        text = ADDRESS.sub(" ", text)
+    text = text.translate(_CHARACTERS)
+    return (SPACES.sub(" ", text) if "  " in text else text).strip()
 
 
 def clean_name(text: str) -> str:

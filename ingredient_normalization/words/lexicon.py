@@ -1,5 +1,6 @@
 """The word lists, indexed: which names are foods, and what the words around them do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
@@ -24,6 +25,7 @@ class Lexicon:
             if len(words_of(alias)) == 1 and alias.isascii()
         }
         self.word_key = lru_cache(maxsize=100_000)(self._word_key)
+        self.key = lru_cache(maxsize=100_000)(self._key)
         self.foods, self.collisions = self._index(bundled_items["en/foods"] + bundled_items["zh/foods"])
         self._add_own(own_items["en/foods"] + own_items["zh/foods"])
 
@@ -33,10 +35,6 @@ class Lexicon:
     def entries(self, name: str) -> frozenset[str]:
         """All that a list such as "en/units" holds."""
         return frozenset(item.name for item in self.items(name))
-
-    def key(self, name: str) -> str:
-        """The same for names that differ in spacing, accents, plurals or listed spelling variants."""
-        return name if name in PLURAL_ONLY else "".join(map(self.word_key, name.split()))
 
     def find(self, name: str) -> str | None:
         """The canonical name of a listed food."""
@@ -63,6 +61,10 @@ class Lexicon:
         if last in PLURAL_ONLY:
             return name
         return " ".join([*rest, next((word for word in singulars(last) if word in self.words), last)])
+
+    def _key(self, name: str) -> str:
+        """The same for names that differ in spacing, accents, plurals or listed spelling variants."""
+        return name if name in PLURAL_ONLY else "".join(map(self.word_key, name.split()))
 
     def _word_key(self, word: str) -> str:
         return "".join(self._stems.get(part, part) for part in map(stem, words_of(word)))
@@ -107,6 +109,11 @@ def lexicon_of(bundled: Texts, own: Texts) -> Lexicon:
     return bundled_lexicon() if not own and bundled == bundled_texts() else Lexicon(bundled, own)
 
 
+def any_of(entries: Iterable[str]) -> str:
+    """A pattern for the longest of a list's entries. That of an empty list matches nothing."""
+    return "|".join(map(re.escape, sorted(entries, key=lambda entry: (-len(entry), entry)))) or "(?!)"
+
+
 def _items_by_list(texts: Texts) -> dict[str, list[WordListItem]]:
     items: dict[str, list[WordListItem]] = defaultdict(list)
     for file in sorted(texts):
@@ -123,3 +130,7 @@ class Foods:
 
     def __contains__(self, name: str) -> bool:
         return self._key(name) in self.keys
+
+    def is_in(self, name: str) -> bool:
+        """Whether the name is a food, or has one among its words."""
+        return name in self or any(word in self for word in name.split())

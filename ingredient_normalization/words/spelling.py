@@ -9,6 +9,7 @@ BETWEEN_WORDS = re.compile(r"[ \-./]+")
 PLURAL_ONLY = frozenset({"bitters", "greens", "grits", "peppers", "sweets"})
 PLURAL_ENDINGS = (
     (re.compile(r"(?<=lea|loa|hal|cal|hoo)ves$"), "f"),
+    (re.compile(r"(?<=chil|hill)ies$"), "i"),
     (re.compile(r"(?<=..)ies$"), "y"),
     (re.compile(r"(?<=..o)es$|(?<=ch|sh|ss|us)es$|(?<=x)es$"), ""),
     (re.compile(r"(?<=..[^s])s$"), ""),

@@ -15,7 +15,7 @@ from ingredient_normalization.words.cleaning import clean_name
 BUNDLED = Path(__file__).parents[1] / "data"
 COMMA = re.compile("[,，、]")
 EQUALS = re.compile("[=＝]")
-WITH_ALIASES = ("foods", "variants", "kinds")
+WITH_ALIASES = ("foods", "variants", "kinds", "qualifiers")
 
 # The files' text by their paths, such as "en/foods/herbs.txt" or "zh/brands.txt".
 Texts = Mapping[str, str]
