@@ -6,9 +6,9 @@ The names in `__all__` are the whole public Python interface.
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dishlens.api import DishlensError, caption, explain, find, ingredients, load, search
+    from dishlens.api import DishlensError, caption, explain, find, ingredients, load, normalize, parse, search
 
-__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "load", "search"]
+__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "load", "normalize", "parse", "search"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,13 +1,15 @@
 """The public Python calls. Models stay loaded between calls, and a newly promoted one is picked up."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from PIL import Image
 
+from ingredient_normalization.descriptions import Line, describe
+from ingredient_normalization.vocabulary import Vocabulary
 from pipelines.dataset.query import select
 from pipelines.dataset.versions import named_version
 from pipelines.errors import DishlensError, UsageError
@@ -17,13 +19,15 @@ from pipelines.serving.predictor import require_photos
 from pipelines.serving.writer import Title
 from pipelines.store.photos import PhotoFile
 from pipelines.store.workspace import Workspace
+from pipelines.vocabulary.loaded import loaded_vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "load", "search"]
+__all__ = ["DishlensError", "caption", "explain", "find", "ingredients", "load", "normalize", "parse", "search"]
 
 Location = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 def load(
@@ -116,6 +120,34 @@ def explain(
     file = _usable(photo)
     with loaded.recipe_finder(Workspace(_path(workspace)), model, _path(recipes)) as finder:
         return finder.explain(file, recipe_id)
+
+
+@overload
+def parse(lines: str, *, workspace: Location | None = None) -> Line: ...  # type: ignore[overload-overlap]
+@overload
+def parse(lines: Iterable[str], *, workspace: Location | None = None) -> list[Line]: ...
+def parse(lines: str | Iterable[str], *, workspace: Location | None = None) -> Line | list[Line]:
+    """An ingredient line's amount and foods, in a dict as `dishlens parse` prints it. Several lines give a list."""
+    return _read_each(describe, lines, workspace)
+
+
+@overload
+def normalize(lines: str, *, workspace: Location | None = None) -> list[str]: ...  # type: ignore[overload-overlap]
+@overload
+def normalize(lines: Iterable[str], *, workspace: Location | None = None) -> list[list[str]]: ...
+def normalize(lines: str | Iterable[str], *, workspace: Location | None = None) -> list[str] | list[list[str]]:
+    """An ingredient line's canonical names. Several lines give a list of them for each."""
+    return _read_each(Vocabulary.normalize, lines, workspace)
+
+
+def _read_each(
+    read: Callable[[Vocabulary, str], T], given: str | Iterable[str], workspace: Location | None
+) -> T | list[T]:
+    lines = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    if wrong := [line for line in lines if not isinstance(line, str)]:
+        raise UsageError(f"An ingredient line must be text, not {wrong[0]!r}.")
+    vocabulary = loaded_vocabulary(Workspace(_path(workspace)))
+    return read(vocabulary, given) if isinstance(given, str) else [read(vocabulary, str(line)) for line in lines]
 
 
 def _require_count(top: int) -> None:

@@ -14,21 +14,21 @@ MEASURES = frozenset({*GRAMS, *TEASPOONS, *MILLILITERS})
 
 # Not a word list, as a vocabulary that was stored with older lists must give the same units.
 SPELLINGS = {
-    "milligram": "mg, milligramme, 毫克",
-    "gram": "g, gr, gm, grm, gramme, gramm, gramo, grama, grammi, г, гр, 克, 公克",
-    "kilogram": "kg, kilo, kilogramme, kilogramm, кг, 千克, 公斤",
-    "ounce": "oz, 盎司, 安士",
-    "pound": "lb, 磅",
-    "teaspoon": "tsp, tspn, ts, t, teas, teasp, teaspoonful, teapoon, teaspon, tea spoon, 茶匙",
+    "milligram": "mg, mgs, milligramme, 毫克",
+    "gram": "g, gr, gm, gms, grs, grm, gramme, gramm, gramo, grama, grammi, г, гр, 克, 公克",
+    "kilogram": "kg, kgs, kilo, kilogramme, kilogramm, кг, 千克, 公斤",
+    "ounce": "oz, ozs, 盎司, 安士",
+    "pound": "lb, lbs, 磅",
+    "teaspoon": "tsp, tspn, ts, t, teasp, teaspoonful, teapoon, teaspon, tea spoon, 茶匙",
     "tablespoon": "tbsp, tbs, tb, tbl, tbls, tblsp, tblspn, tbspn, tablespoonful, tablepoon, tablespon, 汤匙",
     "dessertspoon": "dessert spoon, dsp, dstspn",
     "spoon": "spoonful",
     "fluid ounce": "fl oz, floz, fl ounce, fluid oz",
     "cup": "c, cupful",
-    "pint": "pt",
-    "quart": "qt",
+    "pint": "pt, pts",
+    "quart": "qt, qts",
     "gallon": "gal",
-    "milliliter": "ml, cc, millilitre, мл, 毫升",
+    "milliliter": "ml, mls, cc, millilitre, мл, 毫升",
     "centiliter": "cl, centilitre, zentiliter",
     "deciliter": "dl, decilitre, deziliter",
     "liter": "l, lt, ltr, litre, litro, л, 升, 公升",
@@ -38,7 +38,7 @@ SPELLINGS = {
     "can": "tin",
     "package": "pkg, pack",
     "packet": "pkt",
-    "piece": "pc",
+    "piece": "pc, pcs",
 }
 UNITS = {spelling: unit for unit, others in SPELLINGS.items() for spelling in (unit, *others.split(", "))}
 

@@ -28,7 +28,7 @@ class NonFoods:
         words = name.split()
         endings = [self._key(" ".join(words[-length:])) for length in range(1, LONGEST_UTENSIL + 1)]
         if len(words) > 1 and endings[0] in self._vessels:
-            return words[-2] not in self._foods or not self._utensils.isdisjoint(endings[1:])
+            return not self._foods.ends(" ".join(words[:-1])) or not self._utensils.isdisjoint(endings[1:])
         return not self._utensils.isdisjoint(endings)
 
     def shares_a_utensil(self, name: str, alternative: str) -> bool:

@@ -12,6 +12,8 @@ from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.text import decode_text, read_text
 
+LinesArgument = Annotated[Path | None, typer.Argument(help="Ingredient lines. Else standard input.")]
+
 commands = Commands()
 vocab = Commands(no_args_is_help=True, help="Build, list and curate the ingredient vocabulary.")
 vocab.add_typer(curation.commands)
@@ -48,16 +50,27 @@ def list_entries(workspace: Workspace) -> None:
 
 
 @commands.command()
-def normalize(
-    workspace: Workspace,
-    file: Annotated[Path | None, typer.Argument(help="Ingredient lines. Else standard input.")] = None,
-) -> None:
+def normalize(workspace: Workspace, file: LinesArgument = None) -> None:
     """Turn ingredient lines into canonical names. Always prints JSON, a line for each line."""
     from pipelines.vocabulary.stage import current_vocabulary
 
-    text = read_text(file) if file and str(file) != "-" else decode_text(sys.stdin.buffer.read(), "Standard input")
-    vocabulary = current_vocabulary(workspace)
-    lines = text.split("\n")
-    for line in lines if lines[-1] else lines[:-1]:
+    lines, vocabulary = _read_lines(file), current_vocabulary(workspace)
+    for line in lines:
         reading = vocabulary.read(line)
         print_json({"line": line, "names": reading.names, "attributes": reading.attributes})
+
+
+@commands.command()
+def parse(workspace: Workspace, file: LinesArgument = None) -> None:
+    """Read the amounts and foods of ingredient lines. Always prints JSON, a line for each line."""
+    from ingredient_normalization.descriptions import describe
+    from pipelines.vocabulary.stage import current_vocabulary
+
+    lines, vocabulary = _read_lines(file), current_vocabulary(workspace)
+    for line in lines:
+        print_json(describe(vocabulary, line))
+
+
+def _read_lines(file: Path | None) -> list[str]:
+    text = read_text(file) if file and str(file) != "-" else decode_text(sys.stdin.buffer.read(), "Standard input")
+    return text.removesuffix("\n").split("\n") if text else []

@@ -12,7 +12,7 @@ NUMERAL = "[零一二两三四五六七八九十百千半几数]"
 DIGITS = r"\d+(?:[./又]\d+)*%?"
 SIZE = "大小中满平整"
 TO = "[-~至到x]"
-AND_A_HALF = "半(?!成品|肥|瘦|熟|生|干|甜|脱脂|固|透明)"
+AND_A_HALF = "半(?!斤|成品|肥|瘦|熟|生|干|甜|脱脂|固|透明)"
 ONES = {**{numeral: value for value, numeral in enumerate("零一二三四五六七八九")}, "两": 2}
 TENS = {"十": 10, "百": 100, "千": 1000}
 NEIGHBOURS = re.compile("(.*?)(一[二两]|[二两]三|三四|四五|五六|六七|七八|八九)(.*)")  # 七八根 is seven or eight.
@@ -42,6 +42,8 @@ class Amounts:
         if " " in text:
             text = self._loose_unit.sub("", re.sub(r"(?<=\d) ?([-~–]) ?(?=\d)", "-", text))
             text = re.sub(r"(?<=\d) (?=\d/\d)", "又", text)
+        if "分之" in text:
+            text = re.sub(r"(\d+)分之(\d+)", r"\2/\1", text)
         return self._twice.sub("到", text.replace("–", "-"))
 
     def split(self, text: str) -> tuple[list[str], list[str]]:

@@ -34,6 +34,7 @@ END = Token("", NOTE)
 class AmountReader:
     def __init__(self, lexicon: Lexicon) -> None:
         self._listed = lexicon.entries("en/units") | lexicon.entries("en/forms")
+        self._find = lexicon.find
         self.unit = lru_cache(maxsize=10_000)(self._unit)
 
     def read(self, tokens: list[Token], names: tuple[str, ...]) -> Amount:
@@ -41,6 +42,8 @@ class AmountReader:
         tokens = [*tokens, END, END, END]
         is_after_name = False
         for index, (text, role) in enumerate(tokens):
+            if role is FOOD and not is_after_name and (unit := self._unit_inside(text)):
+                return Amount(unit=unit)
             if role is FOOD or role is WORD:
                 is_after_name = True
             elif is_after_name and role in (NOTE, PREPARATION):
@@ -90,10 +93,17 @@ class AmountReader:
                 if unit and not (is_size and (unit in MEASURES or unit in LENGTHS)):
                     return unit, index + 1
             elif role is FOOD or role is WORD:
-                return self._unit_after_name(tokens, index), index
+                return self._unit_inside(text) or self._unit_after_name(tokens, index), index
             elif role not in (DESCRIPTOR, PREPARATION, LINK, COMMA) and not is_size:
                 break
         return None, start
+
+    def _unit_inside(self, food: str) -> str | None:
+        """The lists know "clove of garlic" and "stick celery" as names. "Pound cake" and "rib roast" have no unit."""
+        first, _, rest = food.partition(" ")
+        if not (rest and (unit := self.unit(first)) and self._find(rest.removeprefix("of "))):
+            return None
+        return None if (self._find(food) or food).startswith((first, unit)) else unit
 
     def _unit_after_name(self, tokens: list[Token], index: int) -> str | None:
         while tokens[index + 1].role in (FOOD, WORD, UNIT, FORM):

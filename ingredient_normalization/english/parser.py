@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
-from ingredient_normalization.amounts import MEASURES
+from ingredient_normalization.amounts import MEASURES, Amount
 from ingredient_normalization.english.amounts import AmountReader
 from ingredient_normalization.english.phrases import AND, COMMA, DESCRIPTOR, FOOD, FORM, LINK, NOTE, NUMBER, OR, PREPARATION, UNIT, WORD, Role, Tagger, Token
 from ingredient_normalization.english.remarks import in_usual_words
@@ -57,12 +57,18 @@ class EnglishParser:
             return self._parse(text)
         if part := self._leading(PART_OF_WHOLE, text):
             whole = self._parse(text[part.end() :])
-            return whole._replace(attributes=(*filter(None, part.groups()), *whole.attributes))
+            attributes = (*filter(None, part.groups()), *whole.attributes)
+            return whole._replace(attributes=attributes, amount=self._amount_of_part(part, whole))
         if offcut := self._leading(OFFCUT_OF_WHOLE, text):
-            whole, before = self._parse(text[offcut.end() :]), self._parse(text[: offcut.start()])
+            whole = self._parse(text[offcut.end() :])
             names = tuple(f"{self._singular(name)} {offcut[1]}" for name in whole.names[:1])
-            return ParsedLine(names, amount=(before if before.amount.quantity else whole).amount)
+            return ParsedLine(names, amount=self._amount_of_part(offcut, whole))
         return self._parse(text)
+
+    def _amount_of_part(self, part: re.Match[str], whole: ParsedLine) -> Amount:
+        """That of "4 strips of bacon", else that of "juice of 2 lemons"."""
+        own = self._amounts.read(self._tagger.tag(part.string[: part.end()]), whole.names)
+        return own if own.quantity or not whole.amount.quantity else whole.amount
 
     def _leading(self, pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
         """A match before which the line has named nothing."""
@@ -154,7 +160,7 @@ class EnglishParser:
     def _is_inside_name(self, last: Token, token: Token, following: list[Token]) -> bool:
         """As in "cream of leek soup", "honey roasted peanuts" and "lamb rack"."""
         if token.role is LINK:
-            return bool(following) and following[0].role in NAMING
+            return bool(following) and (following[0].role in NAMING or following[0].text == "the")
         if token.role is PREPARATION:
             return last.role is FOOD
         if token.role is FORM:
@@ -188,7 +194,7 @@ class EnglishParser:
             elif not self._has_food(series[-1]) and self._ends_in_food(phrase) and not self._is_list(phrases[index:]):
                 series[-1].words += phrase.words  # "lean, smoked bacon"
                 series[-1].has_note = phrase.has_note
-            elif self._continues_list(series, phrases[index:]):
+            elif self._continues_list(series, phrases[index:]) or self._are_kinds(series[-1], phrases[index:]):
                 series.append(phrase)
             elif self._says_nothing(series[-1].name):
                 series[-1].words = phrase.words  # "fine, dry, unflavored crumbs"
@@ -207,6 +213,11 @@ class EnglishParser:
 
     def _is_list(self, rest: list[Phrase]) -> bool:
         return len(rest) > 1 and rest[1].after is OR and bool(rest[1].words)
+
+    def _are_kinds(self, first: Phrase, rest: list[Phrase]) -> bool:
+        """As in "red, yellow and green peppers"."""
+        ends_list = len(rest) > 1 and rest[1].after is AND and len(rest[1].words) > 1
+        return ends_list and self._says_nothing(first.name) and self._says_nothing(rest[0].name)
 
     def _continues_list(self, series: list[Phrase], rest: list[Phrase]) -> bool:
         """After a comma come more foods in "salt, pepper and mace", and only a note in "1 lemon, juice only"."""
@@ -243,6 +254,8 @@ class EnglishParser:
                 break  # "speck or smoked bacon"
             if rest or len(other.tokens) > 1:
                 return " ".join([phrase.name, *(rest or [first])])
+        if later and self._says_nothing(phrase.name):  # "gold or silver luster dust"
+            return " ".join([phrase.name, *later[-1].name.split()[1:]])
         return phrase.name
 
     def _with_shared_start(self, earlier: Phrase, phrase: Phrase) -> str:
@@ -252,7 +265,7 @@ class EnglishParser:
         return name if start and name in self._foods else phrase.name
 
     def _ends_in_food(self, phrase: Phrase) -> bool:
-        return phrase.words[-1] in self._foods or phrase.name in self._foods
+        return self._foods.ends(phrase.name)
 
     def _has_food(self, phrase: Phrase) -> bool:
         return self._foods.is_in(phrase.name)

@@ -145,9 +145,11 @@ class Tagger:
             return role
         if key in self._foods:
             return FOOD
-        if role is None and "-" in word and all(self._role(part) in (*DROPPED, AND) for part in words_of(word)):
-            return DESCRIPTOR  # "one-inch-thick"
-        return role or WORD
+        return role or (DESCRIPTOR if "-" in word and self._describes(words_of(word)) else WORD)
+
+    def _describes(self, parts: list[str]) -> bool:
+        """As "one-inch-thick" and "taco-size" do."""
+        return all(self._role(part) in (*DROPPED, AND) for part in parts) or parts[-1] in ("size", "sized", "shaped")
 
 
 @lru_cache(maxsize=4)

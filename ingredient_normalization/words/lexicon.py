@@ -132,5 +132,11 @@ class Foods:
         return self._key(name) in self.keys
 
     def is_in(self, name: str) -> bool:
-        """Whether the name is a food, or has one among its words."""
-        return name in self or any(word in self for word in name.split())
+        """Whether the name ends in a food, or has one among its words."""
+        return self.ends(name) or any(word in self for word in name.split())
+
+    def ends(self, name: str) -> bool:
+        """Whether the name is a food, or its last words are."""
+        while name and name not in self:
+            name = name.partition(" ")[2]
+        return bool(name)

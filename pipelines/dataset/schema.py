@@ -1,6 +1,7 @@
 """A dataset's tables."""
 
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 
@@ -63,6 +64,27 @@ class RecipeTable(Table):
     )
     group = Column[str](TEXT, "Shared by recipes that are copies or have the same photo: the smallest `id` among them.")
     split = Column[str](TEXT, "The recipe's split; the same in every version.", values=SPLITS)
+
+
+FOOD = [("name", TEXT), ("allergens", TEXTS), ("meat", pa.bool_()), ("english", TEXT)]
+WANTED_FOOD = [*FOOD, ("alternatives", pa.list_(pa.field("element", pa.struct(FOOD))))]
+
+
+class LineTable(Table):
+    """The recipes' ingredient lines, in their order. Early versions, and a bundle's, have no such file."""
+
+    file = "lines.parquet"
+
+    id = Column[str](TEXT, "The recipe's id.")
+    line = Column[str](TEXT, "The line as the source wrote it.")
+    quantity = Column[float | None](pa.float64(), "The quantity; of a range, its lower end.", nullable=True)
+    quantity_max = Column[float | None](pa.float64(), "The upper end of a range.", nullable=True)
+    unit = Column[str | None](TEXT, "An English singular, or a Chinese measure word as written.", nullable=True)
+    grams = Column[float | None](pa.float64(), "The weight of `quantity`, where the unit is a weight.", nullable=True)
+    foods = Column[list[dict[str, Any]]](
+        pa.list_(pa.field("element", pa.struct(WANTED_FOOD))),
+        "Each with `name`, `allergens`, `meat`, `english` and `alternatives`; empty for a heading.",
+    )
 
 
 class RejectTable(Table):

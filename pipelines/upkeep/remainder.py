@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipelines.dataset.schema import RecipeTable, RejectTable
+from pipelines.dataset.lines import keep_lines
+from pipelines.dataset.schema import LineTable, RecipeTable, RejectTable
 from pipelines.dataset.stage import summarise
 from pipelines.models.files import VOCABULARY_FILES
 from pipelines.store import artifacts
@@ -31,6 +32,8 @@ def cut_dataset(workspace: Workspace, dataset: DatasetVersion, subject: Subject)
             table(folder).write(row for row in table(dataset).rows() if row[column] not in values)
             for table in (RecipeTable, RejectTable)
         )
+        if LineTable(dataset).path.exists():
+            keep_lines(dataset.path, folder)
         recipes = kept + sum(map(bool, RejectTable(folder).id))
         return summarise(folder, kept + rejected, recipes, dataset.summary["vocabulary_size"])
 

@@ -19,6 +19,7 @@ from great_expectations.expectations.row_conditions import Column
 from pipelines.dataset.gate import Check, Measurement
 from pipelines.dataset.gate.data_docs import describe, results_page
 from pipelines.dataset.gate.facts import SHARED, TABLES, facts_of
+from pipelines.dataset.schema import LineTable
 from pipelines.store.kinds import DatasetVersion
 
 ROWS_SHOWN = 5
@@ -32,7 +33,8 @@ def check_dataset(
 ) -> tuple[list[Check], str]:
     """The checks' verdicts, and their Data Docs page. Tables that do not have their schema are not read further."""
     suite = _Suite()
-    schemas = [_measure_schema(table(dataset).path, table.schema) for table in TABLES.values()]
+    lines = [LineTable] if LineTable.file in dataset.manifest["files"] else []
+    schemas = [_measure_schema(table(dataset).path, table.schema) for table in (*TABLES.values(), *lines)]
     suite.expect_within_bounds(schemas)
     if not any(schema.value for schema in schemas):
         recipes, _, rejects = tables = facts_of(root, dataset, max_reject_share)
