@@ -12,8 +12,8 @@ from typer.main import get_command
 
 from dishlens.cli import app
 from pipelines import markdown
-from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.ingest.tables.details import DETAIL_NAMES
+from pipelines.dataset.schema import LineTable, RecipeTable, RejectTable
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
 from pipelines.store.artifacts import KINDS
@@ -29,7 +29,8 @@ def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
 
 def columns(schema: pa.Schema) -> str:
     def kind(field: pa.Field) -> str:
-        name = "list of strings" if pa.types.is_list(field.type) else str(field.type)
+        is_list = pa.types.is_list(field.type)
+        name = f"list of {str(field.type.value_type).partition('<')[0]}s" if is_list else str(field.type)
         return f"{name} or null" if field.nullable else name
 
     rows = ([f"`{field.name}`", kind(field), field.metadata[b"description"].decode()] for field in schema)
@@ -81,6 +82,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "commands": lambda: table(["Command", "Does"], commands(get_command(app))),
     "recipes": lambda: columns(RecipeTable.schema),
     "vocabulary": lambda: columns(VocabularyTable.schema),
+    "lines": lambda: columns(LineTable.schema),
     "rejects": lambda: columns(RejectTable.schema),
     "kinds": kinds,
     "reasons": reasons,

@@ -39,7 +39,7 @@ def build(
     ids = ids or {}
     counts = NameCounts(recipes, CuratedParser(lexicon, curated_names(decisions)))
     written = counts.recipes_by()
-    matcher = learn(lexicon, written, established=ids)
+    matcher = learn(lexicon, written, established=ids, vouched=_vouched(decisions, lexicon) & ids.keys())
     vocabulary = Vocabulary(matcher, decisions, joined=joined)
     overrides = vocabulary.overrides
     matches = {name: vocabulary.resolve(name) for name in written}
@@ -49,6 +49,17 @@ def build(
     review = Review(entries, propose(entries, matcher, overrides))
     covered = coverage(counts.lines.items(), lambda name: matches[name].name, bits)
     return BuildResult(vocabulary.with_bits(bits), review, new_ids, len(written), covered, counts)
+
+
+def _vouched(decisions: Sequence[Decision], lexicon: Lexicon) -> set[str]:
+    """The names that a curator took for entries, by renaming them or merging others into them.
+
+    If newer word lists made one of them an alias, its decision would pass to another food.
+    """
+    renamed = {d.name for d in decisions if d.action == "rename"}
+    merges = (d for d in decisions if d.action == "merge")
+    targets = {d.other for d in merges if lexicon.find(d.other) != (lexicon.find(d.name) or d.name)}
+    return (renamed | targets) - curated_names(d for d in decisions if d.action in ("split", "keep"))
 
 
 def _entries(

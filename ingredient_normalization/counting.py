@@ -8,8 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ingredient_normalization.curation.wordings import CuratedParser
-from ingredient_normalization.lines import LONGEST_LINE
-from ingredient_normalization.vocabulary import CACHE_SIZE
+from ingredient_normalization.lines import CACHE_SIZE, LONGEST_LINE
 
 EXAMPLES = 3
 

@@ -15,6 +15,7 @@ from ingredient_normalization.words.cleaning import HAN, clean, is_chinese
 from ingredient_normalization.words.lexicon import Foods, Lexicon
 
 LONGEST_LINE = 600  # Beyond this it is prose, and reading on would only cost time.
+CACHE_SIZE = 100_000  # Lines or names, at about 40 MB a cache
 INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
 COLON = re.compile(r"(?<!\d):|:(?!\d)")
 DIGIT = re.compile(r"\d")
@@ -40,13 +41,17 @@ class LineParser:
         self._generic = set(map(lexicon.key, lexicon.entries("en/generic") | lexicon.entries("zh/generic")))
         self._non_foods = NonFoods(lexicon, self._foods)
         self._remarks = Remarks(lexicon)
-        self._settled = lru_cache(maxsize=100_000)(self._settled_uncached)
+        self._settled = lru_cache(maxsize=CACHE_SIZE)(self._settled_uncached)
+        self._parse = lru_cache(maxsize=CACHE_SIZE)(self._parse_uncached)
         self._equipment = lexicon.entries("en/equipment")
         self._headings = lexicon.entries("en/headings")
         self._heading_endings = tuple(lexicon.entries("zh/headings"))
 
     def parse(self, line: str) -> ParsedLine:
-        line = line[:LONGEST_LINE]
+        """Readings are remembered, so a build's dataset finds those that its vocabulary made."""
+        return self._parse(line[:LONGEST_LINE])
+
+    def _parse_uncached(self, line: str) -> ParsedLine:
         text = clean(LEFTOVERS.sub(" ", CAPITAL_T.sub("tbsp", line) if line[:1].isnumeric() else line))
         if self._is_set_apart(line, text):
             return HEADING

@@ -13,12 +13,10 @@ from ingredient_normalization.facts.recipes import RecipeFacts, recipe_facts
 from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
 from ingredient_normalization.facts.tree import Tree, shipped_tree
 from ingredient_normalization.facts.values import UNKNOWN
-from ingredient_normalization.lines import LONGEST_LINE
+from ingredient_normalization.lines import CACHE_SIZE, LONGEST_LINE
 from ingredient_normalization.matching.matcher import Evidence, Matcher, NameMatch
 from ingredient_normalization.parsed_line import ParsedLine
 from ingredient_normalization.words.lexicon import lexicon_of
-
-CACHE_SIZE = 100_000  # Lines, and names; about 50 MB in all.
 
 
 def curated_names(decisions: Iterable[Decision]) -> set[str]:
@@ -48,7 +46,7 @@ class Vocabulary:
         self._refuse_cycles()
 
     def read(self, line: str) -> ParsedLine:
-        """A line's canonical names, with their attributes."""
+        """A line's amount and attributes, with its names and alternatives in their canonical forms."""
         return self._read(line[:LONGEST_LINE])
 
     def normalize(self, line: str) -> list[str]:
@@ -60,7 +58,8 @@ class Vocabulary:
 
     def foods(self, lines: Iterable[str]) -> list[str]:
         """A recipe's names, and the alternatives that its lines offer."""
-        return self.names(lines)
+        readings = map(self.read, lines)
+        return list(dict.fromkeys(name for parsed in readings for name in parsed.names + parsed.alternatives))
 
     def recipe_facts(self, lines: Sequence[str]) -> RecipeFacts:
         """A line in which no food was found may hold anything, so it counts as an unknown ingredient."""
@@ -135,5 +134,9 @@ class Vocabulary:
 
     def _read_uncached(self, line: str) -> ParsedLine:
         parsed = ParsedLine((line,)) if line in self._entries else self._parser.parse(line)
-        entries = (self.resolve(name).name for name in parsed.names)
-        return parsed._replace(names=tuple(dict.fromkeys(filter(None, entries))))
+        names = self._entries_of(parsed.names)
+        others = self._entries_of(parsed.alternatives, names) if parsed.alternatives else ()
+        return ParsedLine(names, parsed.attributes, parsed.heading, parsed.amount, others)
+
+    def _entries_of(self, written: Iterable[str], but: Sequence[str] = ()) -> tuple[str, ...]:
+        return tuple({entry: None for name in written if (entry := self.resolve(name).name) and entry not in but})

@@ -61,7 +61,9 @@ class Amounts:
 
     def read(self, amounts: list[str], unnamed_start: str) -> Amount:
         """The first amount that has a unit. A bare number's unit may begin the line, as in 勺红酒3."""
-        values = [value for value in map(self._value, amounts) if value != NO_AMOUNT and value.unit not in NO_QUANTITIES]
+        values = [
+            value for value in map(self._value, amounts) if value != NO_AMOUNT and value.unit not in NO_QUANTITIES
+        ]
         for value, following in pairwise([*values, NO_AMOUNT]):
             if (value.unit, following.unit) == ("斤", "两"):
                 return value.plus(following.quantity or 0, "两") or value

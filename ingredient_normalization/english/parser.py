@@ -6,7 +6,23 @@ from itertools import pairwise, takewhile
 
 from ingredient_normalization.amounts import MEASURES, Amount
 from ingredient_normalization.english.amounts import AmountReader
-from ingredient_normalization.english.phrases import AND, COMMA, DESCRIPTOR, FOOD, FORM, LINK, NOTE, NUMBER, OR, PREPARATION, UNIT, WORD, Role, Tagger, Token
+from ingredient_normalization.english.phrases import (
+    AND,
+    COMMA,
+    DESCRIPTOR,
+    FOOD,
+    FORM,
+    LINK,
+    NOTE,
+    NUMBER,
+    OR,
+    PREPARATION,
+    UNIT,
+    WORD,
+    Role,
+    Tagger,
+    Token,
+)
 from ingredient_normalization.english.remarks import in_usual_words
 from ingredient_normalization.non_foods import NonFoods
 from ingredient_normalization.parsed_line import ParsedLine

@@ -5,7 +5,9 @@ import re
 from ingredient_normalization.words.lexicon import Lexicon, any_of
 
 # Only a verb stands before these, in "heat the oven" and "grate it".
-COMMAND = re.compile(r"(?!(?:all|half|of|from|for|to|plus|and|or|with|on|in|just|only|use|juice|zest) )[a-z]+ (?:the|them|it) ")
+COMMAND = re.compile(
+    r"(?!(?:all|half|of|from|for|to|plus|and|or|with|on|in|just|only|use|juice|zest) )[a-z]+ (?:the|them|it) "
+)
 QUALIFIED_OUNCES = re.compile(r"\b(?:ounces?|oz)\.?,? (weight|fluid)\b")
 PERCENT = re.compile(r"(?<=\d)[ -]?percent(?:-fat)?\b")
 

@@ -34,11 +34,15 @@ class NameMatch(NamedTuple):
 
 @dataclass
 class Evidence:
-    """What a corpus taught: its unlisted entries, its merges as [entry, how], and how many recipes use a word."""
+    """What a corpus taught: its unlisted entries, its merges as [entry, how], and how many recipes use a word.
+
+    Those `spared` stay entries, though a list or a rule would merge them.
+    """
 
     entries: list[str] = field(default_factory=list)
     merges: dict[str, list[str]] = field(default_factory=dict)
     uses: dict[str, int] = field(default_factory=dict)
+    spared: list[str] = field(default_factory=list)
 
 
 class Matcher:
@@ -47,6 +51,7 @@ class Matcher:
     def __init__(self, lexicon: Lexicon, evidence: Evidence) -> None:
         self.lexicon, self.evidence = lexicon, evidence
         self._entries = {lexicon.key(name): name for name in evidence.entries}
+        self._spared = {lexicon.key(name): name for name in evidence.spared}
 
     def match(self, name: str) -> NameMatch:
         key = self.lexicon.key(name)
@@ -82,12 +87,17 @@ class Matcher:
         if "_homophones" in vars(self) and is_chinese(name):
             self._homophones.add(name)
 
+    def spare(self, name: str) -> None:
+        if self.match(name).name != name:
+            self.evidence.spared.append(name)
+            self._spared[self.lexicon.key(name)] = name
+
     def is_suspect(self, name: str) -> bool:
         return not is_chinese(name) and any(map(self._speller.is_suspect, words_of(name)))
 
     def _known(self, name: str) -> str | None:
         key = self.lexicon.key(name)
-        return self.lexicon.foods.get(key) or self._entries.get(key)
+        return self._spared.get(key) or self.lexicon.foods.get(key) or self._entries.get(key)
 
     def _unambiguous(self, found: list[NameMatch]) -> list[NameMatch]:
         """The cheapest match. If another entry is as cheap, only a clear lead in the corpus decides."""
@@ -173,13 +183,18 @@ class Matcher:
         return Homophones(self.lexicon, filter(is_chinese, self.evidence.entries))
 
 
-def learn(lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[str] = ()) -> Matcher:
+def learn(
+    lexicon: Lexicon, recipes: Mapping[str, int], established: Collection[str] = (), vouched: Collection[str] = ()
+) -> Matcher:
     """A matcher for a corpus, given how many recipes use each name.
 
     Names are taken in a fixed order, and each joins an earlier entry or starts one: first the `established` ones of
     earlier versions, oldest first, which so keep their spelling; then those without a suspect word; the commoner first.
+    The `vouched` ones join no other.
     """
     matcher = Matcher(lexicon, Evidence(uses=_word_uses(lexicon, recipes)))
+    for name in sorted(vouched):
+        matcher.spare(name)
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for name, count in recipes.items():
         if not lexicon.find(name):

@@ -25,7 +25,10 @@ def _rows(recipe: RawRecipe, vocabulary: Vocabulary) -> Iterator[dict[str, Any]]
 def keep_lines(source: Path, folder: Path) -> None:
     """Give `folder` the lines that its recipes have in `source`, which may be the same folder."""
     kept, aside = set(RecipeTable(folder).id), LineTable(folder).path.with_suffix(".kept")
-    with pq.ParquetFile(LineTable(source).path) as file, pq.ParquetWriter(aside, LineTable.schema, compression="zstd") as writer:
+    with (
+        pq.ParquetFile(LineTable(source).path) as file,
+        pq.ParquetWriter(aside, LineTable.schema, compression="zstd") as writer,
+    ):
         for group in map(file.read_row_group, range(file.num_row_groups)):
             writer.write_table(group.filter(pa.array([each in kept for each in group["id"].to_pylist()])))
     aside.replace(LineTable(folder).path)

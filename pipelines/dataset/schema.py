@@ -8,7 +8,7 @@ import pyarrow as pa
 from pipelines.store.recipes import SPLITS
 from pipelines.store.tables import TEXT, TEXTS, Column, Table
 
-REVISION = 2  # Raise it with any change to a column, so that the next build writes a new version.
+REVISION = 3  # Raise it with any change to a column, so that the next build writes a new version.
 
 
 class RecipeTable(Table):

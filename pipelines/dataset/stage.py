@@ -13,6 +13,7 @@ import numpy as np
 from ingredient_normalization.facts.recipes import RecipeFacts
 from ingredient_normalization.vocabulary import Vocabulary
 from pipelines.dataset import exclusions
+from pipelines.dataset.lines import keep_lines, write_lines
 from pipelines.dataset.query import matching_ids
 from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
 from pipelines.dataset.splits import recorded_splits, split_groups
@@ -111,7 +112,7 @@ class _Build:
         if settings.keep:  # A mistake in it should not wait for the whole build.
             recipes.write([])
             matching_ids(folder, settings.keep, KEEP)
-        groups = self._find_groups(*self._screen())
+        groups = self._find_groups(*self._read(folder))
         splits = split_groups(list(groups.values()), self._binding_splits(groups), settings)
         ids = {entry["name"]: entry["id"] for entry in VocabularyTable(folder).rows("name", "id")}
         if recipes.write(self._rows(groups, splits, ids)) and settings.keep:
@@ -119,6 +120,8 @@ class _Build:
                 raise UsageError(f"No recipe fits {KEEP}, which is: {settings.keep}")
             self._left_out |= {each: (Reason.FILTERED, settings.keep) for each in recipes.id if each not in kept}
             recipes.write(self._rows(groups, splits, ids))
+        if not self._rejects.keys().isdisjoint(groups):
+            keep_lines(folder, folder)
         RejectTable(folder).write([*map(vars, unread), *self._rejects.values()])
         count = self._snapshot.count()
         return summarise(folder, count + len(unread), count, self._vocabulary.size)
@@ -135,12 +138,24 @@ class _Build:
             None if each in self._left_out and group in held else self._fixed[each] for each, group in groups.items()
         ]
 
-    def _screen(self) -> tuple[list[str], bytearray]:
-        """Reject what cannot be a row. Of the rest, note the names and fixed splits, and give photos and sketches."""
+    def _read(self, folder: Path) -> tuple[list[str], bytearray]:
+        """Write the lines of the recipes that can be rows, and give their photos and sketches."""
         from pipelines.dataset.duplicates.recipes import sketch
 
-        recorded = recorded_splits(self._workspace)
-        photos, sketches, overruled = [], bytearray(), 0
+        photos, sketches = [], bytearray()
+
+        def sketched() -> Iterator[RawRecipe]:
+            for recipe, names in self._screen():
+                photos.append(str(recipe.photo))
+                sketches.extend(sketch(recipe, names))
+                yield recipe
+
+        write_lines(folder, sketched(), self._vocabulary)
+        return photos, sketches
+
+    def _screen(self) -> Iterator[tuple[RawRecipe, list[str]]]:
+        """Reject what cannot be a row. Of the rest, note the names and fixed splits."""
+        recorded, overruled = recorded_splits(self._workspace), 0
         for recipe in track(self._snapshot.recipes(), "Reading recipes", self._snapshot.count()):
             names, recipe_id = self._vocabulary.names(recipe.ingredient_lines), recipe.id
             if shortfall := _shortfall(recipe, names, self._photos.blank):
@@ -150,11 +165,9 @@ class _Build:
             self._facts[recipe_id] = self._vocabulary.recipe_facts(recipe.ingredient_lines)
             self._fixed[recipe_id] = recorded.get(recipe_id, recipe.split)
             overruled += recipe.split not in (None, self._fixed[recipe_id])
-            photos.append(str(recipe.photo))
-            sketches += sketch(recipe, names)
+            yield recipe, names
         if overruled:
             log.warning("%d recipes now name another split than they had; they keep the one that they had.", overruled)
-        return photos, sketches
 
     def _find_groups(self, photos: list[str], sketches: bytearray) -> dict[str, str]:
         """Each recipe's group, named by the smallest id in it."""

@@ -27,7 +27,7 @@ from pipelines.vocabulary.schema import IdLedger, MentionTable, VocabularyTable
 from pipelines.vocabulary.word_files import explaining_mistakes, read_decisions, read_word_lists
 
 PREVIOUS_ROLE = "previous-vocabulary"
-REVISION = 5
+REVISION = 6
 MATCHER_FILE = "matcher.json"
 REVIEW_FILE = "review.json"
 LINE_COUNTS_FILE = "line-counts.json"

@@ -69,3 +69,20 @@ def test_reads_the_same_after_a_trip_through_json(built_from):
     loaded = Vocabulary.from_json(json.loads(json.dumps(built.vocabulary.as_json())))
     assert loaded.positions == {"zorblat": 0, "porro": 1}
     assert loaded.names(["zorblatt", "zorbblat", "2 leeks"]) == ["zorblat", "porro"]
+
+
+def test_decisions_on_names_that_newer_lists_read_otherwise_stay_in_force(built_from):
+    """All five had ids as entries of their own, before the lists took them for wordy forms, aliases or equipment."""
+    old = ["mild honey", "dried ancho chile", "slender carrot", "shortcut puff pastry", "wooden skewer"]
+    decisions = """
+        rename "mild honey" to "clover honey"
+        rename "dried ancho chile" to "our ancho"
+        merge "parsnip" into "slender carrot"
+        merge "shortcut puff pastry" into "phyllo"
+        rename "wooden skewer" to "satay stick"
+    """
+    ids = {name: number for number, name in enumerate([*old, "honey", "ancho", "carrot", "phyllo", "puff pastry"])}
+    built = built_from({f"2 {name}": 1 for name in [*ids, "parsnip"]}, decisions, ids)
+    kept = {"clover honey": 0, "our ancho": 1, "slender carrot": 2, "satay stick": 4}
+    assert {entry.name: entry.id for entry in built.review.entries} == kept | dict(list(ids.items())[5:])
+    assert built.vocabulary.names(["parsnips", "1 lb Shortcut Puff Pastry"]) == ["slender carrot", "phyllo"]

@@ -66,6 +66,29 @@ ENGLISH = {
     "2 jalape&ntilde;os &amp; 1 lime": ["jalapeño", "lime"],
     "🍅 <b>2</b> tomatoes": ["tomato"],
     "１００ｇ ｓｕｇａｒ": ["sugar"],
+    "2 lbs carrots": ["carrot"],
+    "1 rib roast": ["rib roast"],
+    "3 lb pot roast": ["pot roast"],
+    "1/2 metric cup (~125ml) water": ["water"],
+    "1 cup 2 percent milk": ["reduced-fat milk"],
+    "1 tea cake": ["tea cake"],
+    "red, yellow and green bell peppers": ["red bell pepper", "yellow bell pepper", "green bell pepper"],
+    "gold or silver luster dust": ["gold luster dust"],
+    "1 chocolate-cookie pie crust or graham-cracker pie crust": ["chocolate-cookie pie crust"],
+    "1 foie gras terrine": ["foie gras terrine"],
+    "8 taco-size corn tortillas": ["corn tortilla"],
+    "olive oil ADVERTISEMENT": ["olive oil"],
+    "3 None carrots": ["carrot"],
+    "10 ounces, weight Spinach": ["spinach"],
+    "8 ounces, fluid Whole Milk": ["whole milk"],
+    "16 large (shrimp), 4 per person": ["shrimp"],
+    "to garnish Parsley": ["parsley"],
+    "for frying Vegetable Oil": ["vegetable oil"],
+    "2 Guntur Chillies": ["guntur chilli"],
+    "1 lb hamburger or ground chicken": ["hamburger"],
+    "1/2 cup 1000 Island dressing": ["thousand island dressing"],
+    "Bones from 1 chicken": ["chicken bone"],
+    "2 cups cut up chicken": ["chicken"],
 }
 CHINESE = {
     "两勺生抽": ["生抽"],
@@ -101,10 +124,13 @@ CHINESE = {
     "成团即可玉米油": ["玉米油"],
     "牛奶 200g，调料2": ["牛奶"],
     "适量 cream cheese": ["cream cheese"],
+    "1 袋半成品薯条": ["半成品薯条"],
 }
 OTHER_LANGUAGES = {
     "3 Zwiebeln": ["zwiebeln"],
     "500 g Mehl": ["mehl"],
+    "1 Pck. Vanillezucker": ["vanillezucker"],
+    "2.5 Deziliter Milch": ["milch"],
     "200 g de farine": ["farine"],
     "2 tazas de harina": ["harina"],
     "200 г муки": ["муки"],
@@ -133,11 +159,46 @@ def test_heading_gives_no_name(vocabulary, line):
     assert parsed.names == ()
 
 
+NO_FOODS = [
+    *("Sauce", "Topping", "ADVERTISEMENT", "1 9-inch springform pan", "8 ramekins", "烤箱", "不粘平底锅 1个", "冰箱"),
+    *("heavy-duty aluminum foil", "salad bowl", "1 Potato Masher", "a candy or instant-read thermometer", "牙签"),
+    *("12 metal or wooden skewers", "soften", "also called magret", "avoid pattypan squash", "Heat the oven"),
+    "*Tahini is available at some supermarkets, and at natural foods stores.",
+]
+
+
+@pytest.mark.parametrize("line", NO_FOODS)
+def test_a_bare_heading_a_utensil_or_a_remark_gives_no_name(vocabulary, line):
+    parsed = vocabulary.read(line)
+    assert (parsed.names, parsed.attributes, parsed.heading) == ((), (), True)
+
+
 @pytest.mark.parametrize(
-    "line", ["Sauce", "Topping", "1 9-inch springform pan", "8 ramekins", "烤箱", "不粘平底锅 1个", "冰箱"]
+    ("line", "names", "alternatives"),
+    [
+        ("butter or margarine", ("butter",), ("margarine",)),
+        ("1 cup butter (or margarine)", ("butter",), ("margarine",)),
+        ("chicken, beef, or vegetable stock", ("chicken broth",), ("beef broth", "vegetable broth")),
+        ("1 eggplant or aubergine", ("eggplant",), ()),
+        ("1 cup milk, or more", ("milk",), ()),
+        ("生抽或老抽", ("生抽",), ("老抽",)),
+    ],
 )
-def test_a_bare_heading_or_a_utensil_gives_no_name(vocabulary, line):
-    assert vocabulary.read(line) == ((), (), True)
+def test_alternatives_stand_beside_the_name(vocabulary, line, names, alternatives):
+    assert (vocabulary.read(line).names, vocabulary.read(line).alternatives) == (names, alternatives)
+
+
+@pytest.mark.parametrize(
+    ("wordy", "food"),
+    [("slender green beans", "green bean"), ("baby kale leaves", "baby kale"), ("dried linguine", "linguine")],
+)
+def test_a_wordy_form_joins_its_food(vocabulary, wordy, food):
+    assert vocabulary.resolve(wordy)[:2] == (food, "wordy")
+
+
+@pytest.mark.parametrize("name", ["dried zucchini", "hot milk", "cherry liqueur", "pacific herring"])
+def test_a_word_that_may_make_another_food_stays(vocabulary, name):
+    assert vocabulary.resolve(name).how != "wordy"
 
 
 @pytest.mark.parametrize(
