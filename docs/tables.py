@@ -12,8 +12,8 @@ from typer.main import get_command
 
 from dishlens.cli import app
 from pipelines import markdown
-from pipelines.ingest.tables.details import DETAIL_NAMES
 from pipelines.dataset.schema import LineTable, RecipeTable, RejectTable
+from pipelines.ingest.tables.details import DETAIL_NAMES
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.settings import Settings
 from pipelines.store.artifacts import KINDS

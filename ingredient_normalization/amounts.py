@@ -4,8 +4,15 @@ import re
 from typing import NamedTuple
 
 GRAMS = {
-    "milligram": 0.001, "gram": 1, "kilogram": 1000, "ounce": 28.349523125, "pound": 453.59237,
-    "斤": 500, "市斤": 500, "两": 50, "钱": 5,  # As in mainland China
+    "milligram": 0.001,
+    "gram": 1,
+    "kilogram": 1000,
+    "ounce": 28.349523125,
+    "pound": 453.59237,
+    "斤": 500,
+    "市斤": 500,
+    "两": 50,
+    "钱": 5,  # As in mainland China
 }
 TEASPOONS = {"teaspoon": 1, "tablespoon": 3, "fluid ounce": 6, "cup": 48, "pint": 96, "quart": 192, "gallon": 768}
 MILLILITERS = {"milliliter": 1, "centiliter": 10, "deciliter": 100, "liter": 1000}

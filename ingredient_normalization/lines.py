@@ -139,7 +139,7 @@ class LineParser:
                 yield from (*parsed.names[:1], *parsed.alternatives)
 
     def _amount(self, results: list[ParsedLine], bracketed: list[str]) -> Amount:
-        """A bracket gives the amount only where the line has no other, and the bracket nothing else: "flour (200 g)"."""
+        """A bracket gives the amount if the line has no other, and the bracket nothing else: "flour (200 g)"."""
         alone = (parsed for parsed in map(self._by_language, bracketed) if parsed.amount.quantity and not parsed.names)
         return _first_amount(chain(results, alone))
 

@@ -13,7 +13,10 @@ def test_parse_needs_no_built_vocabulary_and_answers_each_line(cli, workspace):
     butter, blank, potato, unknown = answers
     oil = {"name": "olive oil", "allergens": [], "meat": False, "english": None}
     assert butter == {
-        "quantity": 2, "quantity_max": 3, "unit": "ounce", "grams": 56.699,
+        "quantity": 2,
+        "quantity_max": 3,
+        "unit": "ounce",
+        "grams": 56.699,
         "foods": [{"name": "butter", "allergens": ["milk"], "meat": False, "english": None, "alternatives": [oil]}],
     }
     assert blank == {"quantity": None, "quantity_max": None, "unit": None, "grams": None, "foods": []}

@@ -58,9 +58,11 @@ def test_only_a_weight_gives_grams(vocabulary, line, grams):
     assert vocabulary.read(line).amount.grams == grams
 
 
-PIECES = (
-    ["0", "1", "12", "1/0", "3/4", "½", ".5", ",", ".", "-", "to", "x", "a", "half", "dozen", "plus", "minus", "(", ")", "lb", "oz", "cup", "egg", "半", "两", "十", "零", "分之", "又", "斤", "克", "盐", "²", "٣"]
-)
+PIECES = [
+    *("0", "1", "12", "1/0", "3/4", "½", ".5", "²", "٣", ",", ".", "-", "(", ")"),
+    *("to", "x", "a", "half", "dozen", "plus", "minus", "lb", "oz", "cup", "egg"),
+    *("半", "两", "十", "零", "分之", "又", "斤", "克", "盐"),
+]
 
 
 @settings(max_examples=400)

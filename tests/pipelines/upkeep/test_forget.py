@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from pipelines import flow
+from pipelines.dataset.schema import LineTable
 from pipelines.errors import DishlensError, GateError, UsageError
 from pipelines.features.store import FeatureStore
 from pipelines.features.texts import TOWER, text_item
@@ -91,6 +92,8 @@ def test_a_recipe_leaves_no_trace_and_does_not_come_back(workspace, table, comma
 
     assert holders(workspace, SECRET) == holders(workspace, photo.stem) == faults(workspace) == []
     assert len(photos - set(workspace.root.glob("photos/*/*"))) == 2
+    lines = [(row["id"], line) for row in before.values() for line in row["ingredient_lines"]]
+    assert [(row["id"], row["line"]) for row in LineTable(DatasetVersion.current(workspace)).rows()] == lines
     assert {key: row["split"] for key, row in rows(workspace).items()} == {k: r["split"] for k, r in before.items()}
     assert np.array_equal(store.open(others)["grid"][np.arange(len(others))], features)
     learner = TrainedModel.current(workspace, "retrieval")
