@@ -51,7 +51,7 @@ class AmountReader:
             elif (amount := self._amount_at(tokens, index, names)) is not None:
                 if not is_after_name or _can_follow_name(amount, tokens[index + 1]):
                     return amount
-            elif role is UNIT and not is_after_name and text not in names and (unit := self.unit(text)):
+            elif role in (UNIT, FORM) and not is_after_name and text not in names and (unit := self.unit(text)):
                 return Amount(unit=unit)  # "pinch of salt"
         return NO_AMOUNT
 

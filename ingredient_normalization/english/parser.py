@@ -116,7 +116,11 @@ class EnglishParser:
         if any(phrase.after is OR for phrase in series[1:]):
             offered = len(list(takewhile(lambda phrase: phrase.after is not AND, series[1:])))
             return (names[0],), tuple(names[1 : 1 + offered])
-        return (names[0], *(self._with_shared_start(*pair) for pair in pairwise(series))), ()
+        later = (
+            name if self._says_nothing(phrase.name) else self._with_shared_start(earlier, phrase)
+            for name, (earlier, phrase) in zip(names[1:], pairwise(series), strict=True)
+        )
+        return (names[0], *later), ()
 
     def _phrases(self, tokens: list[Token]) -> list[Phrase]:
         phrases = [Phrase()]
@@ -232,7 +236,7 @@ class EnglishParser:
 
     def _are_kinds(self, first: Phrase, rest: list[Phrase]) -> bool:
         """As in "red, yellow and green peppers"."""
-        ends_list = len(rest) > 1 and rest[1].after is AND and len(rest[1].words) > 1
+        ends_list = len(rest) > 1 and rest[1].after is AND and " " in rest[1].name
         return ends_list and self._says_nothing(first.name) and self._says_nothing(rest[0].name)
 
     def _continues_list(self, series: list[Phrase], rest: list[Phrase]) -> bool:

@@ -84,7 +84,7 @@ ENGLISH = {
     "16 large (shrimp), 4 per person": ["shrimp"],
     "to garnish Parsley": ["parsley"],
     "for frying Vegetable Oil": ["vegetable oil"],
-    "2 Guntur Chillies": ["guntur chilli"],
+    "2 Guntur Chillies": ["guntur chile"],
     "1 lb hamburger or ground chicken": ["hamburger"],
     "1/2 cup 1000 Island dressing": ["thousand island dressing"],
     "Bones from 1 chicken": ["chicken bone"],

@@ -5,9 +5,11 @@ import tarfile
 import pandas as pd
 
 from pipelines import flow
+from pipelines.dataset.schema import LineTable, RecipeTable
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
+from pipelines.upkeep.forget import forget
 from tests.releases.details import ARCHIVE, COLUMNS, write_table
 
 
@@ -33,3 +35,13 @@ def test_a_released_workspace_gains_the_fields_and_keeps_its_ids_and_splits(tmp_
     write_table()
     assert import_path(workspace, tmp_path / "house.csv", ImportOptions("house", COLUMNS)).changes == {"unchanged": 6}
     assert flow.build(workspace) == versions[1]
+
+
+def test_a_takedown_cuts_a_released_version_that_has_no_table_of_lines(tmp_path):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(tmp_path, filter="data")
+    workspace = Workspace(tmp_path / "workspace")
+    doomed, *others = RecipeTable(DatasetVersion.require(workspace)).id
+    forget(workspace, doomed, flow.build)
+    assert list(RecipeTable(DatasetVersion.require(workspace)).id) == others
+    assert set(LineTable(flow.build(workspace)).id) == set(others)

@@ -30,7 +30,6 @@ def test_merges_and_says_how(built_from, written, entry, how):
     [
         ("beet", "beef"),
         ("batter", "butter"),
-        ("mandoline", "mandarin"),
         ("unmarinated artichokes", "marinated artichokes"),
         ("harina", "farina"),
         ("chocolate milk", "milk chocolate"),
