@@ -1,8 +1,9 @@
 """Plant faults in 1,000 Epicurious rows, and count those that `build` and `audit` find.
 
-    python benchmarks/audit.py DATA WORK [--half tuning]
+    python benchmarks/audit.py DATA WORK [--sample N] [--half tuning]
 
 DATA holds epicurious/ and not-dishes/. WORK keeps the table and its workspace, so a second run encodes nothing.
+No two samples share a recipe, so take a new one, in a new WORK, to measure on rows that no threshold has seen.
 Each half of the rows gets the same faults. Choose thresholds with `--half tuning`, which shows nothing of the other.
 """
 
@@ -78,10 +79,12 @@ def plant(rows: list[Row], not_dishes: Iterator[Path], draw: random.Random) -> N
                     row.update(recipe=source["recipe"], is_repost=True)
 
 
-def planted_rows(data: Path) -> list[Row]:
+def planted_rows(data: Path, sample: int) -> list[Row]:
     draw = random.Random(0)
     with (data / "epicurious" / "recipes.csv").open(encoding="utf-8", newline="") as file:
-        recipes = draw.sample(list(csv.DictReader(file)), ROWS_A_HALF * len(HALVES))
+        unused = dict(enumerate(csv.DictReader(file)))
+    for _ in range(sample):
+        recipes = [unused.pop(number) for number in draw.sample(list(unused), ROWS_A_HALF * len(HALVES))]
     rows = [
         {
             "id": f"{draw.getrandbits(48):012x}",
@@ -150,11 +153,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--sample", type=int, choices=range(1, 9), default=2)
     parser.add_argument("--half", choices=HALVES)
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pipelines").setLevel(logging.INFO)
-    rows, workspace = planted_rows(arguments.data), Workspace(arguments.work / "workspace")
+    rows, workspace = planted_rows(arguments.data, arguments.sample), Workspace(arguments.work / "workspace")
     import_path(workspace, save_table(rows, arguments.work / "planted"))
     dataset = flow.build(workspace)
     for earlier in Audit.history(workspace):

@@ -31,13 +31,15 @@ def audit(
     if unknown := [flag for flag in flags if flag not in FLAGS]:
         raise UsageError(f"There is no flag {unknown[0]!r}. --exclude takes {', '.join(FLAGS)}.")
     found = audit_dataset(workspace, DatasetVersion.require(workspace).key)
-    excluded = exclude_flagged(workspace, found, flags, who)  # First, as a reader such as `head` may stop the printing
+    excluded, spared = exclude_flagged(workspace, found, flags, who)  # First, as `head` may stop the printing
     for row in AuditTable(found).rows():
         cells = row["id"], ",".join(row["flags"]), row["title"], row["reason"]
         print_result(row, "\t".join(" ".join(cell.split()) for cell in cells))
     summary = found.summary
     counts = describe_counts(summary["flags"])
     log.info("%s of %s recipes are suspect. Flags: %s.", f"{summary['suspects']:,}", f"{summary['rows']:,}", counts)
+    if spared:
+        log.info("Kept %s that `include` had let back in. Only `dishlens exclude` undoes that.", f"{len(spared):,}")
     if excluded:
         log.info("Excluded %s. Run `dishlens build` to apply that.", f"{len(excluded):,}")
     elif flags:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from pipelines.dataset import exclusions
 from pipelines.features.audit.schema import FLAGS, AuditTable
@@ -15,6 +16,11 @@ from pipelines.store.kinds import Audit, AuditSummary, DatasetVersion
 from pipelines.store.workspace import Workspace
 
 REVISION = 1
+
+
+class Outcome(NamedTuple):
+    excluded: list[str]  # The ids that were not excluded before
+    spared: list[str]  # Those that have the flag, but that a person has let back in
 
 
 def audit_dataset(workspace: Workspace, dataset_key: str) -> Audit:
@@ -48,14 +54,17 @@ def audit_dataset(workspace: Workspace, dataset_key: str) -> Audit:
         return audit
 
 
-def exclude_flagged(workspace: Workspace, audit: Audit, flags: Collection[str], who: str | None = None) -> list[str]:
-    """The ids that are newly excluded. If the one to stay of some copies is itself excluded, another of them stays."""
-    rows = list(AuditTable(audit).rows("id", "flags", "copy_of"))
+def exclude_flagged(workspace: Workspace, audit: Audit, flags: Collection[str], who: str | None = None) -> Outcome:
+    """A person's `include` outranks the audit. If the one to stay of some copies is excluded, another of them stays."""
+    rows = [row for row in AuditTable(audit).rows("id", "flags", "copy_of") if {*flags} & {*row["flags"]}]
+    included = {entry.id for entry in exclusions.journal(workspace)} - exclusions.in_force(workspace).keys()
     excluded = []
     for flag in sorted({*flags}, key=lambda flag: (flag == "copy", FLAGS.index(flag))):
         gone = exclusions.in_force(workspace)
         chosen = [row for row in rows if flag in row["flags"] and row["id"] not in gone]
+        chosen.sort(key=lambda row: row["id"] in included)  # The last copy is the heir.
         heirs = {row["copy_of"]: row["id"] for row in chosen if flag == "copy" and row["copy_of"] in gone}
-        ids = [row["id"] for row in chosen if heirs.get(row["copy_of"]) != row["id"]]
+        staying = included.union(heirs.values())
+        ids = [row["id"] for row in chosen if row["id"] not in staying]
         excluded += exclusions.exclude(workspace, ids, f"audit: {flag}", who)
-    return excluded
+    return Outcome(excluded, [row["id"] for row in rows if row["id"] in included])

@@ -130,8 +130,16 @@ def test_the_command_prints_the_rows_and_excludes_those_with_a_flag(audit, works
 
 def test_one_copy_stays_though_the_original_was_excluded(audit, workspace):
     exclusions.exclude(workspace, [id_of("plain0")], "too salty")
-    assert exclude_flagged(workspace, audit, ["copy"]) == [id_of("leak")]
-    assert exclude_flagged(workspace, audit, ["copy"]) == []
+    assert exclude_flagged(workspace, audit, ["copy"]).excluded == [id_of("leak")]
+    assert exclude_flagged(workspace, audit, ["copy"]).excluded == []
+
+
+def test_a_recipe_that_a_person_let_back_in_stays(audit, workspace, command):
+    exclude_flagged(workspace, audit, ["copy", "tiny"])
+    exclusions.include(workspace, [id_of("leak"), id_of("crop"), id_of("small")])
+    exclusions.exclude(workspace, [id_of("plain0")], "too salty")
+    assert "Kept 2 that `include` had let back in" in command("audit", "--exclude", "copy,blurred").stderr
+    assert exclusions.in_force(workspace).keys() == {id_of("plain0"), id_of("soft")}
 
 
 def test_upkeep_looks_after_audits(audit, workspace, faults):
