@@ -41,11 +41,9 @@ def measure(path: Path, shown: int) -> None:
     unknown = [each.unknown_ingredients for each in facts]
     mentions = [len({*vocabulary.foods(lines), *names}) for lines, names in zip(recipes, unknown, strict=True)]
     whole, odd = (1 - sum(map(len, unknown[part])) / sum(mentions[part]) for part in (slice(None), slice(1, None, 2)))
-    complete, decided = unknown.count(()), sum(each.vegetarian is not None for each in facts)
+    complete, decided = unknown.count(()) / len(facts), sum(each.vegetarian is not None for each in facts) / len(facts)
     print(f"{path.name}: {whole:.1%} of {sum(mentions):,} mentions have facts; {odd:.1%} in the odd recipes")
-    print(
-        f"  recipes with nothing unknown: {complete / len(recipes):.1%}; with `vegetarian`: {decided / len(recipes):.1%}"
-    )
+    print(f"  recipes with nothing unknown: {complete:.1%}; with `vegetarian`: {decided:.1%}")
     if shown:
         counts = Counter(name for names in unknown[::2] for name in names)
         print("  " + ", ".join(f"{name} {count}" for name, count in counts.most_common(shown)))
