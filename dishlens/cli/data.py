@@ -31,7 +31,7 @@ AllowOutsideOption = Annotated[
 @commands.command("import")
 def import_(
     workspace: Workspace,
-    path: Annotated[Path, typer.Argument(help="A table, a folder that holds one, a WARC file or saved pages.")],
+    path: Annotated[Path, typer.Argument(help="A table, a folder that holds one, saved pages or an export.")],
     source: SourceOption = None,
     column: ColumnOption = None,
     encoding: EncodingOption = None,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import Commands, describe_counts, print_result
+from dishlens.cli.common import Commands, Where, describe_counts, print_result
 from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store.artifacts import Artifact
@@ -162,16 +162,22 @@ def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
 @commands.command()
 def export(
     workspace: Workspace,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    target: Annotated[
+        str, typer.Argument(metavar="DIR_OR_URL", help="A new or empty folder, or one such as s3://bucket/recipes.")
+    ],
     version: Annotated[str | None, typer.Argument(help="A dataset version's key. Else the current one.")] = None,
+    where: Where = None,
+    features: Annotated[bool, typer.Option("--features", help="Add each photo's vector.")] = False,
+    form: Annotated[
+        str, typer.Option("--format", metavar="F", help="parquet, for Hugging Face `datasets`, or webdataset.")
+    ] = "parquet",
 ) -> None:
-    """Write a dataset with its photos and a data card, for Hugging Face `datasets`."""
-    from pipelines.upkeep.export import export as write
+    """Write a dataset with its photos and a data card, for Hugging Face `datasets` or open_clip."""
+    from pipelines.upkeep.export import stage
 
-    folder = folder.expanduser().resolve()
-    dataset = write(workspace, folder, version)
-    result = {"path": folder, "version": dataset.key, "rows": dataset.summary["rows"]}
-    print_result(result, "Exported {rows:,} recipes of version {version} to {path}".format(**result))
+    result = vars(stage.export(workspace, target, stage.ExportOptions(version, where, features, form)))
+    vectors = f", with vectors by {result['encoder']}," if features else ""
+    print_result(result, "Exported {rows:,} recipes of version {version}{0} to {path}".format(vectors, **result))
 
 
 @commands.command()

@@ -33,7 +33,11 @@ def select(
     names = list(dict.fromkeys(name.strip().lower() for name in columns if name.strip())) or RecipeTable.schema.names
     if unknown := [name for name in names if name not in RecipeTable.schema.names]:
         raise UsageError(f"There is no column {unknown[0]!r}. The columns are {', '.join(RecipeTable.schema.names)}.")
-    rows = matching_rows(dataset, where)[:limit]
+    return rows_at(dataset, matching_rows(dataset, where)[:limit], names)
+
+
+def rows_at(dataset: DatasetVersion, rows: np.ndarray, names: Sequence[str]) -> pa.RecordBatchReader:
+    """A stream of these columns of the rows at some places, which are in order."""
 
     def batches() -> Iterator[pa.RecordBatch]:
         start = 0

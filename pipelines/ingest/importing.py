@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
+from pipelines.ingest.exported import holds_export, import_export
 from pipelines.ingest.saved_pages import holds_saved_pages
 from pipelines.ingest.tables.details import DETAIL_NAMES
 from pipelines.ingest.tables.folders import TABLE_ENDING, find_table
@@ -23,11 +24,13 @@ REVISION = 3
 
 
 def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> IngestCounts:
-    """Import a table, a folder that holds one, or saved pages. A table goes in whole or not at all."""
+    """Import a table, a folder that holds one, saved pages or an export. A table goes in whole or not at all."""
     options = options or ImportOptions()
     if not path.exists():
         raise DishlensError(f"There is no file or folder {path}. Check the path.")
     upgrade_sources(workspace)
+    if holds_export(path):
+        return import_export(workspace, path, options.source, options.replace)
     if holds_saved_pages(path):
         from pipelines.ingest.saved_pages.importer import import_pages
 

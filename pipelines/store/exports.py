@@ -1,5 +1,6 @@
 """Folders that are written outside the workspace."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,11 @@ from pipelines.store.files import digest_of
 from pipelines.store.workspace import Workspace
 
 CARD = "README.md"
+# In an exported dataset
+SHARDS = "data"
+SIZES = f"{SHARDS}/sizes.json"  # Each shard's number of recipes, where open_clip looks for it
+ORIGINALS = "originals"  # The photos that the shards hold as JPEG copies, by their hashes
+SPLIT_NAMES = {"train": "train", "val": "validation", "test": "test"}
 
 
 @contextmanager
@@ -17,6 +23,8 @@ def filling(workspace: Workspace, folder: Path) -> Iterator[Path]:
     """A folder to fill, whose content then appears in the new or empty `folder`, all at once or not at all."""
     if folder.is_relative_to(workspace.root):
         raise UsageError(f"{folder} is inside the workspace. Name a folder outside it.")
+    if scheme := next((part for part in folder.parts if re.fullmatch("[a-z][a-z0-9+]+:", part)), None):
+        raise UsageError(f"A folder is not named {scheme!r}. Only `export` takes a URL, as in s3://bucket/recipes.")
     job = f"export-{digest_of(str(folder))}"
     with workspace.lock(job):
         # Inside an existing folder, which may be a mount point. The card comes last, and marks the copy as whole.

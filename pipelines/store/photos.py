@@ -136,6 +136,13 @@ def _open(data: bytes) -> Image.Image:
     return image
 
 
+def is_upright(data: bytes) -> bool:
+    """Whether the photo is the right way up for a reader that ignores EXIF."""
+    with suppress(Exception):
+        return _open(data).getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
+    return True
+
+
 def _turn_upright(image: Image.Image) -> bool:
     """Whether its width and height have changed places."""
     orientation = None

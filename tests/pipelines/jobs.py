@@ -29,7 +29,7 @@ CONTEXT.set_forkserver_preload(
         "training.evaluation",
     ]
 )
-STAGE_FILES = ("importing", "train", "evaluate", "promote", "export", "forget", "bundle")  # And each step's stage.py
+STAGE_FILES = ("importing", "train", "evaluate", "promote", "forget", "bundle")  # And each step's stage.py
 WRITES = ("open", "os.mkdir", "os.remove", "os.rename", "shutil.rmtree")
 
 
