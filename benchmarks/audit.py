@@ -153,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--sample", type=int, choices=range(1, 9), default=2)
+    parser.add_argument("--sample", type=int, choices=range(1, 9), default=4)
     parser.add_argument("--half", choices=HALVES)
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")

@@ -82,7 +82,7 @@ def status(workspace: Workspace) -> None:
 def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Workspace", state["workspace"]
     sources = ", ".join(f"{name} ({count:,} recipes)" for name, count in state["sources"].items())
-    yield "Sources", sources or "none; add one with `dishlens import PATH` or `dishlens crawl URL`"
+    yield "Sources", sources or "none"
     if state["vocabulary"]:
         yield (
             "Vocabulary",
@@ -101,10 +101,10 @@ def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "Out of date", "unknown" if state["mistake"] else ", ".join(state["out_of_date"]) or "nothing"
     for check in state["stopped"]["checks"] if state["stopped"] else ():
         yield "Stopped", f"{state['stopped']['version']} by {check['name']}: {check['finding']}"
-    if state["stopped"] and all(check["judgement"] for check in state["stopped"]["checks"]):
-        yield "Next", 'Mend the data, or if the change is right, run `dishlens accept --reason "WHY"`.'
     for failure in state["failures"]:
         yield "Failed", "{dag}, {task}, at {when:.16}: {cause}".format(**failure)
+    if state["next"]:
+        yield "Next", "{advice} Run `{command}`.".format(**state["next"])
 
 
 # Not one of `Commands`, as --json is Airflow's to read.

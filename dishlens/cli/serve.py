@@ -19,7 +19,7 @@ def serve(
         str, typer.Option(metavar="H", help="Off loopback, visitors need a token: $DISHLENS_TOKEN, else a new one.")
     ] = "127.0.0.1",
 ) -> None:
-    """Serve the curation, search and report pages."""
+    """Serve the pages: the dataset, curation, search and the report."""
     from dishlens.web import server
 
     def announce(url: str) -> None:

@@ -118,6 +118,7 @@ def forget(
     source: Annotated[str | None, typer.Option(metavar="NAME", help="A whole source, in place of a recipe.")] = None,
 ) -> None:
     """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
+    from pipelines.reporting.stage import update_report
     from pipelines.upkeep import forget as takedown
 
     if (recipe is None) == (source is None):
@@ -133,6 +134,7 @@ def forget(
     if source in workspace.settings.sources:
         log.warning("dishlens.toml still lists the source %s. Remove it there, or each refresh will fail.", source)
     print_result(result, "\n".join(_describe_takedown(result)))
+    update_report(workspace)
 
 
 def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:

@@ -15,13 +15,13 @@ from dishlens.web.answers import FAILURES
 from dishlens.web.background import Builder
 from dishlens.web.guard import Guard
 from dishlens.web.layout import failure
-from dishlens.web.pages import decisions, docs, rebuild, report, review, search, vocabulary
+from dishlens.web.pages import dataset, decisions, docs, excluding, home, rebuild, report, review, search, vocabulary
 from dishlens.web.uploads import SizeLimit
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store.photos import PhotoError
 from pipelines.store.workspace import Workspace
 
-PAGES = (review, vocabulary, decisions, rebuild, search, report, docs)
+PAGES = (home, dataset, excluding, review, vocabulary, decisions, rebuild, search, report, docs)
 READ_ONLY_PAGES = (search, docs)
 
 
@@ -40,8 +40,8 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
         app.include_router(
             api.router, prefix="/api", responses=FAILURES, generate_unique_id_function=attrgetter("name")
         )
-    home = "/search" if workspace.read_only else "/review"
-    app.add_api_route("/", lambda: RedirectResponse(home), include_in_schema=False)
+    if workspace.read_only:
+        app.add_api_route("/", lambda: RedirectResponse("/search"), include_in_schema=False)
     for page in READ_ONLY_PAGES if workspace.read_only else PAGES:
         app.include_router(page.router, include_in_schema=False)  # Their routes serve them alone, and may change.
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):

@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Protocol
+from urllib.parse import urlencode
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
@@ -13,6 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pipelines.store.workspace import Workspace
 
 NAVIGATION = {
+    "/": "Home",
+    "/dataset": "Dataset",
     "/review": "Review",
     "/vocabulary": "Vocabulary",
     "/decisions": "Decisions",
@@ -31,6 +34,9 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters["number"] = "{:,}".format
+_templates.filters["query"] = partial(urlencode, doseq=True)
+_templates.filters["fields"] = json.loads
+_templates.tests["link"] = lambda url: (url or "").lower().startswith(("http://", "https://"))
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -41,17 +47,23 @@ async def _workspace(request: Request) -> Workspace:
 CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
 
 
+class Sliceable(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, part: slice, /) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Slice:
     """One page of a long table. A number past the end gives the last page."""
 
-    rows: Sequence[Any]
+    rows: Any
     number: int
     last: int
     total: int
 
     @classmethod
-    def of(cls, rows: Sequence[Any], number: int) -> "Slice":
+    def of(cls, rows: Sliceable, number: int) -> "Slice":
         last = max(1, math.ceil(len(rows) / ROWS_PER_PAGE))
         number = min(max(1, number), last)
         return cls(rows[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE], number, last, len(rows))

@@ -8,13 +8,11 @@ from pydantic import Field, field_validator
 
 from dishlens.web.answers import Failure, Found, Question, Recipe, Top, origin, photo_path, results_of
 from dishlens.web.layout import CurrentWorkspace
-from dishlens.web.uploads import thumbnail
+from dishlens.web.uploads import photo_response
 from pipelines.serving import loaded
 from pipelines.serving.finder import require_query
-from pipelines.store.photos import as_jpeg
 from pipelines.store.recipes import GENERATED_SOURCE
 
-RECIPE_PHOTO_SIDE = 480
 MISSING: dict[int | str, dict[str, Any]] = {
     404: {"model": Failure, "description": "The current dataset has no such recipe."}
 }
@@ -72,4 +70,4 @@ def recipe_photo(recipe_id: RecipeId, workspace: CurrentWorkspace) -> Response:
     path = loaded.recipe_photo(workspace, recipe_id)
     if path is None:
         raise HTTPException(404, NO_RECIPE)
-    return Response(as_jpeg(thumbnail(path, RECIPE_PHOTO_SIDE)), media_type="image/jpeg")
+    return photo_response(path)

@@ -3,12 +3,12 @@
 import base64
 import threading
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Response
 from PIL import Image
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pipelines.store.photos import PhotoFile, as_jpeg, read_thumbnail
+from pipelines.store.photos import SHOWN_SIDE, PhotoFile, as_jpeg, read_thumbnail
 
 MAX_UPLOAD = 25 * 2**20
 TOO_LARGE = f"The upload is over {MAX_UPLOAD // 2**20} MiB. Send a smaller copy of the photo."
@@ -44,6 +44,10 @@ def _require_within_limit(size: int) -> None:
 def thumbnail(file: PhotoFile, side: int) -> Image.Image:
     with _decoders:
         return read_thumbnail(file, side)
+
+
+def photo_response(file: PhotoFile, headers: dict[str, str] | None = None) -> Response:
+    return Response(as_jpeg(thumbnail(file, SHOWN_SIDE)), headers=headers, media_type="image/jpeg")
 
 
 def as_data_url(picture: Image.Image) -> str:

@@ -8,7 +8,7 @@ from pipelines.features.texts import has_text_encoder
 from pipelines.store.kinds import EncoderWeights
 from pipelines.store.workspace import Workspace
 from training.options import Shortcuts
-from training.tower_options import CANDIDATES, PUBLISHED, TowerOptions
+from training.tower_options import PUBLISHED, TowerOptions
 
 # How many times as fast each shortcut is
 INT8, MERGED_PHOTOS, MERGED_TEXTS = 1.45, 1.35, 1.65
@@ -22,14 +22,15 @@ def megabytes_to_fetch(workspace: Workspace, options: TowerOptions) -> int | Non
     return sum(PUBLISHED[name].megabytes for name in lacking) if lacking <= PUBLISHED.keys() else None
 
 
-def cpu_minutes(options: TowerOptions, train: int, held_out: int) -> float | None:
+def cpu_minutes(options: TowerOptions, train: int, held_out: int, candidates: int) -> float | None:
     """To encode all for both models, from nothing, on one slow core. None for an encoder that is not a preset's.
 
     `train` and `held_out` count the recipes in the train split and in the other two.
+    `titler` checks `candidates` titles against each of the latter.
     """
     photos = held_out + (train if options.pairs is None else min(train, options.pairs))
     texts = train * len({*options.texts, "title"}) + held_out * len({*options.texts, "title", "ingredients"})
-    texts += held_out * CANDIDATES["cpu"]  # The titles that `titler` checks
+    texts += held_out * candidates
     return encoding_minutes(options, photos, texts)
 
 

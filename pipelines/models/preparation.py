@@ -51,6 +51,7 @@ def _cost(workspace: Workspace, dataset: DatasetVersion, options: TowerOptions) 
     missing = set(missing_texts(workspace, options.text_spec, titles))
     if new := sum(text_item(title) in missing for title in titles):
         train = dataset.summary["splits"]["train"]
-        minutes = cpu_minutes(options, train, len(titles) - train)
+        candidates = getattr(catalog.options_of(workspace, "titler"), "candidates", 0)
+        minutes = cpu_minutes(options, train, len(titles) - train, candidates)
         parts.append(f"encode {new:,} recipes{describe_duration(workspace, minutes and minutes * new / len(titles))}")
     return ", and ".join(filter(None, parts))

@@ -17,14 +17,12 @@ from pipelines.store.artifacts import Artifact, Spec
 from pipelines.store.exports import CARD, filling
 from pipelines.store.files import write_json
 from pipelines.store.kinds import DatasetSummary, DatasetVersion, SearchIndex, TrainedModel
-from pipelines.store.photos import as_jpeg, read_thumbnail, store_photo
+from pipelines.store.photos import SHOWN_SIDE, as_jpeg, read_thumbnail, store_photo
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import MARKER, Workspace
 from pipelines.vocabulary.schema import VocabularyTable
 from pipelines.vocabulary.stage import MATCHER_FILE, vocabulary_folder
 from training.registry import TASKS
-
-PHOTO_SIDE = 480  # As the pages show them
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +88,7 @@ def _copy_dataset(
 
 def _small_jpeg(path: Path) -> bytes:
     """Its metadata, which may say where it was taken, is left behind."""
-    photo = read_thumbnail(path, PHOTO_SIDE)
+    photo = read_thumbnail(path, SHOWN_SIDE)
     photo.info.clear()
     return as_jpeg(photo)
 

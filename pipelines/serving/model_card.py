@@ -6,13 +6,12 @@ from importlib.metadata import version
 from pipelines import markdown
 from pipelines.models.evaluate import SCORES
 from pipelines.models.files import weights_needed
+from pipelines.models.lookup import PURPOSES
 from pipelines.store.files import now, read_json
 from pipelines.store.kinds import DatasetVersion, ModelScores, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
-
-PURPOSES = {"retrieval": "finds recipes", "captions": "writes titles"}
 
 CARD = """---
 license: unknown

@@ -20,7 +20,10 @@ from pipelines.store.workspace import Workspace
 MANIFEST = "manifest.json"
 KEY = re.compile(r"[0-9a-f]{16}")
 # Those whose versions can change an output. Each manifest records them.
-LIBRARIES = ("numpy", "pyarrow", "pillow", "imagehash", "rapidfuzz", "wordfreq", "torch", "timm", "transformers")
+LIBRARIES = (
+    *("numpy", "scipy", "pyarrow", "pillow", "imagehash", "matplotlib"),
+    *("rapidfuzz", "wordfreq", "opencc", "pypinyin", "torch", "torchvision", "timm", "transformers"),
+)
 KINDS: dict[str, type["Artifact"]] = {}  # By folder, each after its parents
 
 SummaryT = TypeVar("SummaryT", bound=Mapping[str, Any])

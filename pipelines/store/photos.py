@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ from pipelines.store.workspace import Workspace
 MAX_BYTES = 64 * 2**20
 MAX_PIXELS = 120_000_000
 FULL_SIZE = "full_size"  # In a decoded photo's `info`: its upright size, before any reduction
+STORED_PATH = re.compile(r"photos/[0-9a-f]{2}/[0-9a-f]{64}\.[a-z]+")
+SHOWN_SIDE = 480  # Of a recipe's photo on a page
 QUARTER_TURNS = (5, 6, 7, 8)  # Of the EXIF orientations
 
 PhotoFile = Path | bytes  # A file, or its content

@@ -67,12 +67,10 @@ class Table:
 
     def batches(self, *names: str) -> Iterator[pa.RecordBatch]:
         """A stream of whole rows, or of these columns. A column that is newer than the file is null."""
-        schema = pa.schema(map(self.schema.field, names or self.schema.names))
+        wanted = list(names or self.schema.names)
         with _open(self.path) as file:
-            for batch in file.iter_batches(batch_size=ROWS_PER_BATCH, columns=schema.names):
-                stored = dict(zip(batch.schema.names, batch.columns, strict=True))
-                columns = [stored.get(field.name, pa.nulls(len(batch), field.type)) for field in schema]
-                yield pa.record_batch(columns, schema=schema)
+            for batch in file.iter_batches(batch_size=ROWS_PER_BATCH, columns=wanted):
+                yield self._as_declared(batch, wanted)
 
     def rows(self, *names: str) -> Iterator[dict[str, Any]]:
         return (row for batch in self.batches(*names) for row in batch.to_pylist())
@@ -88,7 +86,15 @@ class Table:
         raise IndexError(f"{self.path} has no such row")
 
     def arrow(self, *names: str) -> pa.Table:
-        return read_table(self.path, names)
+        """All of `batches` at once."""
+        wanted = list(names or self.schema.names)
+        return self._as_declared(read_table(self.path, wanted), wanted)
+
+    def _as_declared(self, stored: Any, names: list[str]) -> Any:
+        schema = pa.schema(map(self.schema.field, names))
+        columns = dict(zip(stored.schema.names, stored.columns, strict=True))
+        filled = [columns.get(field.name, pa.nulls(len(stored), field.type)) for field in schema]
+        return type(stored).from_arrays(filled, schema=schema)
 
 
 def write_table(path: Path, rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> int:

@@ -27,7 +27,7 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
         except DishlensError as error:  # Such as in a curator's file. The rest is then needed all the more.
             out_of_date, mistake = [], str(error)
     verdict = gate.stopped(workspace)
-    return {
+    state = {
         "workspace": workspace.root,
         "sources": {**dict.fromkeys(workspace.settings.sources, 0), **sources},
         "vocabulary": vocabulary and _version(vocabulary, "size", "coverage"),
@@ -44,6 +44,30 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
         "stopped": verdict and {"version": verdict["key"], "checks": list(map(vars, gate.failed_checks(verdict)))},
         "failures": notices.failures(workspace),
     }
+    return {**state, "next": _next_step(state)}
+
+
+def _next_step(state: dict[str, Any]) -> dict[str, str] | None:
+    """What to do next, and its command. None if all is up to date."""
+    stale = state["out_of_date"]
+    if state["stopped"] and all(check["judgement"] for check in state["stopped"]["checks"]):
+        step = "Mend the data, or if the change is right, accept it.", 'accept --reason "WHY"'
+    elif state["mistake"]:
+        step = "Mend the mistake, then build again.", "build"
+    elif not any(state["sources"].values()):
+        step = (
+            "Add a table of recipes with photos, unless you start from a site with `dishlens crawl URL`.",
+            "import PATH",
+        )
+    elif state["stopped"]:
+        step = "Mend the data, then build again.", "build"
+    elif "dataset" in stale:
+        step = "Build the dataset from the present recipes, decisions and exclusions.", "build"
+    elif stale:
+        step = "Train the models on the dataset, and write the report.", "run"
+    else:
+        return None
+    return {"advice": step[0], "command": f"dishlens {step[1]}"}
 
 
 def awaits_curation_run(workspace: Workspace, announced_key: str | None) -> bool:

@@ -19,7 +19,7 @@ from great_expectations.expectations.row_conditions import Column
 from pipelines.dataset.gate import Check, Measurement
 from pipelines.dataset.gate.data_docs import describe, results_page
 from pipelines.dataset.gate.facts import SHARED, TABLES, facts_of
-from pipelines.dataset.schema import LineTable
+from pipelines.dataset.schema import REVISION, LineTable
 from pipelines.store.kinds import DatasetVersion
 
 ROWS_SHOWN = 5
@@ -34,7 +34,8 @@ def check_dataset(
     """The checks' verdicts, and their Data Docs page. Tables that do not have their schema are not read further."""
     suite = _Suite()
     lines = [LineTable] if LineTable.file in dataset.manifest["files"] else []
-    schemas = [_measure_schema(table(dataset).path, table.schema) for table in (*TABLES.values(), *lines)]
+    is_older = dataset.manifest["revision"] < REVISION  # Such as one that waited for `accept` over an upgrade
+    schemas = [_measure_schema(table(dataset).path, table.schema, is_older) for table in (*TABLES.values(), *lines)]
     suite.expect_within_bounds(schemas)
     if not any(schema.value for schema in schemas):
         recipes, _, rejects = tables = facts_of(root, dataset, max_reject_share)
@@ -49,13 +50,14 @@ def check_dataset(
     return suite.validate(f"dataset {dataset.key}")
 
 
-def _measure_schema(path: Path, schema: pa.Schema) -> Measurement:
+def _measure_schema(path: Path, schema: pa.Schema, is_older: bool) -> Measurement:
     name = f"schema of {path.stem}"
     try:
         found = {field.name: field.type for field in pq.read_schema(path)}
     except (OSError, pa.ArrowException) as error:
         return Measurement(name, f"{path.name} cannot be read ({error})", len(schema), most=0)
-    wrong = [f"`{field.name}` ({field.type})" for field in schema if found.get(field.name) != field.type]
+    expected = [field for field in schema if field.name in found or not (is_older and field.nullable)]
+    wrong = [f"`{field.name}` ({field.type})" for field in expected if found.get(field.name) != field.type]
     finding = f"it lacks {', '.join(wrong)}" if wrong else "every column has its declared type"
     return Measurement(name, finding, len(wrong), most=0)
 

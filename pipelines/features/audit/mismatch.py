@@ -15,7 +15,7 @@ ROUNDS = 10
 
 # In log odds. A photo that is clearly of food should name its dish as clearly, so more is asked of it.
 FOOD_WEIGHT, MOST_FOOD = 0.65, 6.0
-MIN_FIT = -1.5
+MIN_FIT = -4.5
 MIN_GAP = 4.0  # Below the dataset's better rows. Where all recipes are alike, no photo fits its own much better.
 
 

@@ -15,7 +15,7 @@ from pipelines.store.artifacts import Spec
 from pipelines.store.kinds import Audit, AuditSummary, DatasetVersion
 from pipelines.store.workspace import Workspace
 
-REVISION = 1
+REVISION = 2
 
 
 class Outcome(NamedTuple):

@@ -74,6 +74,17 @@ def test_a_missing_column_or_row_is_stopped(workspace, save_table, recipe_rows):
         gate.publish(workspace, candidate.key)
 
 
+def test_only_a_version_from_before_an_upgrade_may_lack_a_newer_column(workspace, save_table, recipe_rows, monkeypatch):
+    import_path(workspace, save_table(recipe_rows(range(3))))
+    candidate = build_dataset(workspace, build_vocabulary(workspace).key)
+    table, schema = RecipeTable(candidate), RecipeTable.schema
+    write_table(table.path, list(table.rows()), schema.remove(schema.get_field_index("cuisine")))
+    with pytest.raises(GateError, match="schema of recipes: it lacks `cuisine`"):
+        gate.publish(workspace, candidate.key)
+    monkeypatch.setattr("pipelines.dataset.gate.suite.REVISION", candidate.manifest["revision"] + 1)
+    assert list(RecipeTable(gate.publish(workspace, candidate.key)).cuisine) == [None] * 3
+
+
 def test_a_photo_damaged_after_the_pass_is_noticed(workspace, refresh, recipe_rows):
     refresh(recipe_rows(range(3)))
     next((workspace.root / "photos").rglob("*.jpg")).write_bytes(b"rot")

@@ -105,7 +105,7 @@ def test_the_diff_names_the_columns_and_the_causes_but_no_bit_that_only_moved(wo
     with pytest.raises(DishlensError, match="Only one version"):
         versions_to_compare(workspace)
     decisions_path(workspace).parent.mkdir(exist_ok=True)
-    decisions_path(workspace).write_text("ignore shrimp\n")
+    decisions_path(workspace).write_text('ignore "shrimp"\n')
     refresh([{**rows[0], "title": "Renamed"}, {**rows[1], "image": None}, *rows[3:], *recipe_rows([7], "okra dill")])
     found = changes(workspace)
     kind, columns, why = found.pop("Dish 3")

@@ -20,8 +20,8 @@ def test_encoders_in_the_workspace_are_not_fetched_again(workspace, tmp_path):
 
 def test_the_estimate_follows_the_work():
     fast, quality, exact = (
-        cpu_minutes(TowerOptions(**PRESETS[each]), 7000, 1500) for each in ("cpu", "quality", "paper")
+        cpu_minutes(TowerOptions(**PRESETS[each]), 7000, 1500, 3) for each in ("cpu", "quality", "paper")
     )
     assert 3 * fast < quality and 3 * fast < exact
-    assert cpu_minutes(TowerOptions(pairs=10), 7000, 0) < cpu_minutes(TowerOptions(), 7000, 0)
-    assert cpu_minutes(TowerOptions(text_encoder="mine"), 7000, 1500) is None
+    assert cpu_minutes(TowerOptions(pairs=10), 7000, 0, 3) < cpu_minutes(TowerOptions(), 7000, 0, 3)
+    assert cpu_minutes(TowerOptions(text_encoder="mine"), 7000, 1500, 3) is None

@@ -107,7 +107,7 @@ def test_importing_an_export_gives_the_same_recipes_photos_and_splits(workspace,
 def test_an_export_brings_back_nothing_that_was_taken_down(workspace, version, command, tmp_path):
     export(workspace, folder := tmp_path / "export")
     command("forget", list(RecipeTable(version).id)[-1])
-    command("forget", "a|<b>")
+    command("forget", "--source", "a|<b>")
     counts = import_path(workspace, folder)
     assert (counts.changes, counts.rejected) == ({"unchanged": 63}, {"taken_down": 2})
     assert not list(workspace.root.glob("photos/*/*.heic"))
