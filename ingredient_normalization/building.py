@@ -46,7 +46,7 @@ def build(
     entries = _entries(counts, written, matches, listed_names(lexicon, decisions))
     entries, new_ids = numbered(entries, max_size, ids, overrides)
     bits = [entry.name for entry in entries[:max_size]]
-    review = Review(entries, propose(entries, matcher, overrides))
+    review = Review(entries, propose(entries, vocabulary))
     covered = coverage(counts.lines.items(), lambda name: matches[name].name, bits)
     return BuildResult(vocabulary.with_bits(bits), review, new_ids, len(written), covered, counts)
 

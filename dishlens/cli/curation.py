@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -16,7 +16,7 @@ from dishlens.cli.common import (
     wants_json,
 )
 from ingredient_normalization.curation.decisions import Action, Decision
-from ingredient_normalization.curation.review import Proposal, VocabularyEntry
+from ingredient_normalization.curation.review import Language, Proposal, VocabularyEntry
 from pipelines.errors import UsageError
 from pipelines.store.files import operator
 from pipelines.store.workspace import Workspace
@@ -34,14 +34,15 @@ WhyOption = Annotated[str, typer.Option("--why", metavar="TEXT", help="The reaso
 
 @commands.command()
 def show(workspace: Workspace, name: Name) -> None:
-    """Show the entry that a name leads to: its aliases, example lines and decisions."""
+    """Show the entry that a name leads to: its facts, aliases, example lines and decisions."""
+    from pipelines.vocabulary.curation.effects import in_words
     from pipelines.vocabulary.curation.lookup import find
     from pipelines.vocabulary.curation.view import open_view
 
     found = find(open_view(workspace), name)
-    value = asdict(found.entry) if found.entry else {"name": found.name}
+    value = asdict(found.entry) | asdict(found.facts) if found.entry else {"name": found.name}
     value |= {"ignored": found.entry is None, "decisions": list(map(asdict, found.decisions))}
-    lines = _describe_entry(found.entry) if found.entry else [f'"{found.name}" is ignored.']
+    lines = _describe_entry(found.entry, in_words(found.facts)) if found.entry else [f'"{found.name}" is ignored.']
     lines += _section("Decisions", [f"line {decision.line}: {decision}" for decision in found.decisions])
     print_result(value, "\n".join(lines))
 
@@ -51,26 +52,29 @@ def review(
     workspace: Workspace,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the queue as .csv or .xlsx.")] = None,
     answers: Annotated[Path | None, typer.Option("--import", metavar="FILE", help="Apply a sheet's answers.")] = None,
+    language: Annotated[str | None, typer.Option(metavar="en|zh", help="Only names in this language.")] = None,
     encoding: EncodingOption = None,
     who: WhoOption = None,
     why: WhyOption = "",
 ) -> None:
-    """List the doubtful merges, those that change the most recipes first, or work on them in a spreadsheet."""
+    """List the proposals, those likely to change the most recipes first, or work on them in a spreadsheet."""
     from pipelines.vocabulary.curation import spreadsheet
     from pipelines.vocabulary.curation.view import open_view
 
     if export and answers:
         raise UsageError("Give --export or --import, not both.")
+    if language not in (None, *get_args(Language)):
+        raise UsageError(f'--language is en or zh, not "{language}".')
     if answers:
         count, new = spreadsheet.import_answers(workspace, answers, who or operator(), why, encoding)
         text = f"Answers: {count:,}, of which {len(new):,} are new."
         print_result({"answers": count, "recorded": list(map(asdict, new))}, text)
     elif export:
-        rows = spreadsheet.export_queue(open_view(workspace), export)
+        rows = spreadsheet.export_queue(open_view(workspace), export, language)
         text = f"Rows: {rows:,}, in {export}. Answer under `decision`, then --import the file."
         print_result({"path": export.resolve(), "rows": rows}, text)
     else:
-        _print_queue(open_view(workspace).queue)
+        _print_queue([each for each in open_view(workspace).queue if language in (None, each.language)])
 
 
 @commands.command()
@@ -168,18 +172,19 @@ def _print_recorded(decisions: list[Decision]) -> None:
 def _print_queue(queue: list[Proposal]) -> None:
     if wants_json():
         for proposal in queue:
-            print_json({"recipes": proposal.recipes, **asdict(proposal)})
+            print_json(proposal.as_json())
         return
     for proposal in queue[:PROPOSALS_SHOWN]:
-        print_text(f'Into "{proposal.into}" ({proposal.into_recipes:,}):')
+        question = "Kinds of" if proposal.answer == "parent" else "Into"
+        print_text(f'{question} "{proposal.into}" ({proposal.into_recipes:,}):')
         for doubt in proposal.doubts:
             print_text(f"{doubt.recipes:>8,}  {doubt.name}: {doubt.reason}")
     rest = " See them all with --json, --export or `dishlens serve`." if len(queue) > PROPOSALS_SHOWN else ""
     print_text(f"Proposals to review: {len(queue):,}. Numbers count recipes.{rest}" if queue else "Nothing to review.")
 
 
-def _describe_entry(entry: VocabularyEntry) -> list[str]:
-    facts: dict[str, Any] = {"id": entry.id, "bit": entry.position, "recipes": f"{entry.recipes:,}"}
+def _describe_entry(entry: VocabularyEntry, known: dict[str, str]) -> list[str]:
+    facts: dict[str, Any] = {"id": entry.id, "bit": entry.position, "recipes": f"{entry.recipes:,}", **known}
     return [
         entry.name,
         *(f"  {label}: {'none' if value is None else value}" for label, value in facts.items()),

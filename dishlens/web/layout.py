@@ -81,4 +81,5 @@ def failure(request: Request, status: int, message: str) -> Response:
     """`{"error": message}` under /api/, and a page elsewhere."""
     if request.url.path.startswith("/api/"):
         return Response(json.dumps({"error": message}), status, media_type="application/json")
-    return render(request, "failure.html", status, message=message, asks_for_token=status == 401)
+    query = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
+    return render(request, "failure.html", status, message=message, asks_for_token=status == 401, query=query)

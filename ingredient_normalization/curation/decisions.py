@@ -78,9 +78,13 @@ class Decision:
         return (self.name, self.other) if self.other_is_name else (self.name,)
 
     @property
+    def joiner(self) -> str:
+        return JOINERS[self.action]
+
+    @property
     def statement(self) -> str:
         """What is decided, without who, when and why."""
-        second = f" {JOINERS[self.action]} {_quoted(self.other)}" if JOINERS[self.action] else ""
+        second = f" {self.joiner} {_quoted(self.other)}" if self.joiner else ""
         verb = f"set {self.fact} of" if self.fact else self.action
         return f"{'undo ' * self.undo}{'last ' * self.last}{verb} {_quoted(self.name)}{second}"
 

@@ -72,9 +72,9 @@ class Overrides:
         """The merge, rename or ignore of this very name."""
         return self._steps.get(self._key(name))
 
-    def kept_apart(self) -> set[frozenset[str]]:
+    def kept_apart(self) -> dict[frozenset[str], Decision]:
         """The pairs of entries that are not to be proposed again."""
-        return {frozenset((self.resolve(kept.name).name, self.resolve(kept.other).name)) for kept in self._apart}
+        return {frozenset((self.resolve(kept.name).name, self.resolve(kept.other).name)): kept for kept in self._apart}
 
     def stated_facts(self) -> dict[str, StatedFacts]:
         """By entry, under the names that entries have now. Facts follow a rename, and stay behind in a merge."""

@@ -58,8 +58,12 @@ class Taxonomy:
 
     def parts(self, name: str) -> list[str]:
         """The name, and the other foods that its words name: a walnut loaf is a bread, and holds walnut."""
-        _, compound = self._own(self.entry(name))
+        compound = self.compound(name)
         return [name, *(compound.others if compound else ())]
+
+    def compound(self, name: str) -> Compound | None:
+        """How the name was taken apart, if its facts come from its words."""
+        return self._own(self.entry(name))[1]
 
     def is_listed(self, name: str) -> bool:
         return self.tree.get(name) is not None or self.entry(name) in self._curated.stated

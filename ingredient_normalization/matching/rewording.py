@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from ingredient_normalization.english.typos import COMMON
 from ingredient_normalization.words.cleaning import is_chinese
@@ -13,6 +15,9 @@ from ingredient_normalization.words.spelling import words_of
 
 LONGEST_PART = 4
 USUAL_ENDING = 3
+
+# Indexing the listed names takes a second, so the matchers of one lexicon start from copies of the same indexes.
+_LISTED: WeakKeyDictionary[Lexicon, tuple[dict[Any, set[str]], dict[Any, set[str]]]] = WeakKeyDictionary()
 
 
 class Rewordings:
@@ -24,14 +29,20 @@ class Rewordings:
         self._modifiers = lexicon.entries("en/modifiers")
         self._by_wording: dict[str, set[str]] = {}
         self._by_words: dict[tuple[str, ...], set[str]] = {}
-        for name in (*lexicon.spellings("en"), *lexicon.spellings("zh"), *unlisted):
+        if lexicon not in _LISTED:
+            for name in (*lexicon.spellings("en"), *lexicon.spellings("zh")):
+                self.add(name)
+            _LISTED[lexicon] = self._by_wording, self._by_words
+        self._by_wording, self._by_words = (dict(index) for index in _LISTED[lexicon])
+        for name in unlisted:
             self.add(name)
 
     def add(self, name: str) -> None:
         wording = self._wording(name)
-        self._by_wording.setdefault("".join(wording), set()).add(name)
+        joined, words = "".join(wording), _in_any_order(wording)
+        self._by_wording[joined] = {name, *self._by_wording.get(joined, ())}
         if not is_chinese(name):
-            self._by_words.setdefault(_in_any_order(wording), set()).add(name)
+            self._by_words[words] = {name, *self._by_words.get(words, ())}
 
     def synonyms(self, name: str) -> list[str]:
         return sorted(self._by_wording.get("".join(self._wording(name)), ()))

@@ -54,9 +54,9 @@ def test_the_queue_puts_most_recipes_first_and_forgets_what_is_rejected(built_fr
     assert [(proposal.into, proposal.recipes) for proposal in queue] == [("leek", 2), ("honey", 1)]
 
 
-def test_the_queue_proposes_no_other_product(built_from):
+def test_the_queue_proposes_no_merge_with_another_product(built_from):
     counts = {"salsa": 5, "quince salsa": 1, "sauce": 5, "zorblat sauce": 1, "american cheese": 5, "mexican cheese": 1}
-    assert built_from(counts).review.queue == []
+    assert [proposal.into for proposal in built_from(counts).review.queue if proposal.answer == "merge"] == []
 
 
 def test_new_decisions_apply_to_names_that_have_a_bit(built_from):

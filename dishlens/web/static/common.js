@@ -8,7 +8,8 @@ export async function call(path, body) {
     throw new Error("The server does not answer. Is `dishlens serve` still running?");
   });
   const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.error ?? `The server answered with status ${response.status}.`);
+  const message = answer.error ?? `The server answered with status ${response.status}.`;
+  if (!response.ok) throw Object.assign(new Error(message), { status: response.status });
   return answer;
 }
 

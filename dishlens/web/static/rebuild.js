@@ -12,9 +12,11 @@ const route = `/api/rebuild?target=${box.dataset.target}`;
 let [version, watched, timer, asked] = [undefined, 0, 0, 0];
 let isWaiting = false;
 
+/** Start a build. Gives the key of the version that is current meanwhile, if there is one. */
 export async function rebuild() {
   button.disabled = isWaiting = true;
   await check({});
+  return version;
 }
 
 /** Ask the server now. Call it after a change that needs a build. */

@@ -16,7 +16,7 @@ from pipelines.vocabulary.curation.view import CurationView, open_view
 
 
 def decide(
-    workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = (), *, may_build: bool = True
+    workspace: Workspace, wanted: Sequence[Decision], places: Sequence[str] = (), may_build: bool = True
 ) -> list[Decision]:
     """Record all of `wanted` or none, and return those that were not in force already.
 
@@ -66,7 +66,8 @@ def same_decision(view: CurationView, typed: Decision) -> Decision | None:
     if wanted.action == "rename":
         renames = (d for d in view.decisions if d.action == "rename" and d.other == wanted.other == entry)
         return view.by_subject.get(wanted.subject) or next((d for d in renames if wanted.name != entry), None)
-    taken = view.overrides.fact_of(entry, wanted.fact) if wanted.fact else view.overrides.step_of(wanted.name)
+    own = view.overrides.resolve(wanted.name).name
+    taken = view.overrides.fact_of(own, wanted.fact) if wanted.fact else view.overrides.step_of(wanted.name)
     if taken is None or taken.action not in (wanted.action, "rename" if wanted.action == "merge" else ""):
         return None
     if taken.other_is_name and wanted.other_is_name:
@@ -150,11 +151,15 @@ def _exact_rename(view: CurationView, rename: Decision) -> Decision:
 
 
 def _exact_fact(view: CurationView, decision: Decision) -> Decision:
-    entry, value = _require_entry(view, decision.name), decision.other
+    """Where languages are joined, a Chinese entry still has facts of its own."""
+    _require_entry(view, decision.name)
+    entry, value = view.overrides.resolve(decision.name).name, decision.other
     if decision.action == "english" and entry.isascii():
         raise DishlensError(f'"{entry}" is its own English name. To call it something else, rename it.')
     if decision.other_is_name and (decision.action == "parent" or is_known(view, value)):
         value = _require_entry(view, value)
         if value == entry:
             raise DishlensError(f'"{decision.name}" and "{decision.other}" are one entry.')
+        if decision.action == "parent" and entry in view.vocabulary.facts.lineage(value):
+            raise DishlensError(f'"{value}" is itself a kind of "{entry}". Give it another parent first.')
     return replace(decision, name=entry, other=value)

@@ -35,6 +35,7 @@ class DecisionsRefused(DishlensError):
         lines = [f"{place}: {problem}" if place else problem for place, problem in problems[: self.SHOWN]]
         if len(problems) > self.SHOWN:
             lines.append(f"And {len(problems) - self.SHOWN:,} more.")
+        self.problems = [problem for _, problem in problems]
         super().__init__((" " if len(lines) == 1 else "\n").join([*lines, "Nothing was changed."]))
 
 
@@ -110,6 +111,13 @@ class Journal:
             aside.write_text(text, encoding="utf-8", newline=newline)
             if path.exists():
                 shutil.copymode(path, aside)
+
+
+class Draft(Journal):
+    """Checks new lines as the file would, and writes none."""
+
+    def _write(self, text: str) -> None:
+        return
 
 
 @contextmanager

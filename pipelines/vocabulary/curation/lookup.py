@@ -6,12 +6,14 @@ from rapidfuzz import fuzz, process
 
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.review import VocabularyEntry
+from ingredient_normalization.facts.values import Facts
 from ingredient_normalization.words.cleaning import clean_name
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
 from pipelines.vocabulary.curation.view import CurationView
 
 MIN_SIMILARITY = 60
+COMPLETIONS = 10
 
 
 class UnknownName(DishlensError):
@@ -27,15 +29,17 @@ class LookupResult:
 
     name: str
     entry: VocabularyEntry | None
+    facts: Facts
     decisions: list[Decision]
 
 
 def is_known(view: CurationView, name: str) -> bool:
-    """Whether a recipe, a word list or a decision has this name, in this or another spelling."""
+    """Whether a recipe, a word list, the shipped facts or a decision has this name, in any spelling."""
     if name in view.version.entries or view.vocabulary.matcher.lexicon.find(name):
         return True
     key = spelling_key(name)
-    return key in view.version.spelling_keys or key in map(spelling_key, view.curated)
+    is_written = key in view.version.spelling_keys or key in map(spelling_key, view.curated)
+    return is_written or view.vocabulary.facts.tree.get(name) is not None
 
 
 def read_as(view: CurationView, name: str) -> str | None:
@@ -52,7 +56,7 @@ def find(view: CurationView, typed: str) -> LookupResult:
     entry = view.entries.get(leads_to, VocabularyEntry(leads_to, 0, [], [], listed=True)) if leads_to else None
     keys = set(map(spelling_key, [name, leads_to, *view.members.get(leads_to, [])]))
     decisions = [d for d in view.decisions if keys & set(map(spelling_key, d.names))]
-    return LookupResult(name, entry, decisions)
+    return LookupResult(name, entry, view.vocabulary.facts.of(leads_to) if entry else Facts(), decisions)
 
 
 def search(view: CurationView, typed: str) -> list[VocabularyEntry]:
@@ -68,6 +72,21 @@ def search(view: CurationView, typed: str) -> list[VocabularyEntry]:
     names = [name for name in (view.entry_of(text), *holding) if name in view.entries]
     names = names or [name for name in map(view.entry_of, _similar_names(view, text)) if name in view.entries]
     return [view.entries[name] for name in dict.fromkeys(names)]
+
+
+def completions(view: CurationView, typed: str) -> dict[str, str]:
+    """Names for a half-typed one, each with the spelling that holds the text. Listed foods follow the entries."""
+    text = clean_name(typed)
+    if not text:
+        return {}
+    written = ((entry.name, each.name) for entry in view.entries.values() for each in (entry, *entry.aliases))
+    listed = ((food, food) for food in view.vocabulary.matcher.lexicon.foods.values())
+    holding = [(name, spelling) for name, spelling in (*written, *listed) if text in spelling]
+    found: dict[str, str] = {}
+    for name, spelling in sorted(holding, key=lambda pair: (pair[1] != text, f" {text}" not in f" {pair[1]}")):
+        if len(found) < COMPLETIONS and (entry := view.entry_of(name)):
+            found.setdefault(entry, spelling)
+    return found
 
 
 def _similar_names(view: CurationView, name: str) -> list[str]:

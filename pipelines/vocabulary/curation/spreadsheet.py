@@ -19,6 +19,7 @@ from pipelines.vocabulary.curation.view import CurationView
 
 # Each column, with its width in a workbook.
 WIDTHS = {"decision": 12, "name": 32, "into": 26, "recipes": 10, "reason": 40, "examples": 70, "why": 30}
+WIDTHS["suggested"] = 12
 # A cell of one of these sets that fact of the row's name.
 FACT_COLUMNS: tuple[Action, ...] = ("english", "allergens", "meat")
 WIDTHS |= dict.fromkeys(FACT_COLUMNS, 16)
@@ -42,13 +43,13 @@ CONVERTIBLE = re.compile(r"\d|^(?:true|false)$")
 Cells = Sequence[str | int]
 
 
-def export_queue(view: CurationView, path: Path) -> int:
+def export_queue(view: CurationView, path: Path, language: str | None = None) -> int:
     """Write the open proposals as CSV or xlsx, and count the rows."""
     write = {".csv": _write_csv, ".xlsx": _write_workbook}.get(path.suffix.lower())
     if write is None:
         raise UsageError(f"Cannot tell which format {path} should have. End its name in .csv or .xlsx.")
     _require_replaceable(view, path)
-    rows = list(_rows(view.queue))
+    rows = list(_rows([proposal for proposal in view.queue if language in (None, proposal.language)]))
     with replacing(path) as aside:
         write(aside, rows)
     return len(rows)
@@ -67,7 +68,8 @@ def _rows(queue: Sequence[Proposal]) -> Iterator[Cells]:
     for proposal in queue:
         for doubt in proposal.doubts:
             examples = UNPRINTABLE.sub(" ", " | ".join(doubt.examples))
-            yield "", doubt.name, proposal.into, doubt.recipes, doubt.reason, examples, "", *[""] * len(FACT_COLUMNS)
+            suggested, facts = "kind" if proposal.answer == "parent" else "merge", [""] * len(FACT_COLUMNS)
+            yield "", doubt.name, proposal.into, doubt.recipes, doubt.reason, examples, "", suggested, *facts
 
 
 def _write_csv(path: Path, rows: list[Cells]) -> None:
@@ -96,7 +98,7 @@ def _write_workbook(path: Path, rows: list[Cells]) -> None:
     for cell, width in zip(sheet[1], WIDTHS.values(), strict=True):
         cell.font = Font(bold=True)
         sheet.column_dimensions[cell.column_letter].width = width
-    choices = DataValidation(type="list", formula1='"accept,kind,reject,ignore"', allow_blank=True)
+    choices = DataValidation(type="list", formula1='"merge,kind,reject,ignore"', allow_blank=True)
     choices.add(f"A2:A{len(rows) + 2}")
     sheet.add_data_validation(choices)
     sheet.auto_filter.ref = sheet.dimensions
@@ -136,7 +138,7 @@ def _answers(row: TableRow) -> list[Decision]:
     if answer:
         action = ANSWERS.get(answer.casefold())
         if action is None:
-            raise ValueError(f'"{answer}" is no decision. Write accept, kind, reject or ignore, or leave it empty.')
+            raise ValueError(f'"{answer}" is no decision. Write merge, kind, reject or ignore, or leave it empty.')
         if action in ("merge", "ignore") and values:
             raise ValueError(f"A name that is merged or ignored has no `{next(iter(values))}` of its own.")
         if not into and action != "ignore":

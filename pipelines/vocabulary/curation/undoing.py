@@ -6,23 +6,21 @@ from dataclasses import replace
 from ingredient_normalization.curation.decisions import Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.errors import LineError
-from ingredient_normalization.matching.matcher import Evidence, Matcher
+from ingredient_normalization.matching.matcher import Matcher
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.cleaning import clean_name
-from ingredient_normalization.words.lexicon import bundled_lexicon
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.errors import DishlensError
-from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation import journal
 from pipelines.vocabulary.curation.journal import DecisionsRefused, Journal, as_written
-from pipelines.vocabulary.curation.versions import load_version
+from pipelines.vocabulary.curation.versions import current_matcher
 
 
 def undo(workspace: Workspace, decisions: Sequence[Decision], who: str) -> list[Decision]:
     """Cancel those of `decisions` that still stand. One that says who took it and when cancels no other's."""
     wanted = {(decision.subject, decision.who, decision.when) for decision in map(as_written, decisions)}
-    matcher = _matcher(workspace)
+    matcher = current_matcher(workspace)
     with journal.writing(workspace) as file:
         chosen = {d.subject: d for d in file.standing() if wanted & {(d.subject, d.who, d.when), (d.subject, "", "")}}
         return _cancel(file, matcher, list(chosen.values()), who, "")
@@ -30,7 +28,7 @@ def undo(workspace: Workspace, decisions: Sequence[Decision], who: str) -> list[
 
 def undo_latest(workspace: Workspace, about: str | None, who: str, why: str) -> Decision:
     """Cancel the latest decision of all, or the latest about a name, or the one on a line."""
-    matcher = _matcher(workspace)
+    matcher = current_matcher(workspace)
     with journal.writing(workspace) as file:
         chosen = file.standing()
         if about is not None:
@@ -39,11 +37,6 @@ def undo_latest(workspace: Workspace, about: str | None, who: str, why: str) -> 
             which = "" if about is None else f" on line {about}" if about.isdecimal() else f' about "{about}"'
             raise DishlensError(f"There is no decision{which} to undo.")
         return _cancel(file, matcher, chosen[-1:], who, why)[0]
-
-
-def _matcher(workspace: Workspace) -> Matcher:
-    artifact = VocabularyVersion.current(workspace)
-    return load_version(artifact).vocabulary.matcher if artifact else Matcher(bundled_lexicon(), Evidence())
 
 
 def _about(decisions: list[Decision], about: str) -> list[Decision]:

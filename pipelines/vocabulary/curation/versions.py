@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from ingredient_normalization.curation.review import Review, VocabularyEntry
+from ingredient_normalization.matching.matcher import Evidence, Matcher
 from ingredient_normalization.vocabulary import Vocabulary
+from ingredient_normalization.words.lexicon import bundled_lexicon
 from ingredient_normalization.words.spelling import spelling_key
 from pipelines.store import raw
+from pipelines.store.files import read_json
 from pipelines.store.kinds import VocabularyVersion
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.schema import MentionTable
-from pipelines.vocabulary.stage import build_vocabulary, load_review, load_vocabulary
+from pipelines.vocabulary.stage import LINE_COUNTS_FILE, build_vocabulary, load_review, load_vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +41,12 @@ class Version:
         """The entry of each name that recipes write. An ignored name has an empty one."""
         aliases = {alias.name: entry.name for entry in self.review.entries for alias in entry.aliases}
         return {name: aliases.get(name, name if name in self.entries else "") for name in self.mentions.names}
+
+    @cached_property
+    def line_counts(self) -> list[tuple[list[str], int]]:
+        """How many lines hold just these names. Early versions, and those cut by a takedown, do not say."""
+        path = self.artifact.path / LINE_COUNTS_FILE
+        return [(names, count) for names, count in read_json(path)["lines"]] if path.exists() else []
 
     @cached_property
     def mentions(self) -> "Mentions":
@@ -95,3 +104,9 @@ def up_to_date(workspace: Workspace, version: Version) -> Version:
             return version
     log.info("The recipes have changed, so the vocabulary is built first.")
     return load_version(build_vocabulary(workspace))
+
+
+def current_matcher(workspace: Workspace) -> Matcher:
+    """For work on the decisions file, which needs no build."""
+    artifact = VocabularyVersion.current(workspace)
+    return load_version(artifact).vocabulary.matcher if artifact else Matcher(bundled_lexicon(), Evidence())

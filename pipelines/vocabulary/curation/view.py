@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 
 from ingredient_normalization.counting import pick_examples
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.review import Alias, Doubt, Proposal, VocabularyEntry
-from ingredient_normalization.numbering import listed_names, numbered
+from ingredient_normalization.curation.review import Alias, Proposal, VocabularyEntry
+from ingredient_normalization.numbering import coverage, listed_names, numbered
 from ingredient_normalization.vocabulary import curated_names
 from pipelines.store.workspace import Workspace
 from pipelines.vocabulary.curation.versions import Version, version_to_curate
@@ -42,16 +42,41 @@ class CurationView:
         return [d.statement for d in self.decisions] == [d.statement for d in self.version.vocabulary.decisions]
 
     @cached_property
-    def queue(self) -> list[Proposal]:
-        """The last build's proposals that are still open, those that change the most recipes first."""
-        refused = self.overrides.kept_apart()
-        proposals = []
+    def proposals(self) -> list[Proposal]:
+        """The last build's proposals, answered ones too, under the names that their foods have now."""
+        found = []
         for proposal in self.version.review.queue:
             into = self.entry_of(proposal.into)
-            doubts = [doubt for doubt in proposal.doubts if into and self._is_open(doubt, into, refused)]
+            doubts = [doubt for doubt in proposal.doubts if into and self._can_be_asked(doubt.name, proposal.into)]
             if doubts:
-                proposals.append(replace(proposal, into=into, doubts=doubts))
-        return sorted(proposals, key=lambda proposal: -proposal.recipes)
+                found.append(replace(proposal, into=into, doubts=doubts))
+        return found
+
+    @cached_property
+    def queue(self) -> list[Proposal]:
+        """The proposals that are still open, those of most worth first."""
+        left = (
+            replace(proposal, doubts=[d for d in proposal.doubts if not self.settling(d.name, proposal.into)])
+            for proposal in self.proposals
+        )
+        return sorted((proposal for proposal in left if proposal.doubts), key=lambda proposal: -proposal.worth)
+
+    def settling(self, name: str, into: str) -> Decision | None:
+        """The decision that answers whether the entry `name` is `into`, or a kind of it."""
+        overrides, target = self.overrides, self.entry_of(into)
+        if self.entry_of(name) != name:
+            return overrides.step_of(name) or overrides.step_of(overrides.automatic(name).name)
+        if target == name:
+            return next((d for d in self.decisions if d.action == "merge" and self.entry_of(d.name) == name), None)
+        return overrides.fact_of(name, "parent") or self._kept_apart.get(frozenset((name, target)))
+
+    @cached_property
+    def coverage(self) -> float:
+        """The share of lines whose names all have a bit or are ignored."""
+        if self.is_built or not self.version.line_counts:
+            return self.version.artifact.summary["coverage"]
+        bits = (entry.name for entry in self.entries.values() if entry.position is not None)
+        return coverage(self.version.line_counts, self.entry_of, bits)
 
     @cached_property
     def members(self) -> dict[str, list[str]]:
@@ -67,8 +92,13 @@ class CurationView:
         entries = [self._entry(name, written, name in listed) for name, written in self.members.items()]
         return {entry.name: entry for entry in self._numbered(entries)}
 
-    def _is_open(self, doubt: Doubt, into: str, refused: set[frozenset[str]]) -> bool:
-        return self.entry_of(doubt.name) == doubt.name != into and frozenset((doubt.name, into)) not in refused
+    @cached_property
+    def _kept_apart(self) -> dict[frozenset[str], Decision]:
+        return self.overrides.kept_apart()
+
+    def _can_be_asked(self, name: str, into: str) -> bool:
+        """Not about an entry that has gone with the decision which made it."""
+        return self.entry_of(name) == name != self.entry_of(into) or bool(self.settling(name, into))
 
     def _entry(self, name: str, written: list[str], listed: bool) -> VocabularyEntry:
         if written == self.version.members.get(name):

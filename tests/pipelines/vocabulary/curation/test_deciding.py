@@ -2,9 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ingredient_normalization.building import build
 from ingredient_normalization.curation.decisions import Decision
 from pipelines.errors import DishlensError
 from pipelines.store.kinds import VocabularyVersion
+from pipelines.vocabulary import stage
+from pipelines.vocabulary.curation.effects import foresee
 from pipelines.vocabulary.curation.lookup import find, search
 from pipelines.vocabulary.curation.undoing import undo_latest
 from pipelines.vocabulary.curation.view import open_view
@@ -15,7 +18,7 @@ from tests.pantry import add_recipes, decide, statements
 CASES = [
     (("merge", "shallot", "onion"), "2 shallots", ["shallot"], ["onion"]),
     (("split", "aubergine"), "1 aubergine", ["eggplant"], ["aubergine"]),
-    (("rename", "eggplant", "guinea squash"), "1 aubergine", ["eggplant"], ["guinea squash"]),
+    (("rename", "eggplant", "purple zorb"), "1 aubergine", ["eggplant"], ["purple zorb"]),
     (("ignore", "salt"), "salt", ["salt"], []),
     (("keep", "番茄", "西红柿"), "番茄 1个", ["西红柿"], ["番茄"]),
     (("split", "steamed egg"), "1 steamed egg", ["egg"], ["steamed egg"]),
@@ -77,12 +80,12 @@ def test_ids_are_never_renumbered_or_reused(workspace):
     first = ids(workspace)
     decide(workspace, "merge", "flurble", "onion")
     decide(workspace, "ignore", "shallot")
-    decide(workspace, "rename", "eggplant", "guinea squash")
+    decide(workspace, "rename", "eggplant", "purple zorb")
     decide(workspace, "split", "番茄")
     add_recipes(workspace, [["1 leek", "1 carrot"]] * 30, source="crawl")
     build_vocabulary(workspace)
     second = ids(workspace)
-    assert second.pop("guinea squash") == first["eggplant"]
+    assert second.pop("purple zorb") == first["eggplant"]
     assert second.keys() - first.keys() == {"番茄", "leek", "carrot"}
     assert all(
         number == first[name] if name in first else number > max(first.values()) for name, number in second.items()
@@ -212,7 +215,7 @@ def test_naming_a_word_does_not_change_how_other_lines_read(workspace):
 
 @pytest.mark.parametrize("parting", [("split", "aubergine"), ("keep", "aubergine", "eggplant")])
 @pytest.mark.parametrize(
-    "later", [("rename", "aubergine", "guinea squash"), ("merge", "shallot", "aubergine"), ("meat", "aubergine", "no")]
+    "later", [("rename", "aubergine", "purple zorb"), ("merge", "shallot", "aubergine"), ("meat", "aubergine", "no")]
 )
 def test_a_split_is_undone_only_after_the_decisions_that_rest_on_it(workspace, parting, later):
     before = ids(workspace)
@@ -251,7 +254,7 @@ def test_ignoring_names_does_not_lower_the_coverage(workspace):
     before = VocabularyVersion.require(workspace).summary["coverage"]
     for name in ("flurble", "salt"):
         decide(workspace, "ignore", name)
-    assert build_vocabulary(workspace).summary["coverage"] == before
+    assert open_view(workspace).coverage == build_vocabulary(workspace).summary["coverage"] == before
 
 
 def test_facts_follow_a_rename_stay_behind_in_a_merge_and_are_undone_one_by_one(workspace):
@@ -280,3 +283,29 @@ def test_facts_follow_a_rename_stay_behind_in_a_merge_and_are_undone_one_by_one(
     ]:
         with pytest.raises(DishlensError, match=message):
             decide(workspace, *decision)
+
+
+def test_a_parent_makes_facts_known_settles_its_proposal_and_is_never_its_own_kind(workspace):
+    assert not current_vocabulary(workspace).facts.of("tarnok vinegar").known
+    assert "Allergens: unknown → eggs." in foresee(workspace, [Decision("parent", "flurble", "egg")])
+    assert statements(workspace) == []
+    decide(workspace, "parent", "flurble", "egg")
+    decide(workspace, "parent", "tarnok vinegar", "vinegar")
+    facts = current_vocabulary(workspace).facts
+    assert (facts.of("flurble").allergens, facts.of("tarnok vinegar").known) == (("eggs",), True)
+    assert [into for into, _ in queued(workspace)] == ["honey"]
+    with pytest.raises(DishlensError, match=r'"cheddar.*" is itself a kind of "cheese"'):
+        decide(workspace, "parent", "cheese", "cheddar")
+
+
+def test_a_view_gives_out_ids_while_a_build_reads_the_recipes(workspace, monkeypatch):
+    def build_after_a_split(*arguments):
+        decide(workspace, "split", "aubergine")
+        given.update(ids(workspace))
+        return build(*arguments)
+
+    given = {}
+    add_recipes(workspace, [["1 leek"]], "later")
+    monkeypatch.setattr(stage, "build", build_after_a_split)
+    build_vocabulary(workspace)
+    assert ids(workspace) == {**given, "leek": max(given.values()) + 1}
