@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.dataset.photo_facts import PhotoFacts
+from pipelines.dataset.pixels import TINY_SIDE
 from pipelines.dataset.schema import RecipeTable
 from pipelines.features.audit.copies import find_copies
 from pipelines.features.audit.mismatch import measure_fits
@@ -42,13 +43,19 @@ class Inspection:
 
     def findings(self) -> list[Finding]:
         found = list(self._poor_pixels())
-        unclear = {finding.row for finding in found}
+        unclear = {finding.row for finding in found if not self._is_banner(finding.row)}
         words = self._recipes.arrow("title", "ingredients")
         by_id = np.argsort(self.ids)  # Ids are hashes, so each block is a fair sample.
         for rows in track(np.array_split(by_id, -(-len(by_id) // RECIPES_COMPARED)), "Judging photos"):
             texts = [" ".join([each["title"], *each["ingredients"]]) for each in words.take(rows).to_pylist()]
             found += (finding for finding in self._wrong_subjects(rows, texts) if finding.row not in unclear)
         return [*found, *self._copies(suspects={finding.row for finding in found})]
+
+    def _is_banner(self, row: int) -> bool:
+        """Tiny in one direction only, so that its subject can still be told."""
+        photo = self._photos[row]
+        short, long = sorted(self._facts.measures(photo)[:2])
+        return TINY_SIDE // 2 < short <= TINY_SIDE and long > 2 * TINY_SIDE and photo not in self._facts.blank
 
     def _poor_pixels(self) -> Iterator[Finding]:
         for row, photo in enumerate(self._photos):
