@@ -13,17 +13,22 @@ import json
 import random
 import time
 import tracemalloc
+from collections import defaultdict, deque
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from rapidfuzz import process
 
 from ingredient_normalization.building import build
+from ingredient_normalization.descriptions import describe
 from ingredient_normalization.vocabulary import Vocabulary
 from ingredient_normalization.words.lexicon import bundled_lexicon
 
 MAX_SIZE = 6000
-RIVAL_LINES = 1000
+ROUNDS, RIVAL_LINES = 11, 200
 GROWTH_NAMES = (5_000, 50_000)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -35,7 +40,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def lines_a_second(read: Callable[[str], object], lines: list[str]) -> float:
-    return len(lines) / cpu_seconds(lambda: [read(line) for line in lines])
+    return len(lines) / cpu_seconds(lambda: deque(map(read, lines), maxlen=0))
 
 
 def rivals(names: list[str]) -> dict[str, Callable[[str], object]]:
@@ -50,19 +55,27 @@ def rivals(names: list[str]) -> dict[str, Callable[[str], object]]:
     return found
 
 
+def stored_vocabulary(recipes: list[list[str]]) -> str:
+    return json.dumps(build(recipes, bundled_lexicon(), MAX_SIZE).vocabulary.as_json())
+
+
 def compare_speed(table: Path) -> None:
-    """Every line is distinct, so none is answered from memory. Loading the vocabulary counts against it."""
+    """The sides take turns. Every line is distinct, and another process builds, so none is answered from memory."""
     with table.open(encoding="utf-8", newline="") as file:
         recipes = [ast.literal_eval(row["Ingredients"]) for row in csv.DictReader(file)]
     lines = sorted({line for recipe in recipes for line in recipe if line.strip()})
     random.Random(0).shuffle(lines)
-    built = build(recipes, bundled_lexicon(), MAX_SIZE).vocabulary
-    stored = json.dumps(built.as_json())
-    ours = len(lines) / cpu_seconds(lambda: Vocabulary.from_json(json.loads(stored)).names(lines))
-    print(f"normalize: {ours:,.0f} lines a second on {len(lines):,} distinct lines")
-    for name, read in rivals(list(built.positions)).items():
-        theirs = lines_a_second(read, lines[:RIVAL_LINES])
-        print(f"{name}: {theirs:,.0f} lines a second on {RIVAL_LINES:,} of them; normalize is {ours / theirs:.1f}x")
+    with ProcessPoolExecutor(1) as apart:
+        vocabulary = Vocabulary.from_json(json.loads(apart.submit(stored_vocabulary, recipes).result()))
+    others, speeds = rivals(list(vocabulary.positions)), defaultdict(list)
+    for number in range(ROUNDS):
+        some = lines[number::ROUNDS]
+        speeds["parse"].append(lines_a_second(partial(describe, vocabulary), some))
+        for name, read in others.items():
+            speeds[name].append(lines_a_second(read, some[:RIVAL_LINES]))
+    print(f"parse: {(ours := median(speeds['parse'])):,.0f} lines a second; {speeds['parse'][0]:,.0f} while it loads")
+    for name in others:
+        print(f"{name}: {median(speeds[name]):,.0f} lines a second; parse is {ours / median(speeds[name]):.1f}x")
 
 
 def made_up_recipes(count: int) -> list[list[str]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 from ingredient_normalization.amounts import NO_AMOUNT, Amount
 from ingredient_normalization.chinese.parser import ChineseParser
@@ -78,9 +78,9 @@ class LineParser:
         names, others, non_foods = parsed.names, parsed.alternatives, self._non_foods
         if others and not parsed.amount.unit and non_foods.shares_a_utensil(names[0], others[-1]):
             return True
-        rest = [name for name in names if not non_foods.is_utensil(name)]
-        has_utensil = len(rest) < len(names) or any(map(non_foods.is_utensil, others))
-        return has_utensil and not any(is_chinese(name) or self._foods.is_in(name) for name in rest)
+        if not any(map(non_foods.is_utensil, names + others)):
+            return False
+        return not any(is_chinese(name) or self._foods.is_in(name) for name in filterfalse(non_foods.is_utensil, names))
 
     def _alternatives(self, written: Iterable[str]) -> tuple[str, ...]:
         """Not all that follows "or" is a food: "or more", "or other brand"."""
@@ -108,6 +108,8 @@ class LineParser:
         main, bracketed = _without_brackets(text) if "(" in text or ")" in text else (text, [])
         if self._is_heading(main):
             return HEADING
+        if not bracketed and ":" not in main:  # Most lines
+            return self._by_language(main)
         label, *rest = COLON.split(main, maxsplit=1) if ":" in main else [main]
         if rest and label.strip() in self._equipment:
             return HEADING

@@ -1,5 +1,7 @@
 """Tell foods from what else recipes list among their ingredients: pans, foil, shops and stray adjectives."""
 
+from functools import lru_cache
+
 from ingredient_normalization.words.cleaning import is_chinese
 from ingredient_normalization.words.lexicon import Foods, Lexicon
 from ingredient_normalization.words.spelling import words_of
@@ -18,8 +20,9 @@ class NonFoods:
         self._fillers = lexicon.entries("en/fillers")
         self._chinese = lexicon.entries("zh/utensils")
         self._chinese_endings = tuple(word for word in self._chinese if len(word) > 1)
+        self.is_utensil = lru_cache(maxsize=50_000)(self._is_utensil)
 
-    def is_utensil(self, name: str) -> bool:
+    def _is_utensil(self, name: str) -> bool:
         """By its last words. After a food, a vessel is part of a dish's name: "potato skillet"."""
         if name in self._foods:
             return False

@@ -1,5 +1,6 @@
 """The `dishlens` command. Each command imports its stage when it runs, so that the others start fast."""
 
+import gc
 import io
 import logging
 import os
@@ -67,6 +68,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8, also under cron's ASCII locale.
         sys.stdout.reconfigure(encoding="utf-8")
     _log_to_standard_error()
+    gc.set_threshold(20_000)  # Fewer collections, each of which walks the many objects of the loaded libraries
     try:
         app(prog_name="dishlens")
     except DishlensError as error:

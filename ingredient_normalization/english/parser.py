@@ -111,7 +111,7 @@ class EnglishParser:
     def _names(self, series: list[Phrase]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The names, and the alternatives. Of those the first counts, as the one that the author would use."""
         if len(series) < 2:
-            return tuple(phrase.name for phrase in series), ()
+            return (series[0].name,) if series else (), ()
         names = [self._with_shared_words(phrase, series[index + 1 :]) for index, phrase in enumerate(series)]
         if any(phrase.after is OR for phrase in series[1:]):
             offered = len(list(takewhile(lambda phrase: phrase.after is not AND, series[1:])))
@@ -123,14 +123,14 @@ class EnglishParser:
         return (names[0], *later), ()
 
     def _phrases(self, tokens: list[Token]) -> list[Phrase]:
-        phrases = [Phrase()]
+        phrases = [last := Phrase()]
         for token in tokens:
             if token.role not in SEPARATORS:
-                phrases[-1].tokens.append(token)
-            elif phrases[-1].tokens:
-                phrases.append(Phrase(token.role))
+                last.tokens.append(token)
+            elif last.tokens:
+                phrases.append(last := Phrase(token.role))
             elif token.role is not COMMA:
-                phrases[-1].after = token.role  # ", and"
+                last.after = token.role  # ", and"
         for phrase in phrases:
             self._fill(phrase)
         for earlier, phrase in pairwise(phrases):
@@ -148,7 +148,7 @@ class EnglishParser:
         kept: list[Token] = []
         dropped: list[Token] = []
         for index, token in enumerate(phrase.tokens):
-            following = phrase.tokens[index + 1 : index + 2]
+            following = phrase.tokens[index + 1 : index + 2] if kept or token.role is NOTE else []
             if kept and self._ends_name(kept[-1], token, following):
                 phrase.has_note = token.role is not NUMBER
                 break
@@ -200,9 +200,11 @@ class EnglishParser:
     def _series(self, phrases: list[Phrase]) -> list[Phrase]:
         """The phrases that name foods, up to where the notes start."""
         series: list[Phrase] = []
+        is_counted = False
         for index, phrase in enumerate(phrases):
             if not series:
-                if phrase.words and (any(p.counted for p in phrases[: index + 1]) or not self._is_remark(phrase)):
+                is_counted = is_counted or phrase.counted
+                if phrase.words and (is_counted or not self._is_remark(phrase)):
                     series.append(phrase)
             elif series[-1].has_note or phrase.is_note or self._is_part(phrase):
                 break

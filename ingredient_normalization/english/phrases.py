@@ -87,7 +87,7 @@ class Tagger:
         """Phrases are found from the right, where English puts the head: "1 pound cake flour" has no pound cake."""
         if "." in text:
             text = DOTTED.sub(r"\1\2 ", text)
-        words = TOKEN.findall(RANGE_DASH.sub(" to ", text))
+        words = TOKEN.findall(RANGE_DASH.sub(" to ", text) if "-" in text or "–" in text or "~" in text else text)
         if "." in words or "/" in words:
             words = self._without_stray_marks(words)
         keys = [self._key(word) or word for word in words]
