@@ -113,13 +113,6 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns=columns)
 
 
-def iter_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-    """A table's rows as a stream, for tables too large to hold as Python values."""
-    with _open(path) as file:
-        for batch in file.iter_batches(batch_size=ROWS_PER_BATCH, columns=columns):
-            yield from batch.to_pylist()
-
-
 def _open(path: Path) -> pq.ParquetFile:
     try:
         file = pq.ParquetFile(path)

@@ -12,7 +12,7 @@ from pipelines.dataset.stage import build_dataset
 from pipelines.errors import DishlensError, GateError
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.kinds import DatasetVersion
-from pipelines.store.tables import iter_rows, write_table
+from pipelines.store.tables import read_table, write_table
 from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
 from pipelines.vocabulary.stage import build_vocabulary
@@ -48,7 +48,7 @@ def refresh(workspace, save_table):
 def test_a_damaged_version_is_stopped_and_its_row_is_named(workspace, save_table, recipe_rows, change, check):
     import_path(workspace, save_table(recipe_rows([0, 1], split="train") + recipe_rows([2], split="test")))
     candidate = build_dataset(workspace, build_vocabulary(workspace).key)
-    rows = list(iter_rows(candidate.path / "recipes.parquet"))
+    rows = read_table(candidate.path / "recipes.parquet").to_pylist()
     rows[2].update(change(rows[0]))
     write_table(candidate.path / "recipes.parquet", rows, RecipeTable.schema)
     with pytest.raises(GateError, match=f"- {check}: .* rows fail: .*{rows[2]['id']}"):
@@ -65,7 +65,7 @@ def test_a_damaged_version_is_stopped_and_its_row_is_named(workspace, save_table
 def test_a_missing_column_or_row_is_stopped(workspace, save_table, recipe_rows):
     import_path(workspace, save_table(recipe_rows(range(3))))
     candidate = build_dataset(workspace, build_vocabulary(workspace).key)
-    rows = list(iter_rows(path := candidate.path / "recipes.parquet"))
+    rows = read_table(path := candidate.path / "recipes.parquet").to_pylist()
     write_table(path, rows[1:], RecipeTable.schema)
     with pytest.raises(GateError, match="rows accounted for: 3 read, 2 kept, 0 rejected"):
         gate.publish(workspace, candidate.key)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from pipelines import flow
-from pipelines.dataset.schema import LineTable
+from pipelines.dataset.schema import LineTable, RecipeTable
 from pipelines.errors import DishlensError, GateError, UsageError
 from pipelines.features.store import FeatureStore
 from pipelines.features.texts import TOWER, text_item
@@ -22,7 +22,7 @@ from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of
 from pipelines.store.kinds import DatasetVersion, EncoderWeights, TrainedModel
-from pipelines.store.tables import iter_rows
+from pipelines.store.tables import read_table
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.forget import forget
 from pipelines.upkeep.garbage import collect_garbage
@@ -48,7 +48,7 @@ def holders(workspace, text):
 
     def read(path):
         if path.suffix == ".parquet":
-            return str(list(iter_rows(path))).encode()
+            return str(read_table(path).to_pylist()).encode()
         if path.suffix == ".sqlite" and b"CREATE TABLE responses" in path.read_bytes():
             with closing(sqlite3.connect(path)) as db:
                 bodies = [zlib.decompress(body) for (body,) in db.execute("SELECT body FROM responses")]
@@ -60,7 +60,7 @@ def holders(workspace, text):
 
 
 def rows(workspace):
-    return {row["key"]: row for row in iter_rows(DatasetVersion.current(workspace).path / "recipes.parquet")}
+    return {row["key"]: row for row in RecipeTable(DatasetVersion.current(workspace)).rows()}
 
 
 def stored_keys(workspace):
@@ -197,7 +197,7 @@ def test_crawls_and_reparses_do_not_bring_it_back(workspace, site, faults):
     site.routes["/recipes/2"] = recipe_page(2, name=f"{SECRET} pie")
     crawl(workspace, site.url)
     photo = workspace.root / next(
-        row["photo"] for row in iter_rows(flow.build(workspace).path / "recipes.parquet") if SECRET in row["title"]
+        row["photo"] for row in RecipeTable(flow.build(workspace)).rows() if SECRET in row["title"]
     )
     forget(workspace, f"{site.url}/recipes/2", flow.build)
     site.listed["/recipes/2"] = "2030-01-01"
