@@ -34,7 +34,7 @@ def read_details(fields: Mapping[str, Any], names: Names) -> dict[str, Any]:
         return [name for name in names.get(field, ()) if name in extra]
 
     best = next((text for name in stated("best_rating") for text in texts(extra[name])), "")
-    readers: dict[str, Callable[[Any, str], Any]] = {**READERS, "rating": lambda *said: _first_rating(*said, best)}
+    readers = {**READERS, "rating": lambda value, name: _first_rating(value, name, best)}
     details = {}
     for field, read in readers.items():
         for name in stated(field):

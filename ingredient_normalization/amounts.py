@@ -71,7 +71,7 @@ class Amount(NamedTuple):
     def plus(self, quantity: float, unit: str | None) -> "Amount | None":
         """The sum in this amount's unit, or None if the two units measure different things."""
         for sizes in (GRAMS, TEASPOONS, MILLILITERS):
-            if self.quantity and self.unit in sizes and unit in sizes:
+            if self.quantity and self.unit and unit and self.unit in sizes and unit in sizes:
                 more = quantity * sizes[unit] / sizes[self.unit]
                 total = Amount(self.quantity + more, self.quantity_max and self.quantity_max + more, self.unit)
                 return total if self.quantity + more > 0 else None

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from ingredient_normalization.counting import NameCounts, pick_examples
 from ingredient_normalization.curation.decisions import Decision
-from ingredient_normalization.curation.proposals import propose
 from ingredient_normalization.curation.review import Alias, Review, VocabularyEntry
 from ingredient_normalization.curation.wordings import CuratedParser
 from ingredient_normalization.matching.matcher import NameMatch, learn
 from ingredient_normalization.numbering import coverage, listed_names, numbered
+from ingredient_normalization.proposals import propose
 from ingredient_normalization.vocabulary import Vocabulary, curated_names
 from ingredient_normalization.words.lexicon import Lexicon
 

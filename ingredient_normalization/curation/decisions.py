@@ -121,7 +121,7 @@ def parse_decisions(text: str, file: str = FILE_NAME) -> list[Decision]:
 def undone_by(history: Iterable[Decision]) -> dict[Decision, Decision]:
     """Each decision that is undone, with the line that undoes it."""
     standing: dict[tuple[str, ...], list[Decision]] = {}
-    undone = {}
+    undone: dict[Decision, Decision] = {}
     for decision in history:
         same = standing.setdefault(decision.subject, [])
         if decision.undo:
@@ -149,7 +149,7 @@ def read_history(text: str, file: str = FILE_NAME) -> list[Decision]:
 @lru_cache(maxsize=50_000)  # A server reads the file again for every request.
 def _parse_line(line: str, number: int) -> Decision:
     match = LINE.fullmatch(line) or LINE.fullmatch(line.translate(CURLY_QUOTES))
-    named = {(known in FACTS, known): known for known in JOINERS}
+    named = {(known in FACTS, str(known)): known for known in JOINERS}
     action = match and named.get((bool(match["fact"]), (match["fact"] or match["action"]).lower()))
     if not match or not action or " ".join((match["joiner"] or "").lower().split()) != JOINERS[action]:
         raise ValueError(f'write {FORMS}, and then, if you like, by "WHO" on DATE because "WHY".')

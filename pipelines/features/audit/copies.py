@@ -59,11 +59,11 @@ def find_copies(files: Sequence[Path], vectors: StoredRows) -> Copies:
     for first, second in neighbours(vectors):
         candidates[first].add(second)
         candidates[second].add(first)
-    placements = {}
+    placements: dict[tuple[int, int], overlay.Placement] = {}
     for whole, parts in track(candidates.items(), "Comparing photos"):
         ground = overlay.Overlay(thumbnail(whole))
         placements |= {(whole, part): found for part in parts if (found := ground.place(thumbnail(part)))}
-    pairs = np.array(list(placements), int).reshape(-1, 2)
+    pairs = np.array(list(placements), np.intp).reshape(-1, 2)
     return Copies(join(np.arange(len(files)), *pairs.T), placements, grey)
 
 

@@ -79,7 +79,8 @@ def completions(view: CurationView, typed: str) -> dict[str, str]:
     text = clean_name(typed)
     if not text:
         return {}
-    written = ((entry.name, each.name) for entry in view.entries.values() for each in (entry, *entry.aliases))
+    spelt = {name: [name, *(alias.name for alias in entry.aliases)] for name, entry in view.entries.items()}
+    written = ((name, spelling) for name, spellings in spelt.items() for spelling in spellings)
     listed = ((food, food) for food in view.vocabulary.matcher.lexicon.foods.values())
     holding = [(name, spelling) for name, spelling in (*written, *listed) if text in spelling]
     found: dict[str, str] = {}
