@@ -7,7 +7,6 @@ from typing import Any
 
 from crawlers.details import plain, read_details, texts
 from crawlers.records import Page
-from crawlers.text import as_list
 
 NAMES = {
     "language": ("inLanguage", "language"),
@@ -34,10 +33,9 @@ PAGE_LANGUAGE = (
 )
 
 
-def marked_details(node: Mapping[str, Any], nodes: list[dict[str, Any]], page: Page) -> dict[str, Any]:
-    """`node` is the recipe, and `nodes` are the page's other objects, which it may refer to."""
+def marked_details(node: Mapping[str, Any], page: Page) -> dict[str, Any]:
     wanted = (*(name for names in NAMES.values() for name in names), *KEPT)
-    fields = {name: _as_text(plain(_resolved(node[name], nodes))) for name in wanted if node.get(name)}
+    fields = {name: _as_text(plain(node[name])) for name in wanted if node.get(name)}
     if re.fullmatch(r"0*[.,]?0*", next(texts(fields.get("aggregateRating")), "")):
         fields.pop("aggregateRating", None)  # Nobody has rated it.
     declared = read_details({"lang": page.html.xpath(PAGE_LANGUAGE).getall()}, {"language": ["lang"]})
@@ -49,17 +47,6 @@ def unmarked(node: Mapping[str, Any]) -> dict[str, str]:
     """For each detail that the markup lacks, its name there and the method of a site's class that may know it."""
     lacking = ((method, NAMES[field]) for method, field in SITE_METHODS.items())
     return {names[0]: method for method, names in lacking if not any(map(node.get, names))}
-
-
-def _resolved(value: Any, nodes: list[dict[str, Any]]) -> Any:
-    """With each object that is only a reference replaced by what it refers to."""
-
-    def whole(item: Any) -> Any:
-        if isinstance(item, dict) and "@id" in item and item.keys() <= {"@id", "@type"}:
-            return max((node for node in nodes if node.get("@id") == item["@id"]), key=len, default=item)
-        return item
-
-    return list(map(whole, as_list(value))) if isinstance(value, list) else whole(value)
 
 
 def _as_text(value: Any) -> Any:

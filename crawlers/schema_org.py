@@ -1,21 +1,28 @@
-"""Recipes in schema.org markup, read by recipe-scrapers, with help where real pages defeat it."""
+"""A page's recipes: from its schema.org markup, or by recipe-scrapers' class for its site."""
 
-import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from crawlers.mapping.cells import CellError, exceeded_limit, first_of
+from crawlers.mapping.lines import category, ingredient_lines, label, steps
+from crawlers.mapping.photos import photos_in
+from crawlers.markup import attributes, json_ld
+from crawlers.markup.graph import INGREDIENT_KEYS, STEP_KEYS, Node, recipes_in
 from crawlers.records import Page, Recipe
 from crawlers.schema_details import marked_details, unmarked
-from crawlers.text import as_list, dig, one_line, text_of, tidy, tidy_all
+from crawlers.text import one_line, text_of, tidy, tidy_all
 from crawlers.urls import as_written, web_url
 
-UNKNOWN_SITE = "https://unknown.invalid/"
-MARKUP = re.compile(r"""["'/:]Recipe["'\s]""", re.IGNORECASE)
-THUMBNAIL = re.compile(r"-[0-9]+x[0-9]+(?=\.\w+$)")
-INGREDIENT_KEYS = ("recipeIngredient", "ingredients")
+TYPED_RECIPE = re.compile(r"@type\W{1,12}Recipe\b")
+TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+SCRIPTS = "//script[contains(@type, 'ld+json')]/text()"
+PAGE_PHOTOS = "//meta[@property='og:image' or @name='og:image' or @property='og:image:secure_url']/@content"
+MARKED_LINE = "@itemprop='recipeIngredient' or @itemprop='ingredients'"
+MAX_PHOTOS = 5  # Each may cost a request.
 
 
 def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
@@ -24,27 +31,48 @@ def read_markup(page: Page, *, site_rules: bool = True) -> list[Recipe]:
     With `site_rules`, recipe-scrapers' class for the site is used where it has one.
     """
     known = _known_address(page) if site_rules else None
-    if not known and not MARKUP.search(page.text):
+    if not known and "ecipe" not in page.text:
         return []
-    nodes = list(_json_ld_nodes(page))
-    listed = [_from_node(node, nodes, page) for node in nodes if _is_recipe(node)]
+    nodes = _json_ld_recipes(page)
+    listed = [_from_node(node, page) for node in nodes]
+    if not any(recipe.ingredients for recipe in listed):
+        listed = [*_from_attributes(page), *listed]
     main = _from_site_class(page, known, nodes) if known else None
     if not (main and main.ingredients):
-        main = _main_of(listed, page) or _from_microdata(page) or main or next(iter(listed), None)
+        main = _main_of(listed, page) or main or next(iter(listed), None)
     if main is None:
         return []
     others: dict[str | None, Recipe] = {
         recipe.title: recipe for recipe in listed if recipe.ingredients and recipe.title
     }
+    photos = _photos_of(main)
     if twin := _main_of(listed, page):
         others.pop(twin.title, None)
-        main = replace(main, title=main.title or twin.title, image_url=main.image_url or twin.image_url)
+        main = replace(main, title=main.title or twin.title)
         if len(listed) == 1 or main.title == twin.title:
             main = replace(main, details={**main.details, **twin.details})
+        photos += _photos_of(twin)
+    main = _with_photos(main, photos, page.html.xpath(PAGE_PHOTOS).getall()[:1], page)
     # A page's sauces and sides often repeat the photo of the main dish, which does not show them.
-    taken = {main.image_url, twin.image_url if twin else None}
-    parts = (recipe for recipe in others.values() if recipe.title != main.title)
-    return [main, *(replace(r, own=False, image_url=None if r.image_url in taken else r.image_url) for r in parts)]
+    taken = {*photos, main.image_url}
+    parts = (replace(recipe, own=False) for recipe in others.values() if recipe.title != main.title)
+    return [
+        main,
+        *(_with_photos(part, [] if part.image_url in taken else _photos_of(part), [], page) for part in parts),
+    ]
+
+
+def markup_fault(page: Page) -> str | None:
+    """Why the JSON-LD of a page that gave no ingredients could not be read, if that is the cause."""
+    for script in page.html.xpath(SCRIPTS).getall() if "ld+json" in page.text else ():
+        try:
+            for node in recipes_in(json_ld.values_in(script)) if TYPED_RECIPE.search(script) else ():
+                _ingredients(node, page)
+        except CellError as error:
+            return str(error)
+        except ValueError as error:
+            return f"its recipe's JSON-LD is not valid JSON ({error})"
+    return None
 
 
 def _known_address(page: Page) -> str | None:
@@ -56,15 +84,29 @@ def _known_address(page: Page) -> str | None:
     return page.declared_url if page.declared_url and scraper_exists_for(page.declared_url) else None
 
 
-def _from_site_class(page: Page, url: str, nodes: list[dict[str, Any]]) -> Recipe | None:
+def _from_site_class(page: Page, url: str, nodes: list[Node]) -> Recipe | None:
     """The class gives the text, and the details that the markup lacks."""
-    scraper = _scraper(page.text, url)
-    if (recipe := _fields(scraper, page)) is None:
+    from recipe_scrapers import scrape_html
+
+    scraper = _or_none(lambda: scrape_html(page.text, url, supported_only=False, best_image=True))
+    if scraper is None:
         return None
-    marked = scraper.schema.data
+    marked = scraper.schema.data | (nodes[0] if len(nodes) == 1 else {})
     with warnings.catch_warnings(action="ignore"):  # A class warns where it gives one value for the whole site.
         added = {name: _or_none(getattr(scraper, method)) for name, method in unmarked(marked).items()}
-    return replace(recipe, details=marked_details(marked | added, nodes, page))
+    lines, method = tidy_all(_or_none(scraper.ingredients)), _or_none(scraper.instructions)
+    if lines == tidy_all(_or_none(scraper.schema.ingredients)) and len(nodes) == 1:
+        lines = _or_none(lambda: _ingredients(nodes[0], page)) or []  # The class only passes the markup on.
+    return Recipe(
+        key="",
+        url=None,
+        title=tidy(_or_none(scraper.title)) or None,
+        ingredients=lines,
+        instructions=tidy_all(method.splitlines() if isinstance(method, str) and method != "None" else []),
+        image_url=as_written(one_line(_or_none(scraper.image)), page.url),
+        category=_first_category(_or_none(scraper.category)),
+        details=marked_details(marked | added, page),
+    )
 
 
 def _main_of(recipes: list[Recipe], page: Page) -> Recipe | None:
@@ -74,144 +116,88 @@ def _main_of(recipes: list[Recipe], page: Page) -> Recipe | None:
     return max(usable, key=lambda recipe: recipe.title == heading, default=None)
 
 
-def _json_ld_nodes(page: Page) -> Iterator[dict[str, Any]]:
-    for script in page.html.xpath("//script[contains(@type, 'ld+json')]/text()").getall():
-        yield from objects_in(_lenient_json(script))
+def _json_ld_recipes(page: Page) -> list[Node]:
+    values = []
+    for script in page.html.xpath(SCRIPTS).getall():
+        with suppress(ValueError):  # `markup_fault` tells, if nothing else gives a recipe.
+            values += json_ld.values_in(script)
+    return [node for node in recipes_in(values) if not exceeded_limit([node])]
 
 
-def _lenient_json(script: str) -> object:
-    """JSON as sites write it: with raw control characters, in comment wrappers, or with trailing commas."""
-    start = re.search(r"\{|\[\s*\{", script)
-    text = script[start.start() :] if start else ""
-    for attempt in (text, re.sub(r",\s*(?=[]}])", "", text)):
+def _from_attributes(page: Page) -> Iterator[Recipe]:
+    items = list(attributes.recipe_items(page.html.root))
+    for scope, node in items:
+        lines = first_of(node, INGREDIENT_KEYS)
+        if len(items) == 1 and not isinstance(lines, list):  # Sites mark lines outside the recipe's element.
+            marked = scope.xpath(f"//*[{MARKED_LINE}][not(.//*[{MARKED_LINE}])]")
+            lines = [attributes.value_of(element, "ingredients") for element in marked] or lines
+        if isinstance(lines, list) and len(lines) > 1 and lines[: len(lines) // 2] * 2 == lines:
+            lines = lines[: len(lines) // 2]  # Once for wide screens, and once for narrow ones
+        recipe = _from_node({**node, INGREDIENT_KEYS[0]: lines, "url": node.get("url") if items[1:] else None}, page)
+        if recipe.ingredients or len(items) == 1:
+            yield replace(recipe, title=recipe.title or text_of(page.html.xpath("//h1")) or None)
+
+
+def _from_node(node: Node, page: Page) -> Recipe:
+    def read(mapping: Callable[[Any], Any], *keys: str) -> Any:
         try:
-            return json.JSONDecoder(strict=False).raw_decode(attempt)[0]
-        except (ValueError, RecursionError):
-            continue
-    return None
+            return mapping(first_of(node, keys))
+        except CellError:  # One field must not cost the rest.
+            return None
 
-
-def objects_in(value: object) -> Iterator[dict[str, Any]]:
-    """Every object in a JSON value, at any depth, in the order of the text."""
-    stack = [value]
-    while stack:
-        value = stack.pop()
-        if isinstance(value, dict):
-            yield value
-            stack.extend(reversed(value.values()))
-        elif isinstance(value, list):
-            stack.extend(reversed(value))
-
-
-def _is_recipe(node: dict[str, Any]) -> bool:
-    """Teasers in lists and reviews are typed as recipes too, but have neither ingredients nor steps."""
-    typed = any(re.split(r"[/:]", kind)[-1].lower() == "recipe" for kind in tidy_all(node.get("@type")))
-    return typed and any(key in node for key in (*INGREDIENT_KEYS, "recipeInstructions"))
-
-
-def _from_node(node: dict[str, Any], nodes: list[dict[str, Any]], page: Page) -> Recipe:
-    """Hand recipe-scrapers just this node, in the form that it expects. That also spares it the page's HTML."""
-    lines: object = next((node[key] for key in INGREDIENT_KEYS if node.get(key)), [])
-    plain = {
-        "@context": "https://schema.org",
-        "@type": "Recipe",
-        "name": next(iter(as_list(node.get("name") or node.get("headline"))), ""),
-        "recipeIngredient": _split(lines) if isinstance(lines, str) else as_list(lines),
-        "recipeInstructions": list(_steps(node.get("recipeInstructions"))),
-        "recipeCategory": tidy_all(node.get("recipeCategory")),
-    }
-    script = json.dumps(plain).replace("<", "\\u003c")
-    scraper = _scraper(f'<script type="application/ld+json">{script}</script>', UNKNOWN_SITE)
-    recipe = _fields(scraper and scraper.schema, page)
     address = tidy(node.get("url"))
-    return replace(
-        recipe or Recipe("", None, None, []),
-        url=web_url(address, page.url) if address else None,
-        image_url=_image(node.get("image") or node.get("thumbnailUrl"), nodes, page),
-        details=marked_details(node, nodes, page),
-    )
-
-
-def _split(text: str) -> list[str]:
-    """The lines of a whole ingredient list in one string. One comma, as in "1 onion, chopped", splits nothing."""
-    lines = tidy_all(re.split(r"\n|<br\s*/?>|</li>", text))
-    parts = tidy_all(re.split(r"[,;]\s(?![^(]*\))|[，、；]", text))
-    return parts if len(lines) == 1 and len(parts) > 3 else lines
-
-
-def _steps(value: object, depth: int = 0) -> Iterator[str]:
-    """The steps' texts, out of any sections. recipe-scrapers drops steps without a type, and fails on others."""
-    for item in as_list(value) if depth < 8 else ():
-        if isinstance(item, str):
-            yield from re.split(r"\n|<br\s*/?>|</li>|</p>", item)
-        elif isinstance(item, list):
-            yield from _steps(item, depth + 1)
-        else:
-            inner = (dig(item, key) for key in ("text", "itemListElement", "item", "description", "name"))
-            yield from _steps(next(filter(None, inner), None), depth + 1)
-
-
-def _image(value: object, nodes: list[dict[str, Any]], page: Page) -> str | None:
-    """The first image, which may be a URL, a relative one, an object, or a reference to an object."""
-    urls = []
-    for image in as_list(value):
-        if reference := tidy(dig(image, "@id")):
-            image = next((node for node in nodes if node.get("@id") == reference and len(node) > 1), image)
-        addresses = tidy_all(dig(image, "url") or dig(image, "contentUrl") or image)
-        urls += [url for address in addresses if (url := as_written(address, page.url))]
-    whole = THUMBNAIL.sub("", urls[0]) if urls else None  # WordPress lists its crops before the photo itself.
-    return whole if whole in urls else next(iter(urls), None)
-
-
-def _from_microdata(page: Page) -> Recipe | None:
-    scopes = page.html.xpath("//*[contains(@itemtype, '/Recipe') or contains(@itemtype, '/recipe')]")
-    scraper = _scraper(page.text, UNKNOWN_SITE) if scopes else None
-    if (recipe := _fields(scraper, page)) is None:
-        return None
-    images = scopes.xpath(".//*[@itemprop='image'][not(ancestor::*[@itemprop='author'])]")
-    address = images.xpath("@data-src").get() or images.xpath("@content | @src | @href").get()
-    return replace(
-        recipe,
-        title=recipe.title or text_of(page.html.xpath("//h1")) or None,
-        ingredients=_microdata_lines(recipe.ingredients, page),
-        image_url=as_written(address or "", page.url) or recipe.image_url,
-        details=marked_details(scraper.schema.data, [], page),
-    )
-
-
-def _microdata_lines(found: list[str], page: Page) -> list[str]:
-    """Sites mark the whole list as one ingredient, mark lines outside the recipe, or print the list twice."""
-    if len(found) <= 1:
-        for name in INGREDIENT_KEYS:
-            marked = page.html.xpath("//*[@itemprop=$name]", name=name)
-            rows = marked if len(marked) > 1 else marked.xpath(".//li | .//tr") or marked.xpath("./div | ./p")
-            found = max(found, tidy_all([row.attrib.get("content") or text_of(row) for row in rows]), key=len)
-    if len(found) == 1:
-        return _split(found[0])
-    half = len(found) // 2
-    return found[:half] if found[:half] == found[half:] else found
-
-
-def _scraper(html: str, url: str) -> Any:
-    from recipe_scrapers import scrape_html
-
-    return _or_none(lambda: scrape_html(html, url, supported_only=False, best_image=url != UNKNOWN_SITE))
-
-
-def _fields(scraper: Any, page: Page) -> Recipe | None:
-    if scraper is None:
-        return None
-    image = one_line(_or_none(scraper.image))
-    steps = _or_none(scraper.instructions)
-    return Recipe(
+    recipe = Recipe(
         key="",
-        url=None,
-        title=tidy(_or_none(scraper.title)) or None,
-        ingredients=tidy_all(_or_none(scraper.ingredients)),
-        instructions=tidy_all(steps.splitlines() if isinstance(steps, str) and steps != "None" else []),
-        image_url=as_written(image, page.url),
-        category=tidy(tidy(_or_none(scraper.category)).partition(",")[0]) or None,
+        url=web_url(address, page.url) if address else None,
+        title=_shown(read(label, "name", "headline")) or None,
+        ingredients=read(lambda _: _ingredients(node, page)) or [],
+        instructions=_all_shown(line for step in read(steps, *STEP_KEYS) or () for line in step.splitlines()),
+        category=_first_category(read(category, "recipeCategory")),
+        details=marked_details(node, page),
     )
+    return _with_photos(recipe, read(photos_in, "image", "thumbnailUrl") or [], [], page)
+
+
+def _ingredients(node: Node, page: Page) -> list[str]:
+    """Where the markup has the whole list as one text, the page's own list shows where each line ends."""
+    value = first_of(node, INGREDIENT_KEYS)
+    whole = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if isinstance(whole, str) and (letters := _letters(_shown(label(whole)))):
+        for element in page.html.root.xpath("//ul | //ol | //table | //*[contains(@class, 'ngredient')][*]")[:500]:
+            if len(lines := attributes.seen_lines(element)) > 1 and _letters("".join(lines)) == letters:
+                return _all_shown(lines)
+    return _all_shown(ingredient_lines(value))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text)
+
+
+def _shown(text: str | None) -> str:
+    """On one line, and without any tag, as markup is HTML. A popular plug-in doubles the brackets of notes."""
+    text = TAG.sub("", text or "")
+    return tidy(text.replace("((", "(").replace("))", ")") if "((" in text and "))" in text else text)
+
+
+def _all_shown(texts: Iterable[str]) -> list[str]:
+    return list(filter(None, map(_shown, texts)))
+
+
+def _first_category(written: object) -> str | None:
+    first = _shown(tidy(written).partition(",")[0])
+    return first if first and not first.isdigit() else None
+
+
+def _photos_of(recipe: Recipe) -> list[str]:
+    return list(recipe.photo_addresses or filter(None, [recipe.image_url]))
+
+
+def _with_photos(recipe: Recipe, own: Sequence[object], last: Sequence[str], page: Page) -> Recipe:
+    def urls(addresses: Sequence[object]) -> list[str]:
+        return list(dict.fromkeys(url for each in addresses if (url := as_written(one_line(each), page.url))))
+
+    found = tuple(dict.fromkeys(urls(own)[:MAX_PHOTOS] + urls(last)))
+    return replace(recipe, image_url=next(iter(found), None), photo_addresses=found if found[1:] else ())
 
 
 def _or_none(read: Callable[[], Any]) -> Any:

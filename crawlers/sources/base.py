@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from crawlers import opt_outs
 from crawlers.records import NO_INGREDIENTS, FetchError, Kind, Link, Outcome, Page, ParsedPage, Recipe
+from crawlers.schema_org import markup_fault
 from crawlers.sitemaps import is_sitemap, sitemap_links
 from crawlers.urls import host_of, origin_of, path_of, site_of, without_tracking
 
@@ -81,8 +82,9 @@ class Source(ABC):
         directives = tuple(sorted(opt_outs.in_page(page))) if found else ()
         recipes = [replace(recipe, opt_outs=directives) for recipe in found if recipe.ingredients]
         if found and not found[0].ingredients:
-            return ParsedPage(recipes, problem=NO_INGREDIENTS)
-        return ParsedPage(recipes, problem="the page holds no recipe" if self.only_recipes and not found else None)
+            return ParsedPage(recipes, problem=markup_fault(page) or NO_INGREDIENTS)
+        lack = "the page holds no recipe" if self.only_recipes else None
+        return ParsedPage(recipes, problem=None if found else markup_fault(page) or lack)
 
     def is_own(self, url: str) -> bool:
         return site_of(self.unmirrored(url)) == site_of(self.url)

@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from crawlers.details import read_details
+from crawlers.markup.graph import objects_in
 from crawlers.records import Page, Recipe
-from crawlers.schema_org import objects_in
 from crawlers.text import as_list, dig, one_line, tidy, tidy_all
 from crawlers.urls import web_url
 

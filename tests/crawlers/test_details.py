@@ -6,7 +6,6 @@ import re
 from recipe_scrapers import scrape_html
 
 from crawlers.records import Page
-from crawlers.schema_org import UNKNOWN_SITE
 from crawlers.sources import source_for
 from tests.crawlers.sites import recipe_page
 from tests.crawlers.test_real_pages import cases, schema_org_cases
@@ -94,7 +93,7 @@ def test_real_pages_agree_with_recipe_scrapers_wherever_the_markup_has_a_field(r
     for path, case in schema_org_cases(real_data):
         body = gzip.decompress(path.read_bytes())
         ours = details(body, case["url"])
-        scraper = scrape_html(Page(case["url"], body).text, UNKNOWN_SITE, supported_only=False)
+        scraper = scrape_html(Page(case["url"], body).text, "https://unknown.invalid/", supported_only=False)
         for field, (method, comparable) in METHODS.items():
             if theirs := answer_of(scraper if field == "language" else scraper.schema, method):
                 compared += 1

@@ -142,7 +142,7 @@ def test_a_sitemaps_entities_read_no_file(tmp_path):
         ("../a.jpg", "https://a.test/recipe/a.jpg"),
         ({"contentUrl": "//cdn.test/crème.jpg"}, "https://cdn.test/crème.jpg"),
         (["/a-225x225.jpg", "/a-500x375.jpg", "/a.jpg"], "https://a.test/a.jpg"),
-        ("data:image/png;base64,AAAA", None),
+        ("data:image/png;base64,AAAA", "https://a.test/site-2000x2000.jpg"),
     ],
 )
 def test_the_photo_is_the_recipes_own(image, expected):

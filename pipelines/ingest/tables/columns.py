@@ -1,24 +1,15 @@
 """Find a table's columns by their names."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
+from crawlers.mapping.cells import normalize_name
 from pipelines.errors import DishlensError, UsageError
 
-LONGEST_NAME = 200
 UNIT_ENDING = re.compile(r"(?<=.)(?:(?:in)?(?:minutes|mins?|hours|hrs?|seconds|secs?)|outof[0-9]+|100?|percent)$")
-
-
-@lru_cache(maxsize=4096)
-def normalize_name(name: str) -> str:
-    """A column's name without case, spaces, punctuation or a remark in brackets."""
-    name = unicodedata.normalize("NFKC", name[:LONGEST_NAME]).casefold()
-    return re.sub(r"(?<=.)\(.*\)|[\W_]", "", name)
 
 
 @dataclass(frozen=True)

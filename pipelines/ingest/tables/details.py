@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from crawlers.details import plain, read_details
-from pipelines.ingest.tables import cells
+from crawlers.mapping import cells
 from pipelines.ingest.tables.keys import hash_of_bytes
 from pipelines.ingest.tables.rows import TableRow
 

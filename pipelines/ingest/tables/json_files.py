@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
+from crawlers.mapping.cells import MAX_NESTING
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.json_shapes import Located, unwrap
-from pipelines.ingest.tables.limits import MAX_NESTING, MAX_ROW_CHARACTERS
+from pipelines.ingest.tables.limits import MAX_ROW_CHARACTERS
 from pipelines.ingest.tables.rows import TableRow, rows_of_objects
 from pipelines.ingest.tables.streams import BLOCK, TextFile
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crawlers.mapping.cells import MAX_NESTING
 from pipelines.ingest.tables.columns import Columns
-from pipelines.ingest.tables.limits import MAX_NESTING
 
 Located = tuple[str, Any]
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from crawlers.details import WEB_ADDRESS
+from crawlers.mapping import cells, lines
+from crawlers.mapping.cells import normalize_name
+from crawlers.mapping.photos import photos_in
 from pipelines.errors import DishlensError
-from pipelines.ingest.tables import cells
-from pipelines.ingest.tables.columns import Columns, normalize_name
+from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.details import DETAIL_NAMES, details_of
 from pipelines.ingest.tables.formats import read_rows
 from pipelines.ingest.tables.keys import KeyAssigner
@@ -37,7 +39,11 @@ USUAL_NAMES = {
 # These say which row it is, or need code of their own. Any other fills the raw recipe's field of the same name.
 SPECIAL_FIELDS = ("id", "ingredients", "photo", "split")
 # How to read the fields that are more than optional text
-PARSERS: dict[str, Callable[[Any], Any]] = {"title": cells.one_line, "instructions": cells.steps}
+PARSERS: dict[str, Callable[[Any], Any]] = {
+    "title": lines.label,
+    "instructions": lines.steps,
+    "category": lines.category,
+}
 # Chinese tables often part the ingredients into main ones, side ones and seasonings.
 INGREDIENT_PARTS = ("主料", "主食材", "辅料", "輔料", "配料", "调料", "調料", "调味料", "調味料")
 SPLIT_NAMES = {
@@ -131,8 +137,8 @@ def with_photo_url(recipe: RawRecipe, photo: object) -> RawRecipe:
 def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
     if row.problem:
         raise cells.CellError(row.problem)
-    lines = cells.ingredient_lines(row.cells.get("ingredients"))
-    if not lines:
+    ingredients = lines.ingredient_lines(row.cells.get("ingredients"))
+    if not ingredients:
         return Reject(source, origin, Reason.NO_INGREDIENTS)
     split = cells.optional_text(row.cells.get("split"))
     if split and normalize_name(split) not in SPLIT_NAMES:
@@ -141,14 +147,8 @@ def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
     fields: dict[str, Any] = {name: PARSERS.get(name, cells.optional_text)(row.cells.get(name)) for name in names}
     fields["split"] = split and SPLIT_NAMES[normalize_name(split)]
     fields |= details_of(row)
-    return RawRecipe(source, cells.text(row.cells.get("id")) or "", origin, ingredient_lines=lines, **fields)
+    return RawRecipe(source, cells.text(row.cells.get("id")) or "", origin, ingredient_lines=ingredients, **fields)
 
 
 def photo_in(value: Any) -> str | bytes | None:
-    """The first of several photos. An object is one of schema.org's, or an image of Hugging Face `datasets`."""
-    value = cells.unquote(value)
-    if isinstance(value, list):
-        return next(filter(None, map(photo_in, value)), None)
-    if isinstance(value, dict):
-        return photo_in([value.get(key) for key in ("bytes", "path", "url", "src")])
-    return value if isinstance(value, bytes) else cells.optional_text(value)
+    return next(iter(photos_in(value)), None)

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from crawlers.mapping.cells import LONGEST_NAME, MultiColumnValue, exceeded_limit
 from pipelines.errors import DishlensError
-from pipelines.ingest.tables.cells import MultiColumnValue
-from pipelines.ingest.tables.columns import LONGEST_NAME, Columns
-from pipelines.ingest.tables.limits import MAX_COLUMNS, exceeded_limit
+from pipelines.ingest.tables.columns import Columns
+from pipelines.ingest.tables.limits import MAX_COLUMNS
 
 HEADER_WITHIN_ROWS = 50
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
-from pipelines.ingest.tables import cells
-from pipelines.ingest.tables.columns import normalize_name
+from crawlers.mapping import cells, lines
+from crawlers.mapping.cells import normalize_name
 from pipelines.ingest.tables.details import details_of
 from pipelines.ingest.tables.photo_files import PHOTO_ENDING
 from pipelines.ingest.tables.recipes import PARSERS, SPLIT_NAMES, joined, photo_in, recipe_columns, with_photo_url
@@ -20,7 +20,7 @@ from pipelines.store.recipes import RawRecipe
 # For each field of a table, the raw recipe's field that it fills, and how
 FILLED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "id": ("key", cells.text),
-    "ingredients": ("ingredient_lines", cells.ingredient_lines),
+    "ingredients": ("ingredient_lines", lines.ingredient_lines),
     "split": ("split", lambda cell: SPLIT_NAMES.get(normalize_name(cells.text(cell) or ""))),
     **{name: (name, PARSERS.get(name, cells.optional_text)) for name in ("title", "instructions", "url", "category")},
 }
@@ -53,6 +53,8 @@ def _reading(original: Any, recipe: RawRecipe) -> tuple[TableRow, int]:
             named = (name for name, cell in row.others.items() if value and _read(read, cell) == value)
             chosen[field] = next(named, "")
             missed += not chosen[field]
+            if value and not chosen[field] and field != "id" and field in row.cells:
+                del chosen[field]  # It is the usual column, which an earlier release read in another way.
     if "photo" not in row.cells and (recipe.photo or recipe.photo_problem):
         photos = (name for name, cell in row.others.items() if isinstance(cell, str) and PHOTO_ENDING.search(cell))
         chosen["photo"] = next(photos, "")

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipelines.errors import DishlensError, UsageError
-from pipelines.ingest.tables import limits, read_recipes
+from pipelines.ingest.tables import cells, limits, read_recipes
 from pipelines.ingest.tables.recipes import parse_rows
 from pipelines.store.recipes import RawRecipe
 
@@ -277,7 +277,7 @@ def test_an_unusable_file_is_refused_with_its_cause(saved, content, message):
 
 
 def test_limits_on_a_field_a_line_and_nesting(saved):
-    long = {**ROWS[0], "title": "x" * (limits.MAX_FIELD_CHARACTERS + 1)}
+    long = {**ROWS[0], "title": "x" * (cells.MAX_FIELD_CHARACTERS + 1)}
     assert outcomes(saved(as_csv([long, ROWS[1]]))) == ["malformed_row", "ok"]
     assert outcomes(saved('{"ingredients": ' + "[" * 40 + '"salt"' + "]" * 40 + "}")) == ["malformed_row"]
     with pytest.raises(DishlensError, match="line 2 is over the limit"):

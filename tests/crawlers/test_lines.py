@@ -1,6 +1,7 @@
 import pytest
 
-from pipelines.ingest.tables.cells import CellError, ingredient_lines
+from crawlers.mapping.cells import CellError
+from crawlers.mapping.lines import ingredient_lines
 
 TWO = ["1 onion, chopped", "2 eggs"]
 
