@@ -26,7 +26,7 @@ STEP_KEYS = ("text", "instruction", "step", "direction", "displaytext", "content
 LIST_KEYS = ("items", "itemlistelement", "list", "set", "lines", "li")
 SECTION_KEYS = ("ingredients", "recipeingredient", "ingredientlines", "components", *LIST_KEYS)
 STEP_SECTION_KEYS = ("steps", "instructions", "directions", *LIST_KEYS, "item")
-ABOUT_KEYS = re.compile(r".*id|type|context|language|position|order|index|number|sort.*|slug|url|image|.*at")
+ABOUT_KEYS = re.compile(r".*id|type|context|language|position|order|index|number|sort.*|slug|url|image|.*edat")
 HEADING = re.compile(r"[0-9]+|.*[:：]|ingredient.*|for .*|[主辅调配]料", re.IGNORECASE)
 NESTED = (list, tuple, dict)
 

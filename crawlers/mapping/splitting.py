@@ -21,7 +21,7 @@ _DONE = (
     r"shaken|bought|spun|blown|freed)"
 )
 _QUALITY = (
-    r"(?:(?!jelly|belly|lily)\w+ly|and|or|then|very|well|if|not|fresh|cold|warm|hot|soft|ripe|raw|large|medium|small|"
+    r"(?:(?!jelly|belly|lily)\w+ly|and|or|then|very|well|not|fresh|cold|warm|hot|soft|ripe|raw|large|medium|small|"
     r"whole|lean|firm|fine|thin|thick|dry|boneless|skinless|seedless|bone-in|skin-on|all[- ]purpose|optional|"
     r"lukewarm|plain|each|total|dice|clean|\w+wise|homemade|home|store|organic|extra|more|less|some|a little|a few|"
     r"enough|just|still|both|all|half|good|best|quality|low|full|reduced|free|sodium|range|virgin|coarse|heaping|"
@@ -94,7 +94,7 @@ def split_lone_item(item: str) -> list[str]:
     parts = split_ingredients(item)
     is_marked = any(mark in item for mark in "\n|•、") and not any(map(BARE_AMOUNT.fullmatch, parts))
     is_list = is_marked or len(parts) > 3 or sum(map(_has_amount_and_food, parts)) > 1
-    return parts if is_list and len(parts) > 1 else [item]
+    return parts if is_list and len(parts) > 1 and all(any(map(str.isalpha, part)) for part in parts) else [item]
 
 
 def is_glued(line: str) -> bool:

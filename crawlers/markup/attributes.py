@@ -32,6 +32,23 @@ def recipe_items(root: Element) -> Iterator[tuple[Element, Node]]:
         for scope in root.xpath(f"//*[@{syntax[1]}][contains(translate(@{syntax[1]}, 'R', 'r'), 'recipe')]"):
             if any(local_name(kind).lower() == "recipe" for kind in scope.get(syntax[1]).split()):
                 yield scope, item_of(scope, syntax)
+    if not root.xpath("//*[@itemscope or @itemtype]"):
+        yield from _implied_items(root)
+
+
+def _implied_items(root: Element) -> Iterator[tuple[Element, Node]]:
+    """Apps mark the properties of their recipes, but no item. One is then the element that holds a name and lines."""
+    marked = root.xpath("//*[@itemprop='recipeIngredient' or @itemprop='recipeIngredients']")
+    nearest = (element.xpath("ancestor::*[.//*[@itemprop='name']][1]") for element in marked)
+    for scope in dict.fromkeys(scope for found in nearest for scope in found):
+        while (above := scope.getparent()) is not None and above.tag != "body" and _is_about_one(above):
+            scope = above
+        photos = scope.xpath(".//img[contains(@class, 'photo') or contains(@class, 'image')]/@src")
+        yield scope, {"image": list(map(str, photos))} | item_of(scope)
+
+
+def _is_about_one(element: Element) -> bool:
+    return not element.xpath("(.//*[@itemprop='name'])[2]")
 
 
 def item_of(scope: Element, syntax: tuple[str, str, str] = MICRODATA, depth: int = DEEPEST) -> Node:

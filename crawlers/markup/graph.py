@@ -9,7 +9,7 @@ from crawlers.text import tidy_all
 Node = dict[str, Any]
 
 INGREDIENT_KEYS = ("recipeIngredient", "ingredients", "recipeIngredients", "ingredient", "RecipeIngredient")
-STEP_KEYS = ("recipeInstructions", "RecipeInstructions", "instructions")
+STEP_KEYS = ("recipeInstructions", "RecipeInstructions", "instructions", "recipeDirections")
 # The properties whose references are followed. Others lead to the page, the site and back.
 FOLLOWED = frozenset(
     {*INGREDIENT_KEYS, *STEP_KEYS, "image", "author", "creator", "aggregateRating", "nutrition", "recipeYield"}

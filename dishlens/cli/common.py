@@ -23,7 +23,7 @@ WorkspaceOption = Annotated[
 ]
 ColumnOption = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="FIELD=NAME", help="Name a field's column, such as ingredients=Zutaten."),
+    typer.Option("--column", metavar="FIELD=NAME", help="A field's column or path, as in ingredients=parts[].text."),
 ]
 EncodingOption = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="The file's encoding, where it is not recognised.")

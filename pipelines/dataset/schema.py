@@ -8,7 +8,7 @@ import pyarrow as pa
 from pipelines.store.recipes import SPLITS
 from pipelines.store.tables import TEXT, TEXTS, Column, Table
 
-REVISION = 3  # Raise it with any change to a column, so that the next build writes a new version.
+REVISION = 4  # Raise it with any change to a column, so that the next build writes a new version.
 
 
 class RecipeTable(Table):
@@ -16,9 +16,10 @@ class RecipeTable(Table):
 
     file = "recipes.parquet"
 
-    id = Column[str](TEXT, "A hash of `source` and `key`; the same in every version.", unique=True)
+    id = Column[str](TEXT, "A hash of `source` and its first key; the same in every version.", unique=True)
     source = Column[str](TEXT, "The site or import that the recipe came from.")
     key = Column[str](TEXT, "The recipe's own id at its source, else its canonical URL, else a hash of its content.")
+    first_key = Column[str | None](TEXT, "The key that `id` rests on, where `key` is another by now.", nullable=True)
     url = Column[str | None](TEXT, "The recipe's page.", nullable=True)
     title = Column[str](TEXT, "The name of the dish.")
     category = Column[str | None](TEXT, "The source's category for the dish.", nullable=True)

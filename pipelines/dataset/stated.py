@@ -17,6 +17,8 @@ KANA = re.compile("[ぁ-ゖァ-ヺ]")
 def stated_columns(recipe: RawRecipe) -> dict[str, Any]:
     return {
         **vars(recipe),
+        "key": recipe.own_key or recipe.key,
+        "first_key": recipe.key if recipe.own_key else None,
         "language": recipe.language or detected_language(recipe.title, recipe.instructions, recipe.ingredient_lines),
         "extra": json.dumps(recipe.extra, ensure_ascii=False) if recipe.extra else None,
         "collected_at": datetime.fromisoformat(recipe.collected_at) if recipe.collected_at else None,

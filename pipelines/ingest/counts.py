@@ -9,12 +9,17 @@ from pipelines.errors import DishlensError
 
 @dataclass
 class IngestCounts:
-    """What an import or a crawl did with the rows that it read: each is added, updated, unchanged or rejected."""
+    """What an import or a crawl did with the rows that it read: each is added, updated, unchanged or rejected.
+
+    Of the source's other recipes, some were `removed`, and those `absent` from a table stay.
+    """
 
     source: str
     changes: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
     photo_problems: Counter[str] = field(default_factory=Counter)
+    removed: int = 0
+    absent: int = 0
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -23,24 +28,25 @@ class IngestCounts:
             **{change: self.changes[change] for change in ("added", "updated", "unchanged")},
             "rejected": dict(self.rejected),
             "photo_problems": dict(self.photo_problems),
+            "removed": self.removed,
+            "absent": self.absent,
         }
 
 
 @dataclass
 class CrawlCounts(IngestCounts):
-    """Beside the recipes read: how many the site has deleted, and for each kind of URL how its visits ended."""
+    """Beside the recipes: for each kind of URL, how its visits ended."""
 
-    removed: int = 0
     outcomes: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
-        return {**super().as_json(), "removed": self.removed, "outcomes": self.outcomes}
+        return {**super().as_json(), "outcomes": self.outcomes}
 
     @classmethod
     def from_json(cls, counts: dict[str, Any]) -> "CrawlCounts":
         changes = +Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
         problems = Counter(counts["rejected"]), Counter(counts["photo_problems"])
-        return cls(counts["source"], changes, *problems, counts["removed"], counts["outcomes"])
+        return cls(counts["source"], changes, *problems, counts["removed"], outcomes=counts["outcomes"])
 
 
 class CrawlError(DishlensError):

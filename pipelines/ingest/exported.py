@@ -60,6 +60,10 @@ def import_export(workspace: Workspace, folder: Path, into: str | None, drop_oth
     return replace(counts, source=", ".join(keys))
 
 
+def exported_recipes(folder: Path) -> Iterator[RawRecipe]:
+    return (recipe for shard in _shards(folder) for recipe, _ in _pairs(shard, None))
+
+
 def _shards(folder: Path) -> list[Path]:
     patterns = (f"{SHARDS}/{split}-[0-9]*.{ending}" for split in SPLIT_NAMES.values() for ending in READERS)
     return sorted(path for pattern in patterns for path in folder.glob(pattern))
@@ -86,7 +90,8 @@ def _pairs(shard: Path, into: str | None) -> Iterator[Pair]:
         for number, row in enumerate(READERS[shard.suffix[1:]](shard), start=1):
             stated = {name: value for name, value in row.items() if name in STATED}
             stated |= {"origin": f"{ORIGIN}{shard.name} row {number}", "extra": json.loads(row.get("extra") or "{}")}
-            stated |= {"source": into, "key": row["id"]} if into else {}
+            stated |= {"key": first, "own_key": row["key"]} if (first := row.get("first_key")) else {}
+            stated |= {"source": into, "own_key": None, "key": row["id"]} if into else {}
             if row["split"] not in SPLITS:
                 raise ValueError(f"row {number} has the split {row['split']!r}")
             yield CHECKED.validate_python(stated), {part: row["image"][part] for part in ("path", "bytes")}

@@ -15,6 +15,8 @@ from pipelines.errors import DishlensError
 
 FORMAT_VERSION = 1
 
+_sorted_json = json.JSONEncoder(sort_keys=True).encode  # `json.dumps` would make an encoder for each call.
+
 
 def flush(path: Path) -> None:
     """Force a file, or a folder's list of names, to disk."""
@@ -82,7 +84,7 @@ def operator() -> str:
 
 def digest_of(value: Any) -> str:
     """A short hash of any JSON value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_sorted_json(value).encode()).hexdigest()[:16]
 
 
 def state_of_files(paths: Iterable[str]) -> str:

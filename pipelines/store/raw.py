@@ -30,6 +30,10 @@ CREATE TABLE IF NOT EXISTS row_owners (digest TEXT NOT NULL, id TEXT NOT NULL, P
 CREATE TABLE IF NOT EXISTS former_recipes (key TEXT NOT NULL, url TEXT, photo TEXT);
 CREATE INDEX IF NOT EXISTS former_keys ON former_recipes (key);
 CREATE TABLE IF NOT EXISTS former_times (key TEXT PRIMARY KEY, collected_at TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS forms (
+    key TEXT NOT NULL, is_forgotten INT NOT NULL, own_key INT, title INT, lines INT, steps INT, photo INT
+);
+CREATE TABLE IF NOT EXISTS inputs (path BLOB PRIMARY KEY) WITHOUT ROWID;
 """
 TRACE = "key, json_extract(recipe, '$.url'), json_extract(recipe, '$.photo')"
 COLLECTED = "json_extract(recipe, '$.collected_at')"
@@ -144,6 +148,15 @@ class RawSource:
 
     def count(self) -> int:
         return int(self.connection.execute("SELECT count(*) FROM recipes").fetchone()[0])
+
+    def has_rows(self, table: str) -> bool:
+        """A file of an earlier release may lack the table."""
+        exists = self.connection.execute("SELECT 1 FROM sqlite_schema WHERE name = ?", (table,)).fetchone()
+        return bool(exists and self.connection.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone())
+
+    def is_dropped(self) -> bool:
+        """Whether its imports were taken back."""
+        return self.has_rows("forms") and not any(map(self.has_rows, ("recipes", "rejects", "inputs")))
 
     def version(self) -> str:
         """A hash of the recipes and rejects, whatever order they came in."""

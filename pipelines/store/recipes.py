@@ -1,5 +1,6 @@
 """A recipe in its source's words, and a row that gave none."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,8 @@ GENERATED_SOURCE = "generated-demo"
 VERSION_1_FIELDS = frozenset(
     "source key origin title ingredient_lines instructions url category split photo photo_problem photo_detail".split()  # noqa: SIM905
 )
+NON_WORD = re.compile(r"\W")
+ASCII_NON_WORD = bytes(code for code in range(128) if NON_WORD.match(chr(code)))
 EMPTY: tuple[object, ...] = (None, [], {})
 
 
@@ -19,6 +22,7 @@ EMPTY: tuple[object, ...] = (None, [], {})
 class RawRecipe:
     """A recipe in its source's words. `photo` is a stored photo; without one, `photo_problem` may say why.
 
+    `key` never changes. `own_key` is what its table calls it now, where that is no longer the same.
     A new field needs an empty default, which recipes that were stored without it get. Readers fill it by its name.
     """
 
@@ -43,11 +47,19 @@ class RawRecipe:
     minutes: float | None = None
     rating: float | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    own_key: str | None = None
     collected_at: str | None = field(default=None, compare=False)  # `RawSource.put` sets it.
 
     @property
     def id(self) -> str:
         return digest_of([self.source, self.key])
+
+    @property
+    def words(self) -> str:
+        """Its text without spaces and punctuation. `translate` does most of that, many times faster."""
+        text = "".join([self.title or "", *self.ingredient_lines, *self.instructions])
+        text = text.encode(errors="surrogatepass").translate(None, ASCII_NON_WORD).decode(errors="surrogatepass")
+        return text if text.isascii() else NON_WORD.sub("", text)
 
     @property
     def digest(self) -> str:

@@ -1,6 +1,5 @@
 """What has been taken down, remembered by hashes alone, so that it is never stored again."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +13,18 @@ REASON = "taken_down"  # How an import counts such a row. It is not stored, even
 
 
 def mark(kind: str, value: str) -> str:
-    """`kind` is recipe (its id), text, address, source, request (as it was typed), or learner (a model or backbone)."""
+    """`kind` is recipe (its id), text, dish, address, source, request (as typed), or learner (a model or backbone)."""
     return digest_of([kind, value])
 
 
 def text_mark(recipe: RawRecipe) -> str:
     """The same for a recipe under any id or source, whatever its case, spaces and punctuation."""
-    text = "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions])
-    return mark("text", re.sub(r"\W", "", text).casefold())
+    return mark("text", recipe.words.casefold())
+
+
+def dish_mark(title: int | None, photo: int | None) -> str | None:
+    """The same for one title with one photo, whatever the other words. It takes the hashes of a recipe's form."""
+    return mark("dish", f"{title} {photo}") if title and photo else None
 
 
 def address_of(url: str) -> str:
@@ -43,11 +46,10 @@ class Takedowns:
 
     def cover(self, recipe: RawRecipe) -> bool:
         """Whether a recipe was taken down, under its id or another."""
-        return bool(self.marks) and (
-            self.has("recipe", recipe.id)
-            or text_mark(recipe) in self.marks
-            or bool(recipe.url and self.has("address", address_of(recipe.url)))
-        )
+        return bool(self.marks) and (self.has("recipe", recipe.id) or self.cover_content(recipe))
+
+    def cover_content(self, recipe: RawRecipe) -> bool:
+        return text_mark(recipe) in self.marks or bool(recipe.url and self.has("address", address_of(recipe.url)))
 
     def taint(self, model: TrainedModel) -> bool:
         """Whether the model, or its fine-tuned backbone, learned from something that was taken down since."""

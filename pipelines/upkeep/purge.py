@@ -14,7 +14,7 @@ from pipelines.features.store import FeatureStore, feature_stores
 from pipelines.features.texts import TOWER, text_item
 from pipelines.ingest.crawling.forget import forget_recipe
 from pipelines.ingest.crawling.schema import was_crawled
-from pipelines.store import raw
+from pipelines.store import forms, raw
 from pipelines.store.artifacts import KINDS, Retention
 from pipelines.store.files import digest_of, replacing
 from pipelines.store.kinds import DatasetVersion, EncoderWeights
@@ -35,6 +35,9 @@ def purge_raw(workspace: Workspace, subject: Subject) -> None:
             db, keys = source.connection, subject.keys.get(source.name, [])
             db.executescript(f"PRAGMA secure_delete = ON; {raw.TRACES}")
             with db:
+                if keys and not was_crawled(db):
+                    forms.begin_forms(source)
+                    forms.forget_forms(source, keys)
                 for key in keys:
                     _remove_recipe(source, key)
                 if was_crawled(db):  # The URLs of a table's photos are kept in a source of their own.

@@ -8,10 +8,11 @@ from pipelines.errors import DishlensError, UsageError
 from pipelines.ingest.crawling.schema import SAVED, was_crawled
 from pipelines.store import raw
 from pipelines.store.files import digest_of
+from pipelines.store.forms import hash_of, holders, read_forms
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.raw import RawSnapshot, RawSource
 from pipelines.store.recipes import RawRecipe
-from pipelines.store.takedowns import address_of, mark, read_takedowns, text_mark
+from pipelines.store.takedowns import address_of, dish_mark, mark, read_takedowns, text_mark
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
 
@@ -125,11 +126,19 @@ def _by_address(snapshot: RawSnapshot, wanted: str) -> dict[str, list[str]]:
 
 
 def _by_own_id(snapshot: RawSnapshot, wanted: str) -> dict[str, list[str]]:
-    found = {(source.name, key) for source in snapshot.sources for key, _, _ in _traces(source) if key == wanted}
+    """What a table calls a recipe now counts before what it once called another."""
+    found = {(source.name, key) for source in snapshot.sources for key in _called(source, wanted)}
     if len(found) > 1:
         choices = ", ".join(f"{digest_of(pair)} ({pair[0]})" for pair in sorted(found))
         raise UsageError(f"Several sources have a recipe {wanted!r}. Name one of these ids: {choices}.")
     return _by_source(found)
+
+
+def _called(source: RawSource, wanted: str) -> set[str]:
+    query = "SELECT key FROM recipes WHERE coalesce(json_extract(recipe, '$.own_key'), key) = ?"
+    present = {key for (key,) in source.connection.execute(query, (wanted,))}
+    left = {known.key for known in holders(source) if known.form.own_key == hash_of(wanted) and not known.is_forgotten}
+    return present or left or {key for key, _, _ in _traces(source) if key == wanted and not source.get(key)}
 
 
 def _describe(snapshot: RawSnapshot, subject: Subject) -> Subject:
@@ -141,6 +150,8 @@ def _describe(snapshot: RawSnapshot, subject: Subject) -> Subject:
         for recipe in filter(None, map(source.get, keys)):
             subject.titles += filter(None, [recipe.title])
             subject.marks.append(text_mark(recipe))
+        forms = (known.form for known in read_forms(source) if known.key in keys)
+        subject.marks += filter(None, (dish_mark(form.title, form.photo) for form in forms))
     photos, others = {photo for _, photo in own if photo}, _urls_and_photos_of_others(snapshot, subject)
     subject.photos, subject.shared_photos = sorted(photos - others), len(photos & others)
     subject.marks += [mark("address", address_of(url)) for url, _ in own if url and url not in others]

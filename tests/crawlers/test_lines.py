@@ -54,7 +54,8 @@ def test_lists_however_they_are_written(cell):
         "土豆 2个，去皮切块",
         "1,5 l water",
         "1,000 g flour",
-        "salt &amp; pepper, to taste",
+        "salt & pepper, to taste",
+        "1 l stock, homemade if possible",
         "[主料] 洋葱，切碎",
     ],
 )

@@ -33,11 +33,12 @@ class _Profile:
 
 
 def measure_drift(
-    last: DatasetVersion, dataset: DatasetVersion, settings: GateSettings, same_rules: bool
+    last: DatasetVersion, dataset: DatasetVersion, settings: GateSettings, same_rules: bool, dropped: set[str]
 ) -> Iterator[Measurement]:
     """Sources are compared one by one, so a new source is no drift, and a small one cannot fail unseen.
 
-    Without `same_rules`, the user has changed the vocabulary's settings, and asked for what follows from that.
+    Without `same_rules`, the user has changed the vocabulary's settings, and asked for what follows from that. So too
+    with the `dropped` sources.
     """
     ignored = _moved_by_the_user(last, dataset)
     old, new = _Profile(last, ignored), _Profile(dataset, ignored)
@@ -45,6 +46,8 @@ def measure_drift(
         yield _churn(old, new, settings.max_churn)
     rejected = _newly_rejected(last, dataset)
     for source, rows in old.rows.items():
+        if source in dropped:
+            continue
         reasons = ", ".join(f"{count:,} as {reason}" for (name, reason), count in rejected if name == source)
         finding = f"{rows:,} rows became {new.rows[source]:,}; it may lose {settings.max_row_loss:.0%}"
         finding += f"; now rejected: {reasons}" if reasons else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pipelines.dataset.gate import Check, Measurement
 from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import record_splits
 from pipelines.errors import DishlensError, GateError, UsageError
-from pipelines.store import artifacts
+from pipelines.store import artifacts, raw
 from pipelines.store.files import digest_of, flush, now, operator, read_json, replacing, state_of_files, write_json
 from pipelines.store.kinds import CandidateVersion, DatasetVersion, VocabularyVersion
 from pipelines.store.workspace import Workspace
@@ -108,6 +109,7 @@ def _judge(workspace: Workspace, dataset: DatasetVersion) -> dict[str, Any]:
 
 def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVersion | None) -> list[Check]:
     from pipelines.dataset.gate.drift import measure_drift
+    from pipelines.dataset.gate.garbled import measure_garbled
     from pipelines.dataset.gate.suite import check_dataset
 
     settings = workspace.settings.gate
@@ -116,7 +118,11 @@ def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVers
         rules = [VocabularyVersion.find(workspace, each.inputs["vocabulary"]) for each in (last, dataset)]
         old, new = (rule and rule.settings for rule in rules)
         # What a takedown left has the vocabulary from before it, so the next one may rightly be very different.
-        drift = measure_drift(last, dataset, settings, same_rules=old == new and "takedown" not in last.inputs)
+        with raw.snapshot(workspace) as snapshot:
+            dropped = {source.name for source in snapshot.sources if source.is_dropped()} & last.inputs["raw"].keys()
+        same_rules = old == new and "takedown" not in last.inputs and not dropped
+        drift = measure_drift(last, dataset, settings, same_rules, dropped)
+    drift = chain(drift, measure_garbled(last, dataset))
     checks, page = check_dataset(workspace.root, dataset, settings.max_reject_share, drift)
     with replacing(page_path(workspace, dataset.key)) as aside:
         aside.write_text(page, encoding="utf-8")

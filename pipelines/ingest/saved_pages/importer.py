@@ -19,7 +19,7 @@ from pipelines.ingest.crawling.site_store import SiteStore
 from pipelines.ingest.crawling.targets import find_target, name_for
 from pipelines.ingest.saved_pages.files import FileKind, saved_files
 from pipelines.ingest.saved_pages.pages import SavedPage, pages_in
-from pipelines.ingest.saved_pages.photos import WantedPhoto, find_in_folder, find_in_warcs
+from pipelines.ingest.saved_pages.photos import WantedPhoto, find_by_path, find_in_folder, find_in_warcs
 from pipelines.ingest.tables.recipes import table_name
 from pipelines.progress import track
 from pipelines.store.raw import writing
@@ -74,6 +74,7 @@ class _PageImport:
             )
         wanted = list(self._wanted.values())
         find_in_warcs(wanted, [file for file, kind in files if kind is FileKind.WARC])
+        find_by_path(wanted, self._path if self._path.is_dir() else self._path.parent)
         if self._path.is_dir():
             find_in_folder(wanted, self._path)
         return self._finish()

@@ -1,6 +1,7 @@
 """Find the photos of saved pages among the files and WARC records that were saved with them."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from crawlers import opt_outs, warc
 from crawlers.limits import read_limited
 from crawlers.records import FetchError, Kind, Outcome, Page
 from crawlers.sources import Source
+from crawlers.sources.site import NO_SITE
 from crawlers.urls import web_url
 from crawlers.wayback import original_of
 from pipelines.ingest.crawling.site_store import SiteStore
@@ -86,6 +88,14 @@ def _offer_record(record: warc.Record, photos: list[WantedPhoto]) -> None:
     except FetchError as failure:
         for photo in photos:
             photo.fail(failure)
+
+
+def find_by_path(wanted: list[WantedPhoto], folder: Path) -> None:
+    """A page that is from no site names its photos as files. Only those within the folder count."""
+    for photo in (photo for photo in wanted if photo.url.startswith(NO_SITE)):
+        file = os.path.realpath(folder / unquote(urlsplit(photo.url).path).replace("\0", "").lstrip("/"))
+        if os.path.isfile(file) and Path(file).is_relative_to(folder.resolve()):  # noqa: PTH113
+            _offer_file(Path(file), photo)
 
 
 def find_in_folder(wanted: list[WantedPhoto], folder: Path) -> None:

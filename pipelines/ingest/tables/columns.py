@@ -1,20 +1,38 @@
 """Find a table's columns by their names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from crawlers.mapping.cells import normalize_name
 from pipelines.errors import DishlensError, UsageError
+from pipelines.ingest.tables.paths import split_path, suggest_ingredients
 
+TYPE_PREFIX = re.compile("^str(?=[A-Z])")  # As in strMeal
 UNIT_ENDING = re.compile(r"(?<=.)(?:(?:in)?(?:minutes|mins?|hours|hrs?|seconds|secs?)|outof[0-9]+|100?|percent)$")
+
+
+class MissingColumn(DishlensError):
+    """The file can be read, but is not the table that is wanted. Its advice is worked out only if it is shown."""
+
+    def __init__(self, message: str, advise: Callable[[], str] = str) -> None:
+        super().__init__(message)
+        self._advise = advise
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} {self._advise()}".rstrip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DishlensError, (str(self),)  # Task runners pickle errors.
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The fields to find, each with its usual names, best first. `chosen` are the user's own names for fields.
+    """The fields to find, each with its usual names, best first. `chosen` are the user's own names or paths.
 
     A field in `numbered` may be spread over columns such as "Ingredient 1" and "Ingredient 2". A field's
     `parts` are columns that add to it, as 辅料 does to 主料. The `optional` fields have no say in which row is the
@@ -53,13 +71,17 @@ class Columns:
     def _find_chosen(self, header: Sequence[str]) -> tuple[dict[str, list[int]], dict[int, str]]:
         """The positions of the user's own names, and the cells that are left."""
         found = {
-            wanted: [at for at, cell in enumerate(header) if cell.strip() == name]
-            or [at for at, cell in enumerate(header) if normalize_name(cell) == normalize_name(name)]
+            wanted: _positions(name, header) or _positions(split_path(name)[0], header)
             for wanted, name in self.chosen.items()
             if name
         }
         taken = set(chain(*found.values()))
-        return found, {at: cell for at, cell in enumerate(header) if at not in taken}
+        return found, {at: TYPE_PREFIX.sub("", cell) for at, cell in enumerate(header) if at not in taken}
+
+    def paths(self, header: Sequence[str]) -> dict[str, str]:
+        """For the fields that the user has named by a path: the way from the column."""
+        named = ((wanted, name) for wanted, name in self.chosen.items() if name and not _positions(name, header))
+        return {wanted: split_path(name)[1] for wanted, name in named}
 
     def _find_usual(self, wanted: str, free: Mapping[int, str]) -> list[int]:
         folded = {at: normalize_name(cell) for at, cell in free.items()}
@@ -77,19 +99,36 @@ class Columns:
         found = self.find(header)
         return len(found) if self.required in found else 0
 
+    @cached_property
+    def fits(self) -> Callable[[tuple[str, ...]], int]:
+        """`fit`, quick for the many objects that have the same keys."""
+        return lru_cache(maxsize=256)(self.fit)
+
     def require_unambiguous(self, path: Path, header: Sequence[str]) -> None:
         for wanted, positions in self.find(header).items():
             names = [header[at] for at in positions]
             if (len(names) > 1 and wanted not in self.numbered) or len(set(map(normalize_name, names))) < len(names):
                 raise DishlensError(f"{path} has several {wanted} columns: {_listed(names)}. Rename all but one.")
 
-    def require_present(self, path: Path, header: Sequence[str]) -> None:
+    def require_present(self, path: Path, header: Sequence[str], sample: Sequence[Mapping[str, Any]]) -> None:
+        """`sample` are the first rows, in which to look for a column to suggest."""
+
+        def advise() -> str:
+            option = suggest_ingredients(sample) if self.required == "ingredients" else None
+            return f"They seem to be where `{option}` says. Try that with --preview." if option else self.advice
+
         found = self.find(header) | self.find_optional(header)
         for wanted, name in self.chosen.items():
             if name and wanted not in found:
-                raise DishlensError(f"{path} has no column `{name}`. Its columns are {_listed(header)}.")
+                message = f"{path} has no column `{name}`. Its columns are {_listed(header)}."
+                raise MissingColumn(message, advise if wanted == self.required else str)
         if self.required not in found:
-            raise DishlensError(f"{path} has no {self.required} column among {_listed(header)}. {self.advice}")
+            raise MissingColumn(f"{path} has no {self.required} column among {_listed(header)}.", advise)
+
+
+def _positions(name: str, header: Sequence[str]) -> list[int]:
+    exact = [at for at, cell in enumerate(header) if cell.strip() == name]
+    return exact or [at for at, cell in enumerate(header) if name and normalize_name(cell) == normalize_name(name)]
 
 
 def _listed(names: Sequence[str]) -> str:

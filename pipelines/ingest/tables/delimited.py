@@ -32,8 +32,7 @@ def read_delimited(file: TextFile, columns: Columns) -> Iterator[TableRow]:
         if len(widths) > 1 or _quotes_cells(file, separator):
             raise
     lines = csv.reader(file.lines(), delimiter=separator, quoting=quoting, skipinitialspace=True)
-    width = max(widths, default=1)
-    return rows_of_grid(file.path, (line + [""] * (width - len(line)) for line in lines), columns)
+    return rows_of_grid(file.path, lines, columns)
 
 
 def _separator_score(file: TextFile, separator: str, columns: Columns) -> tuple[int, ...]:

@@ -11,12 +11,12 @@ from pipelines.ingest.tables.rows import TableRow
 
 DETAIL_NAMES = {
     "language": "language, lang, in language, language code, locale, 语言, 語言",
-    "cuisine": "cuisine, recipe cuisine, cuisines, cuisine type, 菜系",
+    "cuisine": "cuisine, recipe cuisine, cuisines, cuisine type, area, 菜系",
     "author": "author, author name, authors, recipe author, creator, chef, created by, submitted by, 作者",
     "license": "license, licence, license url, rights, 许可, 许可证, 授权",
     "servings": "servings, recipe servings, serves, number of servings, num servings, portions, serving, yield, "
     "yields, recipe yield, makes, 份量, 分量, 份数, 人数, 人份",
-    "minutes": "total time, minutes, total minutes, ready in, time, duration, time required, mins, "
+    "minutes": "total time, minutes, total minutes, ready in, ready, time, duration, time required, mins, "
     "总时间, 总用时, 耗时, 用时, 时间, 制作时间, 時間",
     "prep_minutes": "prep time, preparation time, prep, 准备时间",
     "cook_minutes": "cook time, cooking time, cook, cooking, bake time, 烹饪时间, 烹调时间",

@@ -12,6 +12,7 @@ from pipelines.errors import DishlensError
 from pipelines.ingest.tables.columns import Columns
 from pipelines.ingest.tables.delimited import read_delimited
 from pipelines.ingest.tables.json_files import read_json_rows
+from pipelines.ingest.tables.quads import recipes_of_pages, starts_with_quads
 from pipelines.ingest.tables.rows import TableRow, rows_of_objects
 from pipelines.ingest.tables.streams import TextFile, require_unpacked_size
 from pipelines.text import require_file
@@ -21,7 +22,7 @@ JSON_ENDING = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz)?$", re.IGNORECASE)
 
 
 def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iterator[TableRow]:
-    """The rows of a CSV, TSV, JSON, JSON Lines (each also gzipped), xlsx or Parquet file, as a stream."""
+    """A stream of the rows of a file in any of the formats. A text file may be gzipped."""
     require_file(path)
     with path.open("rb") as stream:
         magic = stream.read(4)
@@ -38,6 +39,12 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iter
         start = text.read(10_000)
     if not start.strip():
         raise DishlensError(f"{path} is empty. Check that it was saved whole.")
+    if path.suffix.lower() in (".cook", ".md", ".markdown"):
+        from pipelines.ingest.tables.documents import read_document
+
+        return rows_of_objects(path, [("item 1", read_document(file))], columns)
+    if starts_with_quads(start):
+        return rows_of_objects(path, recipes_of_pages(file), columns)
     is_json = JSON_START.match(start) or JSON_ENDING.search(path.name)
     return read_json_rows(file, columns) if is_json else read_delimited(file, columns)
 

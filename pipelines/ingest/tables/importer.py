@@ -1,23 +1,24 @@
-"""Store one table's recipes and photos as raw data."""
+"""Store the recipes and photos of a table, or of a folder of files, as raw data."""
 
+import hashlib
 import json
 import logging
-from collections.abc import Mapping
+import pickle
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from tempfile import TemporaryFile
 
-from w3lib.url import parse_data_uri
-
-from crawlers.details import WEB_ADDRESS
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
+from pipelines.ingest.identity.recipes import Identities
+from pipelines.ingest.tables.entries import Entry, EntryReader
+from pipelines.ingest.tables.folders import Collection
 from pipelines.ingest.tables.keys import KeyAssigner, hash_of_bytes
-from pipelines.ingest.tables.photo_files import PhotoFiles
-from pipelines.ingest.tables.recipe1m import listed_photos, photo_list_of
-from pipelines.ingest.tables.recipes import parse_rows, table_name, with_photo_url
 from pipelines.progress import track
 from pipelines.store import takedowns
-from pipelines.store.photos import PhotoError, photo_bytes, store_photo
+from pipelines.store.files import digest_of
+from pipelines.store.forms import Form, form_of
+from pipelines.store.photos import PhotoError, store_photo
 from pipelines.store.raw import RawSource
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
@@ -38,85 +39,107 @@ class ImportOptions:
     allow_outside: bool = False
     replace: bool = False
 
+    def reader(self, collection: Collection, source: str) -> EntryReader:
+        return EntryReader(collection, source, self.columns, self.encoding, self.allow_outside)
+
+
+def form_of_entry(recipe: RawRecipe, entry: Entry) -> Form:
+    return form_of(recipe, hashlib.sha256(entry.data).hexdigest() if entry.data is not None else entry.url)
+
 
 class TableImport:
     """After `run`, `is_repeatable` says that the result rests on `files_used` alone: nothing was fetched or missing."""
 
-    def __init__(self, workspace: Workspace, source: RawSource, table: Path, options: ImportOptions) -> None:
+    def __init__(self, workspace: Workspace, source: RawSource, collection: Collection, options: ImportOptions) -> None:
         self._workspace = workspace
         self._source = source
-        self._table = table
+        self._collection = collection
         self._options = options
-        self._files = PhotoFiles(table.parent, options.allow_outside)
+        self._reader = options.reader(collection, source.name)
         self._counts = IngestCounts(source.name)
-        self._keys: set[str] = set()
-        self.files_used = [str(table), str(photo_list_of(table)), *sorted(self._files.folders())]
+        self._identities = Identities(source, replaces=options.replace)
+        self._lasting_ids: dict[str, str | None] = {}  # Where not that of the row's own key; None if taken down
+        self.files_used = self._reader.files_used
         self.is_repeatable = True
         self._to_fetch: list[tuple[RawRecipe, str]] = []
-        self._refused: set[str] = set()
         self._never_seen = {"title", "photo"}
 
     def run(self) -> IngestCounts:
-        listed = listed_photos(self._table)
-        self._source.withdraw_rejects("" if self._options.replace else f"{table_name(self._table)} ")
-        stored = self._source.keys()
-        rows = parse_rows(self._table, self._source.name, self._options.columns, self._options.encoding)
-        keys = KeyAssigner(stored)
-        for row in track(rows, f"Importing {self._table.name}"):
-            parsed = replace(row, result=keys.assign(row.result, row.photo))
-            if self._is_taken_down(parsed.result):
-                self._counts.rejected[takedowns.REASON] += 1
-                continue
-            self._source.keep_row(parsed.result.origin, json.dumps(parsed.original, default=_as_text), parsed.result.id)
-            if isinstance(parsed.result, Reject):
-                self._source.reject(parsed.result.origin, Reason(parsed.result.reason), parsed.result.detail)
-                self._counts.rejected[parsed.result.reason] += 1
-            else:
-                self._add(parsed.result, parsed.photo or listed.get(parsed.result.key))
+        path, name = self._collection.path, self._collection.name
+        self._source.withdraw_rejects("" if self._options.replace else name + ("/" if path.is_dir() else " "))
+        for entry, recipe in self._placed():
+            self._store(entry, recipe)
         self._fetch()
         if not self._counts.changes and not self._counts.rejected:
-            raise DishlensError(f"{self._table} has a header but no rows. Check that it was saved whole.")
+            raise DishlensError(f"{path} has a header but no rows. Check that it was saved whole.")
         if self._never_seen and self._counts.changes:
             missed = " or a ".join(sorted(self._never_seen))
             log.info("No row has a %s, so these only feed the vocabulary. --column maps an unusual name.", missed)
-        if self._options.replace:
-            for key in stored - self._keys:
-                self._source.remove(key)
-        return self._counts
+        absent = self._identities.finish()
+        return replace(self._counts, removed=absent) if self._options.replace else replace(self._counts, absent=absent)
 
-    def _is_taken_down(self, result: RawRecipe | Reject) -> bool:
-        if isinstance(result, RawRecipe) and self._source.refuses(result):
-            self._refused.add(result.id)
-        return bool(self._refused) and result.id in self._refused
+    def _placed(self) -> Iterator[tuple[Entry, RawRecipe | Reject | None]]:
+        """Each row with its recipe under its lasting key, or with None if that was taken down.
 
-    def _add(self, recipe: RawRecipe, photo: str | bytes | None) -> None:
-        self._keys.add(recipe.key)
-        if isinstance(photo, str) and WEB_ADDRESS.match(photo):
-            self._to_fetch.append((with_photo_url(recipe, photo), photo))
+        Which recipe a changed row is depends on all the others, so it waits in a nameless file until they are read.
+        """
+        identities, keys, waiting = self._identities, KeyAssigner(self._identities.is_own_key), 0
+        with TemporaryFile(dir=self._source.path.parent) as later:
+            for entry in track(self._reader.entries(), f"Importing {self._collection.path.name}"):
+                entry.result = own = keys.assign(entry.result, entry.written_photo)
+                if isinstance(own, RawRecipe):
+                    recipe = identities.settle(own, form_of_entry(own, entry), has_photo_by_id=entry.has_photo_by_id)
+                    if not identities.waits(own.key):
+                        yield entry, recipe
+                        continue
+                elif not own.id:  # A repeat waits too, as it goes with the recipe that it repeats.
+                    yield entry, own
+                    continue
+                pickle.dump(entry, later)
+                waiting += 1
+            identities.match()
+            later.seek(0)
+            for entry in track((pickle.load(later) for _ in range(waiting)), "Storing changed rows", waiting):
+                yield entry, self._settled_late(entry)
+
+    def _settled_late(self, entry: Entry) -> RawRecipe | Reject | None:
+        if isinstance(own := entry.result, Reject):
+            lasting = self._lasting_ids.get(str(own.id), own.id)
+            return replace(own, id=lasting) if lasting else None
+        if self._identities.has_anothers_photo(own.key):
+            cause = f"the file that is named after its id {own.key[:60]!r} shows the recipe that had this id before"
+            entry.data, entry.problem = None, (Reason.PHOTO_MISSING, cause)
+        return self._identities.settle_late(own)
+
+    def _store(self, entry: Entry, result: RawRecipe | Reject | None) -> None:
+        if isinstance(own := entry.result, RawRecipe) and not (isinstance(result, RawRecipe) and result.key == own.key):
+            self._lasting_ids[digest_of([own.source, own.key])] = result and result.id
+        if result is None:
+            self._counts.rejected[takedowns.REASON] += 1
+            return
+        self._source.keep_row(result.origin, json.dumps(entry.original, default=_as_text), result.id)
+        if isinstance(result, Reject):
+            self._source.reject(result.origin, Reason(result.reason), result.detail)
+            self._counts.rejected[result.reason] += 1
+        elif entry.url:
+            self._to_fetch.append((replace(result, photo_url=entry.url), entry.url))
             if len(self._to_fetch) == URLS_PER_FETCH:
                 self._fetch()
-            return
+        elif entry.problem:
+            self._put_without_photo(result, *entry.problem)
+        elif entry.data is None and result.own_key and (earlier := self._source.get(result.key)):
+            self._put(replace(result, photo=earlier.photo))  # Its file may still have the name of its old number.
+        else:
+            self._put_with_photo(result, entry.data)
+
+    def _put_with_photo(self, recipe: RawRecipe, data: bytes | None) -> None:
         try:
-            if (data := self._bytes(recipe, photo)) is not None:
+            if data is not None:
                 recipe = replace(recipe, photo=store_photo(self._workspace, data))
                 self.files_used.append(f"{self._workspace.root}/{recipe.photo}")
             self._put(recipe)
         except PhotoError as error:
             self._put_without_photo(recipe, error.reason, str(error))
-
-    def _bytes(self, recipe: RawRecipe, photo: str | bytes | None) -> bytes | None:
-        if isinstance(photo, bytes):
-            return photo
-        if photo and photo.startswith("data:"):
-            try:
-                return parse_data_uri(photo).data
-            except ValueError as error:
-                raise PhotoError(Reason.PHOTO_UNREADABLE, f"the data URL is damaged ({error})") from error
-        path = self._files.find(photo) if photo else self._files.named(recipe.key)
-        if path is None:
-            return None
-        self.files_used.append(str(path))
-        return photo_bytes(path)
 
     def _fetch(self) -> None:
         if self._to_fetch:

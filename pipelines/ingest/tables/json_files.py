@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import IO, Any
 
 from crawlers.mapping.cells import MAX_NESTING
@@ -50,17 +50,20 @@ def _lines(file: TextFile) -> Iterator[Located | TableRow]:
 
 
 def json_values(file: TextFile) -> Iterator[Located]:
-    """The items of a list, else the values that follow one another in the file."""
+    """The items of a list, or of lists that were appended to it; else the values that follow one another."""
     with file.open() as text:
         scanner = _Scanner(text)
         try:
-            in_list = scanner.skip("[")
-            number = 0
-            while not (in_list and scanner.skip("]")) and (in_list or scanner.has_more()):
-                number += 1
-                yield f"item {number}", scanner.value()
-            if scanner.has_more():
-                raise ValueError("there is text after the list's end")
+            numbers, had_list = count(1), False
+            while scanner.has_more():
+                if scanner.skip("["):
+                    had_list = True
+                    while not scanner.skip("]"):
+                        yield f"item {next(numbers)}", scanner.value()
+                elif had_list:
+                    raise ValueError("there is text after the list's end")
+                else:
+                    yield f"item {next(numbers)}", scanner.value()
         except json.JSONDecodeError as error:
             line = scanner.lines_dropped + error.lineno
             raise DishlensError(f"{file.path} line {line} is not valid JSON: {error.msg}. Mend it.") from error

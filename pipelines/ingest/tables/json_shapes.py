@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawlers.mapping.cells import MAX_NESTING
+from crawlers.markup.graph import recipes_in
 from pipelines.ingest.tables.columns import Columns
+from pipelines.ingest.tables.records import flattened, joined_tables, objects
 
 Located = tuple[str, Any]
 
@@ -15,8 +17,12 @@ def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator
         yield place, value
     elif _is_list_of(dict, value.get("recipes")) and _any_fits(value["recipes"], columns):
         yield from _items(value, "recipes")  # A list of `ingredients` beside them is an index, and no recipe.
+    elif recipes := (recipes_in(value) if "@graph" in value else "recipes" in value and joined_tables(value)):
+        yield from ((f"{place}, recipe {number}", row) for number, row in enumerate(recipes, start=1))
     elif columns.fit(list(value)):
         yield from _by_column(value) if _holds_columns(value, columns) else [(place, value)]
+    elif _has_title(value, columns) and _any_fits([value], columns):
+        yield place, value
     elif isinstance(value.get("columns"), list) and _is_list_of(list, value.get("data")):
         for number, line in enumerate(value["data"], start=1):
             yield f"item {number}", dict(zip(map(str, value["columns"]), line, strict=False))
@@ -25,8 +31,14 @@ def unwrap(place: str, value: Any, columns: Columns, depth: int = 1) -> Iterator
             yield from _items(value, key)
     elif _any_fits(list(value.values()), columns):
         yield from ((f"item {key}", row) for key, row in value.items())
+    elif _has_title(value, columns) and not columns.chosen and "items" not in value and depth == 1:
+        yield place, value
+    elif lists := [key for key, rows in value.items() if _is_list_of(dict, rows) and _has_title(rows[0], columns)]:
+        yield from _items(value, max(lists, key=lambda key: len(value[key])))  # So that a refusal can show their keys
     elif inner := [part for part in value.values() if isinstance(part, dict)]:
         yield from unwrap(place, max(inner, key=len), columns, depth + 1)
+    elif len(value) < 4 and (lists := [key for key, rows in value.items() if _is_list_of(dict, rows)]):
+        yield from _items(value, lists[0])
     else:
         yield place, value
 
@@ -40,7 +52,11 @@ def _is_list_of(kind: type, value: Any) -> bool:
 
 
 def _any_fits(rows: list[Any], columns: Columns) -> bool:
-    return any(isinstance(row, dict) and columns.fit(list(row)) for row in rows[:100])
+    return any(columns.fits(tuple(flattened(row, columns))) for row in objects(rows[:100]))
+
+
+def _has_title(value: dict[str, Any], columns: Columns) -> bool:
+    return "title" in columns.find(list(value))
 
 
 def _holds_columns(value: dict[str, Any], columns: Columns) -> bool:

@@ -1,8 +1,7 @@
-"""Give each recipe of a table its key: its id, else its canonical URL, else a hash of its content."""
+"""Give each recipe of a table its own key: its id, else its canonical URL, else a hash of its content."""
 
 import hashlib
-import re
-from collections.abc import Container
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -14,17 +13,16 @@ from pipelines.store.recipes import RawRecipe, Reject
 
 
 class KeyAssigner:
-    """`stored` are the keys of earlier imports, which their recipes keep when the table is put in another order."""
+    """Recipes keep a key that `is_stored` knows from an earlier import, when the table is put in another order."""
 
-    def __init__(self, stored: Container[str] = ()) -> None:
-        self._stored = stored
+    def __init__(self, is_stored: Callable[[str], bool] = lambda key: False) -> None:
+        self._is_stored = is_stored
         self._first: dict[str, tuple[str, str]] = {}
 
     def assign(self, recipe: RawRecipe | Reject, photo: str | bytes | None) -> RawRecipe | Reject:
         if isinstance(recipe, Reject):
             return recipe
-        words = re.sub(r"\W", "", "".join([recipe.title or "", *recipe.ingredient_lines, *recipe.instructions]))
-        content = digest_of([words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
+        content = digest_of([recipe.words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
         whole = digest_of([content, recipe.split, recipe.url, hash_of_bytes(photo)])
         for key in [recipe.key] if recipe.key else self._choices(_canonical(recipe.url) or content, whole):
             keyed = replace(recipe, key=key)
@@ -40,7 +38,7 @@ class KeyAssigner:
     def _choices(self, natural: str, whole: str) -> list[str]:
         """A page may hold several recipes, and a copy may be listed under two splits: such rows get a longer key."""
         longer = f"{natural}#{whole}"
-        return [longer] if longer in self._stored else [natural, longer]
+        return [longer] if self._is_stored(longer) else [natural, longer]
 
 
 def hash_of_bytes(photo: object) -> str | None:

@@ -14,6 +14,8 @@ from pipelines.store.reasons import Reason
 
 PHOTO_FOLDER = re.compile(r"image|photo|picture|\bimgs?\b|\bpics?\b|图片|照片|圖片", re.IGNORECASE)
 PHOTO_ENDING = re.compile(r"\.(?:jpe?g|jfif|png|webp|avif|hei[cf]|gif|bmp|tiff?|psd)$", re.IGNORECASE)
+MAIN_NAMES = ("original", "full", "image", "photo", "picture", "cover", "main")  # As apps call a recipe's photo
+SHORTEST_LASTING_ID = 8
 
 
 def _folded(name: str) -> str:
@@ -21,9 +23,9 @@ def _folded(name: str) -> str:
 
 
 class PhotoFiles:
-    """The photos beside a table, or below a folder beside it with a name such as `images`."""
+    """The photos beside a table, or below a folder beside it with a name such as `images`. None is outside `root`."""
 
-    def __init__(self, folder: Path, allow_outside: bool) -> None:
+    def __init__(self, folder: Path, root: Path, allow_outside: bool) -> None:
         self._folder = folder.resolve()
         self._allow_outside = allow_outside
         self._photo_folders = sorted(
@@ -31,7 +33,7 @@ class PhotoFiles:
         )
         # `images` itself may be a link: the user made that, and the table has no say in it.
         self._inside = tuple(
-            str(path).rstrip(os.sep) + os.sep for path in (self._folder, (self._folder / "images").resolve())
+            str(path).rstrip(os.sep) + os.sep for path in (root.resolve(), (root / "images").resolve())
         )
 
     def find(self, written: str) -> Path:
@@ -43,8 +45,30 @@ class PhotoFiles:
 
     def named(self, name: str) -> Path | None:
         """The photo with this name, whatever its case and ending, if there is just one."""
-        paths = self._index.get(_folded(name), [])
+        paths = self._index.get(_folded(name)) or self._index.get(name.removesuffix(".0"), [])  # pandas writes 12.0.
         return self._require_inside(Path(paths[0]), name) if len(paths) == 1 else None
+
+    def of_document(self, file: Path) -> Path | None:
+        """The photo with the name of a recipe's own file, or that of a folder which holds this recipe alone."""
+        if found := self.named(file.stem):
+            return found
+        found = next(filter(None, map(self.named, MAIN_NAMES)), None)
+        return found if found and len(list(self._folder.glob(f"*{file.suffix}"))) == 1 else None
+
+    def in_folder_of(self, key: str) -> Path | None:
+        """The main photo below a folder that is named after a recipe's id, at any depth."""
+        paths = self._main_photos.get(key.replace("-", "").casefold(), []) if len(key) >= SHORTEST_LASTING_ID else []
+        return self._require_inside(paths[0], key) if len(paths) == 1 else None
+
+    @cached_property
+    def _main_photos(self) -> dict[str, list[Path]]:
+        index = defaultdict(list)
+        for folder, _, names in os.walk(self._folder):
+            for name in (name for name in names if PHOTO_ENDING.sub("", name).casefold() in MAIN_NAMES):
+                if PHOTO_ENDING.search(name):
+                    for part in Path(folder).parts[-2:]:
+                        index[part.replace("-", "").casefold()].append(Path(folder, name))
+        return index
 
     def folders(self) -> set[str]:
         """Where a new photo could turn up for a row that has none."""
@@ -60,7 +84,7 @@ class PhotoFiles:
         path = PurePosixPath(relative)
         foreign = path.is_absolute() or bool(PureWindowsPath(relative).drive)
         folder = "" if foreign else _folded(str(path.parent)).removeprefix(".")
-        for name in (path.name, PHOTO_ENDING.sub("", path.name)):
+        for name in (path.name, PHOTO_ENDING.sub("", path.name), path.name.removesuffix(".0")):
             found = [Path(match) for match in self._index.get(_folded(name), [])]
             found = [match for match in found if _folded(str(match.parent)).endswith(folder)]
             if len(found) > 1:

@@ -10,29 +10,33 @@ from typing import Any
 from crawlers.details import WEB_ADDRESS
 from crawlers.mapping import cells, lines
 from crawlers.mapping.cells import normalize_name
-from crawlers.mapping.photos import photos_in
+from crawlers.mapping.photos import decoded, photos_in
 from pipelines.errors import DishlensError
-from pipelines.ingest.tables.columns import Columns
+from pipelines.ingest.tables.columns import Columns, MissingColumn
 from pipelines.ingest.tables.details import DETAIL_NAMES, details_of
 from pipelines.ingest.tables.formats import read_rows
 from pipelines.ingest.tables.keys import KeyAssigner
+from pipelines.ingest.tables.paths import split_path
 from pipelines.ingest.tables.rows import TableRow
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
 
 USUAL_NAMES = {
-    "id": "id, recipe id, uid, uuid, key, 编号, 菜谱id, 菜谱编号, 編號",
-    "title": "title, recipe title, recipe name, name, dish name, dish, recipe, "
+    "id": "id, recipe id, uid, uuid, key, id meal, id drink, 编号, 菜谱id, 菜谱编号, 編號",
+    "title": "title, recipe title, recipe name, name, dish name, dish, recipe, meal, drink, label, "
     "菜名, 标题, 菜谱名称, 菜谱名, 菜品名称, 名称, 菜谱, 菜品, 食谱名称, 標題, 名稱",
     "ingredients": "ingredient lines, ingredients, ingredient list, ingredients list, recipe ingredient, "
     "recipe ingredients, recipe ingredient parts, raw ingredients, ingredients raw, cleaned ingredients, ingredient, "
+    "extended ingredients, ingredient groups, ingredient sections, "
     "食材, 用料, 配料, 原料, 材料, 食材清单, 食材列表, 配料表, 原材料",
     "instructions": "instructions, directions, steps, method, recipe instructions, preparation, instruction, step, "
+    "recipe directions, analyzed instructions, "
     "做法, 步骤, 制作步骤, 制作方法, 烹饪步骤, 步驟, 作法",
     "photo": "photo, image, image name, image path, image file, image filename, photo path, photo file, photo name, "
     "picture, img, file name, images, photos, image url, photo url, picture url, img url, img src, image link, "
-    "picture link, thumbnail, 图片, 照片, 图片名称, 图片名, 图片路径, 图片链接, 图片地址, 封面, 成品图, 圖片",
-    "url": "url, recipe url, source url, page url, link, 链接, 网址, 菜谱链接, 連結, 網址",
+    "picture link, thumbnail, thumbnail url, meal thumb, drink thumb, "
+    "图片, 照片, 图片名称, 图片名, 图片路径, 图片链接, 图片地址, 封面, 成品图, 圖片",
+    "url": "url, recipe url, source url, page url, org url, link, 链接, 网址, 菜谱链接, 連結, 網址",
     "category": "category, recipe category, course, dish type, 分类, 类别, 菜系, 分類, 類別",
     "split": "split, partition, subset, 划分, 数据集",
 }
@@ -94,17 +98,22 @@ def read_recipes(path: Path, chosen: Mapping[str, str] | None = None, encoding: 
 
 
 def parse_rows(
-    path: Path, source: str, chosen: Mapping[str, str] | None = None, encoding: str | None = None
+    path: Path, source: str, chosen: Mapping[str, str] | None = None, encoding: str | None = None, name: str = ""
 ) -> Iterator[ParsedRow]:
-    """A recipe's `key` is the id that its row states, else empty. Rows may repeat one."""
-    name = table_name(path)
-    for row in _grouped_by_recipe(read_rows(path, recipe_columns(chosen), encoding)):
+    """A recipe's `key` is the id that its row states, else empty. Rows may repeat one. Origins start with `name`."""
+    name, idle = name or table_name(path), {}
+    for number, row in enumerate(_grouped_by_recipe(read_rows(path, recipe_columns(chosen), encoding))):
         origin = cells.text(f"{name} {row.place}") or ""
+        if number == 0:
+            idle = {field: way for field, way in (chosen or {}).items() if field in row.cells and split_path(way)[1]}
+        idle = idle and {field: way for field, way in idle.items() if row.cells.get(field) is None}
         try:
-            photo = photo_in(row.cells.get("photo"))
+            photo = row.photo or photo_in(row.cells.get("photo"))
             yield ParsedRow(_recipe(row, source, origin), row.original, photo)
         except cells.CellError as error:
             yield ParsedRow(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
+    for way in idle.values():
+        raise MissingColumn(f"No row of {path} has anything at `{way}`. Check that path.")
 
 
 def _grouped_by_recipe(rows: Iterable[TableRow]) -> Iterator[TableRow]:
@@ -151,4 +160,4 @@ def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
 
 
 def photo_in(value: Any) -> str | bytes | None:
-    return next(iter(photos_in(value)), None)
+    return next(iter(photos_in(decoded(value))), None)

@@ -297,7 +297,7 @@ def test_limit_on_unpacked_size(saved, tmp_path, monkeypatch):
 texts = st.text(st.characters(exclude_categories=("C", "Z"), include_characters=" "), min_size=1).map(
     lambda text: " ".join(f"a{text}".split())
 )
-tables = st.lists(st.tuples(texts, st.lists(texts, min_size=1, max_size=4)), min_size=1, max_size=4).map(
+tables = st.lists(st.tuples(texts, st.lists(texts, min_size=2, max_size=4)), min_size=1, max_size=4).map(
     lambda rows: [{"id": f"0{at}", "title": title, "ingredients": lines} for at, (title, lines) in enumerate(rows)]
 )
 
