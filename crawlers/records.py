@@ -33,6 +33,7 @@ class Outcome(StrEnum):
     BLOCKED = "blocked"
     DISALLOWED = "disallowed_by_robots"
     EXCLUDED = "excluded_by_archive"
+    ARCHIVED_CHALLENGE = "archived_challenge"
     OPTED_OUT = "opted_out"
     ADDRESS_REFUSED = "address_refused"
     OFF_SITE = "off_site"

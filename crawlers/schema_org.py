@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from crawlers.mapping.cells import CellError, exceeded_limit, first_of
@@ -15,7 +16,7 @@ from crawlers.markup.graph import INGREDIENT_KEYS, STEP_KEYS, Node, recipes_in
 from crawlers.records import Page, Recipe
 from crawlers.schema_details import marked_details, unmarked
 from crawlers.text import one_line, text_of, tidy, tidy_all
-from crawlers.urls import as_written, web_url
+from crawlers.urls import as_written, origin_of, web_url
 
 TYPED_RECIPE = re.compile(r"@type\W{1,12}Recipe\b")
 TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
@@ -77,11 +78,14 @@ def markup_fault(page: Page) -> str | None:
 
 def _known_address(page: Page) -> str | None:
     """The page's URL at a site that recipe-scrapers has a class for. On a mirror, only the page itself tells."""
+    return next((url for url in (page.url, page.declared_url) if url and _has_site_class(origin_of(url))), None)
+
+
+@lru_cache(maxsize=1024)
+def _has_site_class(origin: str) -> bool:
     from recipe_scrapers import scraper_exists_for  # Its hundreds of site classes are slow to load.
 
-    if scraper_exists_for(page.url):
-        return page.url
-    return page.declared_url if page.declared_url and scraper_exists_for(page.declared_url) else None
+    return bool(scraper_exists_for(origin))
 
 
 def _from_site_class(page: Page, url: str, nodes: list[Node]) -> Recipe | None:

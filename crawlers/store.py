@@ -1,12 +1,14 @@
 """What a crawl needs from storage. Each `save` commits the result together with the crawl's progress."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Protocol
 
 from crawlers.records import FetchError, Kind, Link, Page, ParsedPage, Visit
 
 
 class Store(Protocol):
+    out_of_time: bool  # The crawl sets it.
+
     @property
     def remaining(self) -> float:
         """How many more recipes this crawl may take."""
@@ -19,6 +21,9 @@ class Store(Protocol):
 
     def take(self, kinds: Collection[Kind], busy: Collection[str]) -> Visit | None:
         """The most urgent link of these kinds. It stays queued until its result is saved."""
+
+    def take_photos(self, busy: Collection[str], has_room: Callable[[str], bool]) -> Iterator[Visit]:
+        """The due photos, one by one, but those of an origin only while it has room."""
 
     def queue_known(self, *, for_links: bool) -> None:
         """Queue the known pages for which no index vouches: those with recipes, or all of them for their links."""
@@ -39,7 +44,7 @@ class Store(Protocol):
 
     def save_page(self, visit: Visit, page: Page, parsed: ParsedPage, followed: Iterable[Link]) -> None: ...
 
-    def save_photo(self, visit: Visit, page: Page) -> None:
+    def save_photo(self, visit: Visit, address: str, page: Page) -> None:
         """Raises FetchError unless the body decodes as a photo."""
 
     def save_unchanged(self, visit: Visit, listed: Iterable[Link], followed: Iterable[Link]) -> None: ...

@@ -1,6 +1,7 @@
 """URLs in one spelling, and which of them belong to the same site."""
 
 import re
+from contextlib import suppress
 from urllib.parse import urljoin, urlsplit, urlunsplit
 
 from w3lib.url import safe_url_string
@@ -34,7 +35,12 @@ def web_url(reference: str, base: str = "") -> str | None:
 
 def as_written(reference: str, base: str) -> str | None:
     """Like `web_url`, but in the page's own spelling, for a URL that users see."""
-    return urljoin(base, reference.strip()) if reference.strip() and web_url(reference, base) else None
+    if PLAIN.fullmatch(reference):
+        return reference
+    with suppress(ValueError):
+        url = urljoin(base, reference.strip())
+        return url if reference.strip() and web_url(url) else None
+    return None
 
 
 def without_tracking(url: str) -> str:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,11 @@ from crawlers.limits import GZIP_MAGIC, MAX_BYTES, MIB, read_limited, too_large,
 from crawlers.records import FetchError, Kind, Outcome, Page
 from crawlers.urls import web_url
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 # A gzipped file may unpack to this much, and this many times what has been read of it. Real ones reach about 10.
 FREE_BYTES = 64 * MIB
 MAX_RATIO = 200
@@ -28,11 +34,26 @@ MAX_RATIO = 200
 
 @dataclass(frozen=True)
 class Record:
-    """A response whose body has not been read. It can be read until the next record is taken."""
+    """A response whose body has not been read. It can be read until the next record is taken.
+
+    A revisit has none: its body is that of another response with the same `digest`.
+    """
 
     head: Page
     time: float | None
     _record: ArcWarcRecord
+
+    @property
+    def is_revisit(self) -> bool:
+        return bool(self._record.rec_type == "revisit")
+
+    @property
+    def digest(self) -> str | None:
+        return self._record.rec_headers.get_header("WARC-Payload-Digest") or None
+
+    @property
+    def revisited(self) -> str | None:
+        return web_url((self._record.rec_headers.get_header("WARC-Refers-To-Target-URI") or "").strip("<>"))
 
     def page(self, kind: Kind) -> Page:
         stream = self._record.raw_stream
@@ -48,14 +69,18 @@ class Record:
 def records(path: Path) -> Iterator[Record]:
     """Raises FetchError where the file is damaged, after the records before that point."""
     with path.open("rb") as file:
-        stream = _Unpacking(file) if file.peek(2).startswith(GZIP_MAGIC) else file
-        try:
-            for record in ArchiveIterator(stream):
-                url = web_url((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
-                if url and record.rec_type in ("response", "resource"):
-                    yield Record(_head(url, record), _time(record), record)
-        except (ArchiveLoadFailed, StatusAndHeadersParserException) as error:
-            raise FetchError(Outcome.UNREADABLE, f"the WARC file is damaged ({str(error)[:100]})") from error
+        yield from records_in(file)
+
+
+def records_in(file: io.BufferedReader) -> Iterator[Record]:
+    stream = _Unpacking(file) if file.peek(2).startswith(GZIP_MAGIC) else file
+    try:
+        for record in ArchiveIterator(stream):
+            url = web_url((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+            if url and record.rec_type in ("response", "resource", "revisit"):
+                yield Record(_head(url, record), _time(record), record)
+    except (ArchiveLoadFailed, StatusAndHeadersParserException) as error:
+        raise FetchError(Outcome.UNREADABLE, f"the WARC file is damaged ({str(error)[:100]})") from error
 
 
 class _Unpacking:
@@ -94,9 +119,14 @@ def _time(record: ArcWarcRecord) -> float | None:
 def _decoded(body: bytes, encoding: str, kind: Kind) -> bytes:
     """Some tools keep the Content-Encoding header on a body that they have unpacked, so a failure is no fault."""
     limit = MAX_BYTES[kind]
-    with suppress(zlib.error, brotli.error):
-        if encoding == "deflate":
-            body = zlib.decompressobj().decompress(body, limit + 1)
+    with suppress(zlib.error, brotli.error, zstd.ZstdError, EOFError):
+        if encoding == "deflate":  # Many servers leave out zlib's header.
+            has_header = body[:1] == b"x" and int.from_bytes(body[:2]) % 31 == 0
+            stream = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+            plain = stream.decompress(body, limit + 1)
+            body = plain if stream.eof or has_header or len(plain) > limit else body
+        elif encoding == "zstd":
+            body = zstd.ZstdFile(io.BytesIO(body)).read(limit + 1)
         elif encoding == "br":
             body = brotli.Decompressor().process(body, output_buffer_limit=limit + 1)
     if len(body) > limit:

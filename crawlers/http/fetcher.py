@@ -6,13 +6,15 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 
 from protego import Protego
 from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 
-from crawlers.http.addresses import AddressGuard, is_public
+from crawlers.http.addresses import AddressGuard
 from crawlers.http.blocks import is_challenge, retry_after
 from crawlers.http.hosts import MAX_WAIT, Host
 from crawlers.http.rules import Rules
@@ -21,7 +23,7 @@ from crawlers.opt_outs import AGENT
 from crawlers.records import FetchError, HostUnavailable, Kind, Outcome, Page
 from crawlers.sources.base import Source
 from crawlers.store import Store
-from crawlers.urls import host_of, origin_of, section_of, site_of, web_url
+from crawlers.urls import origin_of, section_of, site_of, web_url
 from crawlers.wayback import is_excluded
 
 DEFAULT_DELAY = 1.0
@@ -31,13 +33,13 @@ MAX_CHALLENGES = 3  # In a row, before the host is left alone
 MAX_RATE_LIMITS = 5
 FIRST_RETRY = 4.0  # Seconds, doubled each time
 FIRST_BACK_OFF = 60.0
+CATALOGUE_PATIENCE = 6  # An archive's index may take this many times as long as other downloads.
 ROBOTS_LIFETIME = 24 * 3600
 MAX_ROBOTS_BYTES = 512 * 1024
 
 REDIRECTS = (301, 302, 303, 307, 308)
 NOT_MODIFIED = 304
 MISSING = (404, 410)
-RATE_LIMITED = "HTTP 429, too many requests"
 BAD_CERTIFICATE = re.compile("certificate verify failed|VerificationError")  # Twisted wraps these errors in lists.
 
 log = logging.getLogger(__name__)
@@ -47,19 +49,30 @@ class _Transient(Exception):
     """Worth another attempt."""
 
 
+@dataclass
+class Network:
+    """What the crawls of one process share, so that a host which several of them use is paced once."""
+
+    download: Callable[[Request], Awaitable[Response]]
+    hosts: dict[str, Host] = field(default_factory=dict)
+    robots: dict[str, tuple[float, Protego | HostUnavailable]] = field(default_factory=dict)
+    robots_locks: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+
+
 class Fetcher:
-    def __init__(
-        self, download: Callable[[Request], Awaitable[Response]], source: Source, rules: Rules, store: Store
-    ) -> None:
-        self._download = download
+    """`is_paced` says that the source's own requests take turns."""
+
+    def __init__(self, network: Network, source: Source, rules: Rules, store: Store) -> None:
+        self._download, self._hosts = network.download, network.hosts
+        self._robots, self._robots_locks = network.robots, network.robots_locks
         self._source = source
         self._rules = rules
         self._store = store
         self._guard = AddressGuard(rules.trusted_hosts)
-        self._hosts: dict[str, Host] = {}
         self._closed_sections: set[str] = set()
-        self._robots: dict[str, tuple[float, Protego | HostUnavailable]] = {}
-        self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._met: set[str] = set()
+        self._cookies: CookieJar | None = None  # Scrapy's middleware would download the list of public suffixes.
+        self.is_paced = False
 
     async def fetch(
         self, url: str, kind: Kind, conditions: Mapping[str, Mapping[str, str]], *, obey_robots: bool = True
@@ -74,7 +87,7 @@ class Fetcher:
                 raise FetchError(Outcome.DISALLOWED, "robots.txt forbids it")
             page = await self._with_retries(url, kind, conditions.get(url, {}))
             if page.status not in REDIRECTS:
-                return _successful(page)
+                return _successful(self._source.unwrapped(page))
             location = page.headers.get("location", "")
             target = web_url(location, url)
             if target is None:
@@ -115,25 +128,31 @@ class Fetcher:
         if delay > max(host.crawl_delay, DEFAULT_DELAY):
             log.info("%s asks for %g s between requests", host.name, delay)
         host.crawl_delay = max(host.crawl_delay, delay)
+        self.is_paced |= bool(delay and self._source.is_own(url))
         return robots
 
     async def _admit(self, address: str) -> tuple[Host, bool]:
         """The host of an address that passes the guard, and whether it is a public one."""
-        addresses = await self._guard.admit(host_of(address))
+        is_local, is_public = await self._guard.admit(address)
         name = site_of(address)
         if name not in self._hosts:
-            self._hosts[name] = host = Host(name, local=all(address.is_loopback for address in addresses))
-            host.pause(self._store.paused_until(name) - time.time())
-        return self._hosts[name], all(map(is_public, addresses))
+            self._hosts[name] = Host(name, local=is_local)
+        if name not in self._met:
+            self._met.add(name)
+            self._hosts[name].pause(self._store.paused_until(name) - time.time())
+        return self._hosts[name], is_public
 
     async def _with_retries(self, url: str, kind: Kind, headers: Mapping[str, str]) -> Page:
-        address = self._source.address(url)
+        address, headers = self._source.address(url), {**headers, **self._source.headers(url)}
+        timeout = self._rules.timeout * (CATALOGUE_PATIENCE if self._source.archived and kind is Kind.INDEX else 1)
         failures = 0
         for _ in range(ATTEMPTS + MAX_RATE_LIMITS):
             host, public = await self._admit(address)
+            delay = self._delay(url, host)
+            self.is_paced |= bool(delay and kind is not Kind.PHOTO)
             try:
-                async with host.slot(self._delay(url, host)) as sent:
-                    page = await self._request(url, _request(address, kind, headers, direct=not public), kind)
+                async with host.slot(delay) as sent:
+                    page = await self._request(url, _request(address, kind, headers, timeout, direct=not public), kind)
                     if self._accept(page, kind, host, sent):
                         return page
             except _Transient as error:
@@ -141,7 +160,7 @@ class Fetcher:
                 if failures >= ATTEMPTS:
                     raise FetchError(Outcome.FAILED, str(error)) from error
                 await asyncio.sleep(host.scaled(FIRST_RETRY * 2 ** (failures - 1)))
-        raise FetchError(Outcome.BLOCKED, RATE_LIMITED)
+        raise FetchError(Outcome.BLOCKED, "too many requests")
 
     def _delay(self, url: str, host: Host) -> float:
         """A source's own limits hold on a mirror too. A setting can lower them only on this machine."""
@@ -151,8 +170,12 @@ class Fetcher:
         return self._rules.delay if host.local else max(self._rules.delay, limit)
 
     async def _request(self, url: str, request: Request, kind: Kind) -> Page:
+        if self._cookies is not None and self._source.is_own(url):
+            self._cookies.add_cookie_header(request)
         try:
             response = await self._download(request)
+        except DownloadTimeoutError as error:
+            raise _Transient(f"a time-out after {request.meta['download_timeout']:g} s") from error
         except (DownloadCancelledError, IgnoreRequest) as error:  # Scrapy's ways to say: too large, sent or unpacked
             raise too_large(kind) from error
         except Exception as error:  # Sockets, TLS and the decompressors each have errors of their own.
@@ -161,7 +184,12 @@ class Fetcher:
             name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
             for name, values in response.headers.items()
         }
-        return Page(url, response.body, headers, response.status)
+        page = Page(url, response.body, headers, response.status)
+        # The site's own cookies are kept, but never one that a challenge hands out.
+        if "set-cookie" in headers and self._source.is_own(url) and not (self._source.archived or is_challenge(page)):
+            self._cookies = CookieJar() if self._cookies is None else self._cookies
+            self._cookies.extract_cookies(response, request)
+        return page
 
     def _accept(self, page: Page, kind: Kind, host: Host, sent: float) -> bool:
         """Whether the answer stands. False means: ask again, now that the whole host has been made to wait."""
@@ -170,8 +198,9 @@ class Fetcher:
             return True
         if is_excluded(page):
             raise FetchError(Outcome.EXCLUDED, "the archive excludes it")
-        if page.status == 429:
-            self._back_off(page, host, host.refused(kind, sent), MAX_RATE_LIMITS, RATE_LIMITED)
+        if self._source.asks_to_slow_down(page):
+            problem = f"HTTP {page.status}, too many requests"
+            self._back_off(page, host, host.refused(kind, sent), MAX_RATE_LIMITS, problem)
             return False
         if is_challenge(page):
             problem = f"a captcha or block page, HTTP {page.status}"
@@ -209,8 +238,8 @@ class Fetcher:
         return seconds is not None
 
 
-def _request(address: str, kind: Kind, headers: Mapping[str, str], *, direct: bool) -> Request:
-    meta: dict[str, object] = {"download_maxsize": MAX_BYTES[kind]}
+def _request(address: str, kind: Kind, headers: Mapping[str, str], timeout: float, *, direct: bool) -> Request:
+    meta: dict[str, object] = {"download_maxsize": MAX_BYTES[kind], "download_timeout": timeout}
     if direct:
         meta["proxy"] = None  # A proxy from the environment is for public hosts.
     return Request(address, headers=dict(headers), meta=meta)

@@ -5,6 +5,13 @@ from typing import Any
 
 from crawlers import opt_outs
 
+UNUSED = (
+    "offsite.OffsiteMiddleware",
+    "httpauth.HttpAuthMiddleware",
+    "downloadtimeout.DownloadTimeoutMiddleware",  # Each request has its own time-out.
+    "stats.DownloaderStats",
+)
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -32,6 +39,8 @@ def scrapy_settings(rules: Rules) -> dict[str, Any]:
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
         "EXTENSIONS_BASE": {},
+        "SPIDER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES": dict.fromkeys(f"scrapy.downloadermiddlewares.{name}" for name in UNUSED),
         "LOG_ENABLED": False,
         "LOG_INSTALL_ROOT_HANDLER": False,
         # The fetcher does these itself, since every redirect and retry must pass the guard and wait its turn.

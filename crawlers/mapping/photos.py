@@ -2,9 +2,12 @@
 
 import base64
 import binascii
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
+
+from PIL import Image
 
 from crawlers.mapping.cells import folded, optional_text, unquote
 
@@ -41,6 +44,14 @@ def _photos(value: Any, small: bool = False) -> Iterator[tuple[str | bytes, bool
         yield from _photos(parts or others or (value.get("@id") if len(value) == 1 else None), small)
     elif not isinstance(value, bool) and (photo := value if isinstance(value, bytes) else optional_text(value)):
         yield photo, small
+
+
+def width_of(photo: bytes) -> int:
+    """From its header. 0 if that is not one of the web's usual formats."""
+    try:
+        return Image.open(io.BytesIO(photo), formats=("JPEG", "PNG", "WEBP", "GIF", "AVIF")).width
+    except Exception:  # Pillow's readers raise many unrelated types on damaged files.
+        return 0
 
 
 def decoded(value: Any, depth: int = 3) -> Any:

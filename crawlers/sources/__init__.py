@@ -1,6 +1,7 @@
 """The sources. A site that needs code gets a class of its own, listed here."""
 
 from crawlers.sources.base import Source
+from crawlers.sources.common_crawl import CommonCrawl
 from crawlers.sources.site import Site
 from crawlers.sources.xiachufang import Xiachufang
 from crawlers.sources.yummly import Yummly
@@ -21,6 +22,8 @@ def source_for(url: str, mirror: str | None = None) -> Source:
     return named(mirror=mirror) if named else Site(url, mirror)
 
 
-def from_spec(name: str, url: str, mirror: str | None) -> Source:
+def from_spec(name: str, url: str, mirror: str | None, crawls: int = 1) -> Source:
     """The reverse of `Source.to_spec`."""
+    if name == CommonCrawl.name:
+        return CommonCrawl(source_for(url), url, mirror, crawls)
     return NAMED.get(name, Site)(url, mirror)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from crawlers import opt_outs
@@ -30,7 +30,12 @@ class Source(ABC):
         self.url = url or self.start_url
         self.mirror = mirror.rstrip("/") if mirror else None
 
-    def to_spec(self) -> tuple[str, str, str | None]:
+    @property
+    def home(self) -> str:
+        """Where its pages are asked for."""
+        return self.url
+
+    def to_spec(self) -> tuple[Any, ...]:
         return self.name, self.url, self.mirror
 
     @abstractmethod
@@ -68,6 +73,17 @@ class Source(ABC):
         """The seconds that the site wants before a request, if it has a limit that robots.txt does not give."""
         return None
 
+    def headers(self, url: str) -> dict[str, str]:
+        """What the request for `url` needs beside its address."""
+        return {}
+
+    def asks_to_slow_down(self, page: Page) -> bool:
+        return page.status == 429
+
+    def unwrapped(self, page: Page) -> Page:
+        """The site's own answer, where an archive sends that inside one of its own."""
+        return page
+
     def photo_name(self, url: str) -> str:
         """What all of one photo's addresses share, by which it is found among saved responses."""
         return site_of(url) + path_of(url)
@@ -93,11 +109,11 @@ class Source(ABC):
         """The live URL for one that names the mirror."""
         if not self.mirror or origin_of(url) != origin_of(self.mirror):
             return url
-        return origin_of(self.url) + path_of(url).removeprefix(urlsplit(self.mirror).path)
+        return origin_of(self.home) + path_of(url).removeprefix(urlsplit(self.mirror).path)
 
     def address(self, url: str) -> str:
         """Where the request for `url` goes. With a mirror, that is always the mirror's host."""
-        if not self.mirror or host_of(url) == host_of(self.mirror) != host_of(self.url):
+        if not self.mirror or host_of(url) == host_of(self.mirror) != host_of(self.home):
             return url
         folder = urlsplit(self.mirror).path
         return f"{self.mirror}/{path_of(url).removeprefix(f'{folder}/').removeprefix('/')}"

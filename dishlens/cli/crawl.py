@@ -20,15 +20,21 @@ commands = Commands()
 @commands.command()
 def crawl(
     workspace: Workspace,
-    source: Annotated[str, typer.Argument(help="xiachufang, yummly, a name under [sources], or any site's URL.")],
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many recipes.")] = None,
+    source: Annotated[
+        list[str] | None, typer.Argument(help="xiachufang, yummly, commoncrawl, names under [sources], or sites' URLs.")
+    ] = None,
+    site: Annotated[
+        list[str] | None, typer.Option(metavar="HOST_OR_FILE", help="A host, or a file with one on each line.")
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(min=0.001, metavar="N", help="Stop after this long.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many of a site.")] = None,
     base_url: Annotated[str | None, typer.Option(metavar="URL", help="Send all requests to this mirror.")] = None,
 ) -> None:
-    """Collect a site's recipes and photos. A rerun fetches only what is new or changed."""
+    """Collect sites' recipes and photos. A rerun fetches only what is new or changed."""
     from pipelines.ingest.crawl import crawl as run
 
     try:
-        _print_counts(run(workspace, source, limit=limit, base_url=base_url))
+        _print_counts(run(workspace, *source or (), sites=site or (), limit=limit, base_url=base_url, minutes=minutes))
     except CrawlError as error:
         _print_counts(error.counts)
         raise
@@ -66,4 +72,5 @@ def _print_counts(counts: CrawlCounts) -> None:
         **{kind.capitalize(): outcomes for kind, outcomes in counts.outcomes.items()},
     }
     text = "\n".join(f"  {label}: {describe_counts(part)}" for label, part in lines.items())
+    text += "\nThe time is up. The next crawl goes on from here." * counts.out_of_time
     print_result(counts.as_json(), f"{counts.source}\n{text}")

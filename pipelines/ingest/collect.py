@@ -7,11 +7,14 @@ from pipelines.ingest.crawl import crawl
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.workspace import Workspace
 
+SHARE_OF_TIMEOUT = 0.9  # A crawl stops before its task would be stopped.
+
 
 def collect(workspace: Workspace, name: str) -> IngestCounts:
     source = workspace.settings.sources[name]
     if source.path is None:
-        return crawl(workspace, name)
+        most = SHARE_OF_TIMEOUT * 60 * workspace.settings.airflow.timeout_hours
+        return crawl(workspace, name, minutes=min(source.minutes or most, most))
 
     options = ImportOptions(name, source.columns, source.encoding, source.allow_outside, replace=True)
     return import_path(workspace, workspace.root / Path(source.path).expanduser(), options)

@@ -38,15 +38,17 @@ class CrawlCounts(IngestCounts):
     """Beside the recipes: for each kind of URL, how its visits ended."""
 
     outcomes: dict[str, dict[str, int]] = field(default_factory=dict)
+    out_of_time: bool = False
 
     def as_json(self) -> dict[str, Any]:
-        return {**super().as_json(), "outcomes": self.outcomes}
+        return {**super().as_json(), "outcomes": self.outcomes, "out_of_time": self.out_of_time}
 
     @classmethod
     def from_json(cls, counts: dict[str, Any]) -> "CrawlCounts":
         changes = +Counter({change: counts[change] for change in ("added", "updated", "unchanged")})
         problems = Counter(counts["rejected"]), Counter(counts["photo_problems"])
-        return cls(counts["source"], changes, *problems, counts["removed"], outcomes=counts["outcomes"])
+        rest = {name: counts[name] for name in ("removed", "outcomes", "out_of_time")}
+        return cls(counts["source"], changes, *problems, **rest)
 
 
 class CrawlError(DishlensError):
@@ -61,11 +63,14 @@ class CrawlError(DishlensError):
 
 
 def total(parts: list[CrawlCounts]) -> CrawlCounts:
-    """The recipe counts of several sources as one."""
+    """The counts of several sources as one."""
     whole = CrawlCounts(", ".join(counts.source for counts in parts))
     for counts in parts:
         whole.changes += counts.changes
         whole.rejected += counts.rejected
         whole.photo_problems += counts.photo_problems
         whole.removed += counts.removed
+        whole.out_of_time |= counts.out_of_time
+        for kind, outcomes in counts.outcomes.items():
+            whole.outcomes[kind] = dict(Counter(whole.outcomes.get(kind)) + Counter(outcomes))
     return whole

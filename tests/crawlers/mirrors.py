@@ -3,7 +3,7 @@
 import gzip
 import json
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 from tests.crawlers.sites import Reply, photo, redirect, sitemap
 
@@ -107,3 +107,54 @@ class Archive:
         for original, timestamp in sorted(self.captures)[start : start + 2]:
             rows += [[original.lower(), timestamp, original, "text/html", "200", "X", "1"]] * 2
         return json.dumps(rows + ([[], [f"row+{start + 2}="]] if start + 2 < len(self.captures) else []))
+
+
+def warc_member(url, body, kind="response", http="Content-Type: text/html", **fields):
+    """One gzipped record."""
+    block = f"HTTP/1.1 200 OK\r\n{http}\r\n\r\n".encode() + (body.encode() if isinstance(body, str) else body)
+    fields = {"Type": kind, "Target-URI": url, "Date": "2025-08-02T23:24:28Z", **fields}
+    head = "".join(f"WARC-{name.replace('_', '-')}: {value}\r\n" for name, value in fields.items())
+    head += f"Content-Type: application/http; msgtype=response\r\nContent-Length: {len(block)}\r\n"
+    return gzip.compress(f"WARC/1.1\r\n{head}\r\n".encode() + block + b"\r\n\r\n")
+
+
+class CommonCrawl:
+    """Its index and its archives on one host, which serves the photos too. `trouble` may answer in their place."""
+
+    CRAWLS = ("CC-MAIN-2025-33", "CC-MAIN-2025-30")
+    ROWS_A_PAGE = 20
+
+    def __init__(self, site):
+        self.rows, self.files, self.trouble = {crawl: [] for crawl in self.CRAWLS}, {}, lambda request: None
+        crawls = [{"id": crawl, "cdx-api": f"https://index.commoncrawl.org/{crawl}-index"} for crawl in self.CRAWLS]
+        site.routes, site.fallback, site.etags = {"/collinfo.json": json.dumps(crawls)}, self._answer, False
+
+    def add(self, url, body, crawl=0, status="200", mime="text/html"):
+        name = f"crawl-data/{self.CRAWLS[crawl]}/segments/1/warc/a.warc.gz"
+        before, member = self.files.get(f"/{name}", b""), warc_member(url, body)
+        self.files[f"/{name}"] = before + member
+        place = {"filename": name, "offset": str(len(before)), "length": str(len(member))}
+        row = {"url": url, "timestamp": f"20250{8 - crawl}02232428", "status": status, "mime": mime, **place}
+        self.rows[self.CRAWLS[crawl]].append(row)
+
+    def _answer(self, request):
+        path, _, query = request.path.partition("?")
+        if reply := self.trouble(request):
+            return reply
+        if path in self.files and not query:
+            start, end = map(int, request.headers["range"].removeprefix("bytes=").split("-"))
+            return Reply(self.files[path][start : end + 1], 206)
+        if path.startswith("/photos/"):
+            return photo(int(path[8:-4]))
+        if not path.endswith("-index"):
+            return Reply(status=404)
+        asked = dict(parse_qsl(query))
+        rows = [
+            row
+            for row in self.rows[path[1:-6]]
+            if re.sub(r".*://(www\.)?", "", row["url"]).startswith(asked["url"][:-1])
+        ]
+        if asked.get("showNumPages"):
+            return json.dumps({"pages": max(1, -(-len(rows) // self.ROWS_A_PAGE)), "pageSize": 5, "blocks": 1})
+        rows = rows[int(asked["page"]) * self.ROWS_A_PAGE :][: self.ROWS_A_PAGE]
+        return "".join(json.dumps(row) + "\n" for row in rows) or Reply('{"message": "No Captures found for: x"}', 404)

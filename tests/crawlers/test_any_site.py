@@ -128,7 +128,7 @@ def test_a_moved_recipe_is_kept_once(site, workspace, recipes):
     site.routes |= {"/recipes/0": redirect("/dishes/0", 301), "/dishes/0": recipe_page(0)}
     site.listed = {"/dishes/0": None}
     crawl(workspace, site.url)
-    assert list(recipes()) == ["/dishes/0"]
+    assert list(recipes()) == ["/recipes/0"]
 
 
 def test_recipes_shown_on_the_home_page_or_a_listing_are_kept_once(site, workspace, recipes):

@@ -27,9 +27,9 @@ def add_trouble(site, count, chance):
             site.routes[f"/photos/{number}.jpg"] = in_turn(Reply(photo(number), cut_off=True), photo(number))
 
 
-def kill_after(requests, site, workspace):
+def kill_after(requests, site, workspace, *arguments):
     """Kill the command alone. Its child must follow: only then does their shared standard error close."""
-    command = [sys.executable, "-m", "dishlens", "crawl", site.url, "--workspace", workspace.root]
+    command = [sys.executable, "-m", "dishlens", "crawl", *(arguments or [site.url]), "--workspace", workspace.root]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     target = len(site.requests) + requests
     while len(site.requests) < target:

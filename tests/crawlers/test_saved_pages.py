@@ -62,7 +62,8 @@ def test_a_warc_fills_each_sites_source(tmp_path, workspace, recipes, packing):
 
     counts = import_pages(workspace, path, None)
 
-    assert (counts.changes, counts.rejected) == ({"added": 4}, {"no_recipe": 1})
+    assert (counts.changes, counts.rejected) == ({"added": 4}, {})
+    assert counts.outcomes["pages"]["archived_challenge"] == 1
     found = recipes()
     assert {key: (recipe.source, recipe.title, recipe.photo_problem) for key, recipe in found.items()} == {
         "1": ("xiachufang", "第1道菜", None),

@@ -63,9 +63,12 @@ def test_a_failed_catalogue_page_is_where_the_next_crawl_goes_on(site, archive, 
     archive.catalogue = lambda key: last(key) if key != "row+4=" else last(key)[:-1] + ', [], ["row+4="]]'
     archive.broken_keys.clear()
     site.requests.clear()
-    assert crawl(workspace, "yummly", base_url=site.url).changes == {"added": 3}
+    with pytest.raises(CrawlError, match="repeats a resume key") as failure:
+        crawl(workspace, "yummly", base_url=site.url)
+    assert failure.value.counts.changes == {"added": 3}
     assert [path.rpartition("=")[2] for path in site.asked("/cdx")] == ["row%2B2%3D", "row%2B4%3D"]
 
+    archive.catalogue = last
     site.requests.clear()
     assert crawl(workspace, "yummly", base_url=site.url).changes == {}
     assert not site.asked("/web")

@@ -15,6 +15,7 @@ from pipelines.store.reasons import Reason
 
 # Variants of a dish rightly share a photo now and then. This many different titles do not.
 PLACEHOLDER_TITLES = 5
+STAND_IN = "taken from "  # In the detail of a photo's URL, before the address that served in its place
 
 PHOTO_REASONS = {
     Outcome.OPTED_OUT: Reason.PHOTO_OPTED_OUT,
@@ -43,6 +44,30 @@ class Copies:
         self._frontier = frontier
         self._opt_outs = frozenset(opt_outs)
         self._db.execute("CREATE TEMP TABLE IF NOT EXISTS touched (key TEXT PRIMARY KEY, digest_before TEXT)")
+        self._moves: dict[str, str] = dict(self._db.execute("SELECT key, lasting_key FROM moves"))
+
+    def lasting(self, recipes: Iterable[Recipe]) -> list[Recipe]:
+        """Those that have moved get the keys that they had before. So do their pages' further recipes."""
+        parts = ((recipe, *recipe.key.partition("#")) for recipe in recipes)
+        return [
+            replace(r, key=self._moves[key] + mark + rest) if key in self._moves else r for r, key, mark, rest in parts
+        ]
+
+    def note_move(self, page: str, recipe: Recipe) -> None:
+        """A known page that gives its dish under a new key has moved. Not so if another recipe had that key already."""
+        old = next((copy for copy in self.on_page(page).values() if copy.own), None)
+        if old is None or not recipe.own or old.key == self._moves.get(recipe.key, recipe.key):
+            return
+        is_new = not self._raw.get(recipe.key) or exists(
+            self._db, "touched WHERE key = ? AND digest_before IS NULL", recipe.key
+        )
+        if is_new and (old.title == recipe.title or old.ingredients == recipe.ingredients):
+            self._moves[recipe.key] = old.key
+            self._db.execute("REPLACE INTO moves VALUES (?, ?)", (recipe.key, old.key))
+            self._db.execute("UPDATE OR REPLACE sightings SET key = ? WHERE key = ?", (old.key, recipe.key))
+            for (other,) in self._db.execute("SELECT page FROM copies WHERE key = ?", (recipe.key,)).fetchall():
+                self.replace(other, self.on_page(other).values())
+            self._db.execute("DELETE FROM former_recipes WHERE key = ?", (recipe.key,))
 
     def has(self, key: str) -> bool:
         return exists(self._db, "copies WHERE key = ?", key)
@@ -58,7 +83,7 @@ class Copies:
         """The page now holds just these. A recipe with no copy left leaves the source."""
         before = self.on_page(page)
         self._db.execute("DELETE FROM copies WHERE page = ?", (page,))
-        now = {recipe.key: recipe for recipe in recipes if not self.is_forgotten(recipe.key)}
+        now = {recipe.key: recipe for recipe in self.lasting(recipes) if not self.is_forgotten(recipe.key)}
         self._db.executemany(
             "INSERT INTO copies VALUES (?, ?, ?, ?, ?)",
             [(key, page, copy.title, copy.image_url, json.dumps(vars(copy))) for key, copy in now.items()],
@@ -68,7 +93,7 @@ class Copies:
 
     def add(self, page: str, recipes: Iterable[Recipe]) -> None:
         """Take a later capture of a page. Unlike an edit, it may be damaged, so a poorer copy replaces nothing."""
-        self.replace(page, fullest([*self.on_page(page).values(), *recipes]))
+        self.replace(page, fullest([*self.on_page(page).values(), *self.lasting(recipes)]))
 
     def remove_page(self, page: str) -> None:
         """The page is deleted. If it was a recipe's canonical one, stale copies under other URLs go with it."""
@@ -97,6 +122,13 @@ class Copies:
             return Reason.PHOTO_OPTED_OUT, f"the page is marked {', '.join(sorted(directives))}"
         self._frontier.add(Link(recipe.image_url, Kind.PHOTO, addresses=recipe.photo_addresses))
         photo = photo_at(self._frontier, recipe.image_url)
+        row = self._frontier.row(recipe.image_url) if isinstance(photo, str) else None
+        if (
+            row
+            and (taken := row["detail"] or "").startswith(STAND_IN)
+            and taken.removeprefix(STAND_IN) not in recipe.photo_addresses
+        ):
+            return Reason.PHOTO_UNAVAILABLE, f"{recipe.image_url} gave no photo"  # Its stand-in is another recipe's.
         if not isinstance(photo, str) and self._frontier.is_open(recipe.image_url):
             before = self._raw.get(recipe.key)  # A photo at a new URL that is down must not cost the old one.
             photo = (before and before.photo) or photo

@@ -1,11 +1,13 @@
 """The storage that the spider is handed. A result and the progress that it makes are one transaction."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 
 from crawlers.records import FetchError, Kind, Link, Outcome, Page, ParsedPage, Recipe, Visit
 from crawlers.sources import Source
 from pipelines.ingest.crawling import layout
+from pipelines.ingest.crawling.copies import STAND_IN
 from pipelines.ingest.crawling.frontier import FAILURES, HAS_COPIES, RETRIED, SUCCESSES, Priority
 from pipelines.ingest.crawling.schema import exists, sql_list
 from pipelines.ingest.crawling.site_store import SiteStore
@@ -22,6 +24,7 @@ class CrawlStore(SiteStore):
         super().__init__(workspace, raw, archived=source.archived)
         self.source = source
         self.remaining = math.inf if limit is None else limit
+        self.out_of_time = False
         self.drops: list[layout.Drop] = []
         self.first_failures = 0  # Pages that failed in this crawl, and had not before
 
@@ -48,6 +51,9 @@ class CrawlStore(SiteStore):
     def take(self, kinds: Collection[Kind], busy: Collection[str]) -> Visit | None:
         return self.frontier.take(kinds, busy)
 
+    def take_photos(self, busy: Collection[str], has_room: Callable[[str], bool]) -> Iterator[Visit]:
+        return self.frontier.take_photos(busy, has_room)
+
     def queue_known(self, *, for_links: bool) -> None:
         with self.db:
             self.frontier.queue_known(for_links=for_links)
@@ -70,11 +76,14 @@ class CrawlStore(SiteStore):
 
     def save_page(self, visit: Visit, page: Page, parsed: ParsedPage, followed: Iterable[Link]) -> None:
         with self.db:
+            if parsed.recipes and not visit.new:
+                self.copies.note_move(visit.url, parsed.recipes[0])
+            parsed = replace(parsed, recipes=self.copies.lasting(parsed.recipes))
             self.keep_response(visit.url, page, parsed, self.source)
             if parsed.is_index:
                 self.frontier.update(visit.url, kind=Kind.INDEX)
                 self.frontier.record_answer(visit, Outcome.READ, page)
-                self._add(parsed.links, listed=True)
+                self._add(self._onward(visit, parsed.links) if self.source.archived else parsed.links, listed=True)
                 return
             self._add(followed)
             taken = self._within_limit(parsed.recipes)
@@ -84,6 +93,14 @@ class CrawlStore(SiteStore):
                 self.frontier.record_answer(visit, outcome, page, parsed.problem)
                 self.frontier.update(visit.url, new_fields=" ".join(sorted(parsed.fields)))
                 self.record_problem(visit.url, parsed.problem)
+
+    def _onward(self, visit: Visit, links: Iterable[Link]) -> Iterator[Link]:
+        """A catalogue that names one of its own earlier pages as the next has not been read to its end."""
+        for link in links:
+            known = self.frontier.row(link.url) if link.kind is Kind.INDEX and not link.lastmod else None
+            if known and known["visited_in"] == self.frontier.crawl:
+                self.frontier.record(visit, Outcome.UNREADABLE, "it repeats a resume key")
+            yield link
 
     def _within_limit(self, recipes: list[Recipe]) -> list[Recipe]:
         taken = []
@@ -105,16 +122,18 @@ class CrawlStore(SiteStore):
             if edited and not visit.new and recipes[0].image_url:
                 self.copies.recheck_photo(recipes[0].image_url)
 
-    def save_photo(self, visit: Visit, page: Page) -> None:
+    def save_photo(self, visit: Visit, address: str, page: Page) -> None:
         photo = self.decoded_photo(page.body)
         with self.db:
             self.frontier.record_answer(visit, Outcome.READ, page)
-            self.frontier.update(visit.url, photo=photo)
+            is_stand_in = address != visit.url and not self.source.archived
+            self.frontier.update(visit.url, photo=photo, detail=STAND_IN + address if is_stand_in else None)
             self.copies.publish_with_photo(visit.url)
 
     def save_unchanged(self, visit: Visit, listed: Iterable[Link], followed: Iterable[Link]) -> None:
         with self.db:
-            self.frontier.record_answer(visit, Outcome.NOT_MODIFIED, None)
+            kept = self.frontier.row(visit.url) if visit.kind is Kind.PHOTO else None
+            self.frontier.record_answer(visit, Outcome.NOT_MODIFIED, None, kept and kept["detail"])
             self._add(listed, listed=True)
             self._add(followed)
             for key, recipe in self.copies.on_page(visit.url).items():

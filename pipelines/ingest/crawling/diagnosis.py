@@ -41,11 +41,13 @@ def failure(store: CrawlStore) -> str | None:
             f"the archive's catalogue could not be read to its end: {examples}. Crawl again to go on from there. "
             "If the archive keeps refusing, import WARC files instead."
         )
+    if store.out_of_time and not _examples(store, f"outcome IN {sql_list(*FAILURES)}"):
+        return None
     if not store.has_answered():
         return f"nothing could be fetched: {_examples(store, 'TRUE')}. Check the address, or try again later."
     # A source may be empty because its recipes were deleted or taken down.
     if not store.raw.count() and not exists(store.db, "sightings") and not exists(store.db, "forgotten_by_crawls"):
-        return _nothing_found(store)
+        return _unanswered(store) or _nothing_found(store)
     return _pages_unavailable(store) or _indexes_empty(store)
 
 
@@ -63,6 +65,13 @@ def _pages_unavailable(store: CrawlStore) -> str | None:
     return None
 
 
+def _unanswered(store: CrawlStore) -> str | None:
+    """What the site did not serve says nothing of its layout."""
+    examples = _examples(store, f"kind != 'photo' AND outcome = '{Outcome.FAILED}'")
+    advice = "Try again later. For time-outs, raise `timeout` under [crawl] in dishlens.toml."
+    return f"the site is slow or down: {examples}. {advice}" if examples else None
+
+
 def _nothing_found(store: CrawlStore) -> str:
     unfetched = _examples(store, f"kind = 'page' AND outcome NOT IN {ANSWERS}")
     if empty_pages := _examples(store, f"outcome = '{Outcome.NO_RECIPE}'"):
@@ -70,15 +79,19 @@ def _nothing_found(store: CrawlStore) -> str:
             f"no page gave a recipe with `title` and `ingredients`: {empty_pages}. The site has no recipe markup that "
             "dishlens can read, or its layout has changed." + (f" Not fetched: {unfetched}." if unfetched else "")
         )
+    if store.source.archived and not exists(store.db, "frontier WHERE kind = 'page'"):
+        return "the archive has no page of this site. Check the address."
     return f"no recipe page was found: {unfetched or _examples(store, 'TRUE')}. Check the address."
 
 
 def _indexes_empty(store: CrawlStore) -> str | None:
     """A site that is crawled only through its indexes has changed if they suddenly list nothing."""
-    if store.source.archived or not store.source.only_recipes or store.remaining <= 0:
+    if store.source.archived or not store.source.only_recipes or store.remaining <= 0 or store.out_of_time:
         return None
     if exists(store.db, "frontier WHERE kind = 'page' AND listed_in = ?", store.frontier.crawl):
         return None
+    if cause := _unanswered(store):
+        return cause
     examples = _examples(store, "kind = 'index'")
     return f"no sitemap or listing gave any `links` to recipes: {examples}. The site's layout may have changed."
 

@@ -18,6 +18,9 @@ def forget_recipe(raw: RawSource, key: str) -> None:
     sightings = db.execute("SELECT page, own, photo_url FROM sightings WHERE key = ?", (key,)).fetchall()
     for table in ("sightings", "copies"):
         db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+    if raw.has_rows("moves"):
+        for (moved,) in db.execute("DELETE FROM moves WHERE lasting_key = ? RETURNING key", (key,)).fetchall():
+            mark_forgotten(db, moved)
     raw.remove(key)
     mark_forgotten(db, key)
     for page, own, _ in sightings:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import IntEnum
 
 from crawlers.records import Kind, Link, Outcome, Page, Visit
@@ -92,8 +92,12 @@ class Frontier:
                     *(INITIAL_PRIORITY[link.kind], self.crawl if listed else 0, link.lastmod),
                 ),
             )
+        elif known["kind"] == Kind.PHOTO:
+            if link.addresses[1:] and not known["photo"] and known["addresses"] == "[]":
+                self.update(link.url, addresses=json.dumps(link.addresses))
         elif known["kind"] == Kind.INDEX and known["visited_in"] < self.crawl:
-            self.update(link.url, due=Priority.INDEX)
+            if not (self._archived and link.lastmod and known["outcome"] in SUCCESSES):  # That never changes.
+                self.update(link.url, due=Priority.INDEX)
         elif known["kind"] == Kind.PAGE:
             if known["outcome"] == Outcome.NOT_FOUND and known["visited_in"] < self.resumed_from:
                 self.update(link.url, due=Priority.RETRY)
@@ -160,6 +164,20 @@ class Frontier:
         first = min(filter(None, heads), default=None)
         row = self.row(first[1]) if first else None
         return _visit(row) if row else None
+
+    def take_photos(self, busy: Collection[str], has_room: Callable[[str], bool]) -> Iterator[Visit]:
+        """In the order of their URLs, so that all of a full origin's are passed in one step."""
+        query = "SELECT url FROM frontier INDEXED BY due_photos WHERE kind = 'photo' AND due IS NOT NULL AND url > ?"
+        after = ""
+        while urls := self._db.execute(f"{query} ORDER BY url LIMIT 16", (after,)).fetchall():
+            for (after,) in urls:
+                if after in busy:
+                    continue
+                if not has_room(origin := origin_of(after)):
+                    after = max(after, f"{origin}/\U0010ffff")
+                    break
+                if row := self.row(after):
+                    yield _visit(row)
 
     def record(self, visit: Visit, outcome: Outcome, detail: str | None = None) -> None:
         """A page that gave nothing stays due if further captures of it were listed meanwhile."""

@@ -7,9 +7,9 @@ import json
 import logging
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from crawlers.http.rules import Rules
@@ -21,12 +21,35 @@ from pipelines.store.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-def launch(
-    workspace: Workspace, name: str, source: Source, rules: Rules, limit: int | None = None, photos_only: bool = False
-) -> CrawlCounts:
-    """The child ends when its standard input closes, which the system does for us however this process dies."""
-    # The arguments of the worker's `_run`
-    job = [str(workspace.root), name, source.to_spec(), asdict(rules), limit, photos_only]
+@dataclass(frozen=True)
+class Order:
+    """The crawl of one source. `deadline` is in seconds since the epoch."""
+
+    name: str
+    source: Source
+    rules: Rules
+    limit: int | None = None
+    photos_only: bool = False
+    deadline: float | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "source": self.source.to_spec(), "rules": asdict(self.rules)}
+
+
+def launch(workspace: Workspace, order: Order) -> CrawlCounts:
+    [(counts, error)] = launch_all(workspace, [order])
+    if error:
+        raise CrawlError(error, counts)
+    return counts
+
+
+def launch_all(workspace: Workspace, orders: Sequence[Order]) -> list[tuple[CrawlCounts, str | None]]:
+    """Each one's counts, and why it failed.
+
+    The child ends when its standard input closes, which the system does for us however this process dies.
+    """
+    job = [str(workspace.root), [order.as_json() for order in orders]]
+    name = orders[0].name if len(orders) == 1 else f"{len(orders)} sites"
     command = [sys.executable, "-P", "-m", "pipelines.ingest.crawling.worker"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
         assert child.stdin and child.stdout
@@ -41,12 +64,9 @@ def launch(
         raise DishlensError(
             f"The crawl of {name} ended early, with status {child.returncode}. Run it again to go on from there."
         )
-    if "counts" not in result:
+    if "crawls" not in result:
         raise DishlensError(result["error"])
-    counts = CrawlCounts.from_json(result["counts"])
-    if result["error"]:
-        raise CrawlError(result["error"], counts)
-    return counts
+    return [(CrawlCounts.from_json(each["counts"]), each["error"]) for each in result["crawls"]]
 
 
 def _listen(lines: Iterable[str]) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from crawlers.urls import host_of, web_url
 from pipelines.ingest.counts import CrawlCounts
 from pipelines.ingest.crawling.copies import PhotoOrProblem, photo_at
 from pipelines.ingest.crawling.frontier import Priority
-from pipelines.ingest.crawling.launch import launch
+from pipelines.ingest.crawling.launch import Order, launch
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.schema import exists
 from pipelines.ingest.crawling.site_store import SiteStore
@@ -29,7 +29,8 @@ def fetch_photos(workspace: Workspace, urls: Iterable[str]) -> dict[str, PhotoOr
     valid = list(filter(None, addresses.values()))
     with workspace.lock("photo-urls"):
         if _queue(workspace, valid):
-            launch(workspace, PHOTO_URLS, Site(NO_SITE), rules_for(workspace, _loopback_host(valid)), photos_only=True)
+            rules = rules_for(workspace, _loopback_host(valid))
+            launch(workspace, Order(PHOTO_URLS, Site(NO_SITE), rules, photos_only=True))
         with writing(workspace, PHOTO_URLS) as raw:
             frontier = SiteStore(workspace, raw).frontier
             return {
@@ -69,4 +70,4 @@ def fetch_queued(workspace: Workspace, name: str, source: Source) -> CrawlCounts
         store.frontier.queue_failed_photos()
         store.db.execute("UPDATE frontier SET due = NULL WHERE instr(url, ?) = 1", (NO_SITE,))
     rules = rules_for(workspace, [host_of(source.mirror)] if source.mirror else [])
-    return launch(workspace, name, source, rules, photos_only=True)
+    return launch(workspace, Order(name, source, rules, photos_only=True))

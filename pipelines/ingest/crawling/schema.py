@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS frontier (
     gone INTEGER NOT NULL DEFAULT 0, photo TEXT
 );
 CREATE INDEX IF NOT EXISTS frontier_queue ON frontier (kind, due, visited_in) WHERE due IS NOT NULL;
+CREATE INDEX IF NOT EXISTS due_photos ON frontier (url) WHERE kind = 'photo' AND due IS NOT NULL;
 CREATE TABLE IF NOT EXISTS responses (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, kind TEXT NOT NULL, digest TEXT NOT NULL, fetched REAL NOT NULL,
     reader TEXT NOT NULL, final_url TEXT NOT NULL, headers TEXT NOT NULL, body BLOB NOT NULL
@@ -33,6 +34,7 @@ CREATE TABLE IF NOT EXISTS sightings (                  -- wherever a recipe has
     key TEXT NOT NULL, page TEXT NOT NULL, photo_url TEXT NOT NULL, own INTEGER NOT NULL,
     PRIMARY KEY (key, page, photo_url)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS moves (key TEXT PRIMARY KEY, lasting_key TEXT NOT NULL);  -- of recipes with a new URL
 CREATE TABLE IF NOT EXISTS placeholders (photo TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS pauses (site TEXT PRIMARY KEY, until REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS forgotten_by_crawls (digest TEXT PRIMARY KEY);

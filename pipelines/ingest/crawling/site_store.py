@@ -34,14 +34,16 @@ class SiteStore:
         self, url: str, page: Page, parsed: ParsedPage, reader: Source, fetched: float | None = None
     ) -> None:
         """Keep a response, unless it holds a recipe that was taken down."""
-        for recipe in parsed.recipes:
+        recipes = self.copies.lasting(parsed.recipes)
+        for recipe in recipes if self.raw.takedowns.marks else ():
             if self.raw.refuses(as_raw(recipe, self.raw.name, url)):  # Perhaps under another source or key
                 mark_forgotten(self.db, recipe.key)
-        self.note_sightings(url, parsed.recipes)
-        if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in parsed.recipes)))):
+        self.note_sightings(url, recipes)
+        if not any(map(self.copies.is_forgotten, (url, *(recipe.key for recipe in recipes)))):
             self.responses.keep(url, Kind.INDEX if parsed.is_index else Kind.PAGE, page, reader, fetched)
 
     def note_sightings(self, url: str, recipes: list[Recipe]) -> None:
+        recipes = self.copies.lasting(recipes)
         rows = [(r.key, url, r.image_url or "", r.own) for r in recipes if not self.copies.is_forgotten(r.key)]
         self.db.executemany("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)", rows)
 

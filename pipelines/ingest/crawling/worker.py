@@ -9,6 +9,7 @@ import sqlite3
 import sys
 import threading
 import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,9 @@ def _end_with_parent() -> None:
     os._exit(1)  # Every step of a crawl is safe to cut off.
 
 
-def _run(root: str, name: str, spec: list[Any], rules: Any, limit: int | None, photos_only: bool) -> dict[str, Any]:
+def _run(root: str, orders: list[dict[str, Any]]) -> list[dict[str, Any]]:
     from crawlers.http.rules import Rules
-    from crawlers.records import HostUnavailable
+    from crawlers.site_crawl import Job
     from crawlers.sources import from_spec
     from crawlers.spider import run_spider
     from pipelines.ingest.crawling import diagnosis
@@ -36,28 +37,31 @@ def _run(root: str, name: str, spec: list[Any], rules: Any, limit: int | None, p
     from pipelines.store.raw import writing
     from pipelines.store.workspace import Workspace
 
-    workspace, source = Workspace(Path(root)), from_spec(*spec)
-    with writing(workspace, name) as raw:
-        store = CrawlStore(workspace, raw, source, limit)
-        if not photos_only:
-            with raw.connection:
-                store.frontier.begin(source.url, source.mirror)
-        try:
-            run_spider(source, store, Rules(**rules), photos_only=photos_only)
-            error = None if photos_only else diagnosis.failure(store)
-        except HostUnavailable as stop:
-            error = str(stop)
-        store.copies.mark_placeholders()
-        store.frontier.finish()
-        counts = store.counts()
-        counts.outcomes = diagnosis.outcomes(store)
-        return {"counts": counts.as_json(), "error": error and f"The crawl of {name} failed: {error}"}
+    workspace, stores, jobs, results = Workspace(Path(root)), [], [], []
+    with ExitStack() as files:
+        for order in sorted(orders, key=lambda order: order["name"]):  # One order for all, so that none deadlocks
+            source, raw = from_spec(*order["source"]), files.enter_context(writing(workspace, order["name"]))
+            stores.append(store := CrawlStore(workspace, raw, source, order["limit"]))
+            jobs.append(Job(source, store, Rules(**order["rules"]), order["photos_only"], order["deadline"]))
+            if not order["photos_only"]:
+                with raw.connection:
+                    store.frontier.begin(source.url, source.mirror)
+        for job, store, stop in zip(jobs, stores, run_spider(jobs), strict=True):
+            error = str(stop) if stop else None if job.photos_only else diagnosis.failure(store)
+            store.copies.mark_placeholders()
+            store.frontier.finish()
+            counts = store.counts()
+            counts.outcomes, counts.out_of_time = diagnosis.outcomes(store), store.out_of_time
+            results.append(
+                {"counts": counts.as_json(), "error": error and f"The crawl of {counts.source} failed: {error}"}
+            )
+    return results
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     channel, sys.stdout = sys.stdout, sys.stderr
-    root, name, *job = json.loads(sys.stdin.readline() or sys.exit(1))
+    root, orders = json.loads(sys.stdin.readline() or sys.exit(1))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(20_000)  # Fewer collections, each of which walks the many objects of the loaded libraries
     warnings.simplefilter("ignore")
@@ -68,11 +72,11 @@ def main() -> None:
         logging.getLogger(package).addHandler(to_parent)
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        result = _run(root, name, *job)
+        result: dict[str, Any] = {"crawls": _run(root, orders)}
     except DishlensError as error:
         result = {"error": str(error)}
     except (OSError, sqlite3.OperationalError) as error:
-        result = {"error": f"The crawl of {name} cannot write to the workspace ({error}). Mend that, and rerun."}
+        result = {"error": f"The crawl cannot write to the workspace ({error}). Mend that, and rerun."}
     print(json.dumps(result), file=channel, flush=True)
 
 

@@ -5,7 +5,8 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from crawlers.records import FetchError, Page
+from crawlers.http.blocks import is_challenge
+from crawlers.records import FetchError, Outcome, Page
 from crawlers.sources import NAMED, Source, named_for
 from crawlers.sources.site import NO_SITE, Site
 from crawlers.urls import site_of
@@ -64,10 +65,21 @@ class _PageImport:
     def run(self) -> CrawlCounts:
         files = list(saved_files(self._path))
         pages = (page for file, kind in files for page in pages_in(file, kind, self._path, self._record_error))
+        whole, revisits = set(), []
         for saved in track(pages, "Reading saved pages"):
-            self._take(saved)
+            if saved.is_revisit:
+                revisits.append((saved.page.url, saved.digest))
+            else:
+                whole |= {saved.page.url, saved.digest} - {None}
+                self._take(saved)
+        if lacking := [url for url, digest in revisits if whole.isdisjoint((url, digest))]:
+            self._outcomes["revisit"] = len(lacking)
+            log.warning(
+                "%d pages, such as %s, only refer to an earlier WARC file. Import it too.", len(lacking), lacking[0]
+            )
         if not self._outcomes["read"]:
             errors = "".join(f" {origin}: {failure}." for origin, failure in self._errors[:3])
+            errors += " Some are captchas or bot checks." * (Outcome.ARCHIVED_CHALLENGE in self._outcomes)
             raise DishlensError(
                 f"Found no recipe in the {self._outcomes.total():,} pages of {self._path}.{errors} "
                 "Check that they are whole recipe pages; `dishlens extract` shows what one of them gives."
@@ -98,6 +110,9 @@ class _PageImport:
     def _take(self, saved: SavedPage) -> None:
         name, reader = self._reader(saved.page)
         parsed = reader.read(saved.page)
+        if not parsed.recipes and is_challenge(saved.page):
+            self._outcomes[Outcome.ARCHIVED_CHALLENGE] += 1
+            return
         self._outcomes["read" if parsed.recipes else "no_recipe"] += 1
         url = original_of(saved.page.url)
         if not parsed.recipes and not (parsed.problem and (reader.page_url(url) or url.startswith(NO_SITE))):

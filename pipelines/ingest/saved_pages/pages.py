@@ -23,6 +23,8 @@ class SavedPage:
     page: Page
     file: Path
     time: float
+    digest: str | None = None
+    is_revisit: bool = False  # Its body is that of another page with the same digest.
 
 
 def pages_in(file: Path, kind: FileKind, root: Path, report: Callable[[str, FetchError], None]) -> Iterator[SavedPage]:
@@ -33,7 +35,8 @@ def pages_in(file: Path, kind: FileKind, root: Path, report: Callable[[str, Fetc
         if kind is FileKind.WARC:
             for record in filter(_may_hold_recipes, warc.records(file)):
                 try:
-                    yield SavedPage(record.page(Kind.PAGE), file, record.time or time)
+                    page = record.head if record.is_revisit else record.page(Kind.PAGE)
+                    yield SavedPage(page, file, record.time or time, record.digest, record.is_revisit)
                 except FetchError as failure:
                     report(record.head.url, failure)
         elif kind is FileKind.API:

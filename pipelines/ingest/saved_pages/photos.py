@@ -66,12 +66,19 @@ def find_in_warcs(wanted: list[WantedPhoto], files: list[Path]) -> None:
     def names(url: str) -> Iterator[tuple[str, str]]:
         return ((reader.name, reader.photo_name(original_of(url))) for reader in readers)
 
+    revisited = defaultdict(list)
     for record in _readable_records(files if wanted else []):
         photos = [photo for name in names(record.head.url) for photo in by_name.get(name, ())]
-        if photos and record.head.status == 200:
+        if photos and record.is_revisit and record.head.status in (200, 304):
+            revisited[record.digest or record.revisited] += photos
+        elif photos and record.head.status == 200:
             _offer_record(record, photos)
         elif photos and (target := web_url(record.head.headers.get("location", ""), record.head.url)):
             by_name.update({name: [*by_name[name], *photos] for name in names(target) if not by_name[name]})
+    for record in _readable_records(files if revisited else []):
+        same = (photo for mark in (record.digest, record.head.url) if mark for photo in revisited.get(mark, ()))
+        if not record.is_revisit and record.head.status == 200 and (photos := list(same)):
+            _offer_record(record, photos)
 
 
 def _readable_records(files: list[Path]) -> Iterator[warc.Record]:
