@@ -88,7 +88,7 @@ def _cleaned(values: Iterator[Any], split: Any) -> list[str]:
 def _ingredients(value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
         yield from _from_object(value)
-    elif not isinstance(value, NESTED):
+    elif not isinstance(value, list | tuple):
         yield from _ingredients(inner) if isinstance(inner := _printed_object(value), dict) else [value]
     elif isinstance(value, tuple) and not any(isinstance(part, NESTED) for part in value):
         yield _joined(value)  # ("盐", "适量")

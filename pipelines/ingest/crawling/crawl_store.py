@@ -133,7 +133,7 @@ class CrawlStore(SiteStore):
     def save_unchanged(self, visit: Visit, listed: Iterable[Link], followed: Iterable[Link]) -> None:
         with self.db:
             kept = self.frontier.row(visit.url) if visit.kind is Kind.PHOTO else None
-            self.frontier.record_answer(visit, Outcome.NOT_MODIFIED, None, kept and kept["detail"])
+            self.frontier.record_answer(visit, Outcome.NOT_MODIFIED, None, kept["detail"] if kept else None)
             self._add(listed, listed=True)
             self._add(followed)
             for key, recipe in self.copies.on_page(visit.url).items():

@@ -45,7 +45,8 @@ def find_targets(
 ) -> list[Target]:
     """`sites` are hosts, or files of them: for Common Crawl if `sources` has it, else to be crawled themselves."""
     hosts = [host for site in sites for host in _hosts_in(site)]
-    targets, is_archive = [], False
+    targets: list[Target] = []
+    is_archive = False
     for wanted in sources:
         settings = workspace.settings.sources.get(wanted, SourceSettings.model_validate({}))
         if (settings.spider or wanted) == CommonCrawl.name and not (settings.url or settings.path):

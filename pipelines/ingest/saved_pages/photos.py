@@ -66,7 +66,7 @@ def find_in_warcs(wanted: list[WantedPhoto], files: list[Path]) -> None:
     def names(url: str) -> Iterator[tuple[str, str]]:
         return ((reader.name, reader.photo_name(original_of(url))) for reader in readers)
 
-    revisited = defaultdict(list)
+    revisited: dict[str | None, list[WantedPhoto]] = defaultdict(list)
     for record in _readable_records(files if wanted else []):
         photos = [photo for name in names(record.head.url) for photo in by_name.get(name, ())]
         if photos and record.is_revisit and record.head.status in (200, 304):

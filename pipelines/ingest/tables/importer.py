@@ -113,7 +113,7 @@ class TableImport:
 
     def _store(self, entry: Entry, result: RawRecipe | Reject | None) -> None:
         if isinstance(own := entry.result, RawRecipe) and not (isinstance(result, RawRecipe) and result.key == own.key):
-            self._lasting_ids[digest_of([own.source, own.key])] = result and result.id
+            self._lasting_ids[digest_of([own.source, own.key])] = result.id if result else None
         if result is None:
             self._counts.rejected[takedowns.REASON] += 1
             return

@@ -44,8 +44,8 @@ def suggest_ingredients(records: Sequence[Mapping[str, Any]]) -> str | None:
     from ingredient_normalization.lines import LineParser
     from ingredient_normalization.words.lexicon import bundled_lexicon
 
-    lexicon, cells = bundled_lexicon(), defaultdict(list)
-    parser = LineParser(lexicon)
+    parser = LineParser(lexicon := bundled_lexicon())
+    cells: dict[str, list[list[str]]] = defaultdict(list)
 
     def likeness(line: str) -> float:
         parsed = parser.parse(line)
