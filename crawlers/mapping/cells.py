@@ -15,6 +15,7 @@ MAX_NESTING = 32
 LONGEST_NAME = 200
 
 EMPTY_MARKS = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "character(0)"})
+EMPTY_MARKS |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # A spreadsheet's errors
 LONE_SURROGATES = re.compile("[\ud800-\udfff]")
 EXCEL_TEXT = re.compile(r'="([^"]*)"')
 

@@ -128,9 +128,9 @@ def _are_cells(items: Sequence[Any]) -> bool:
 
 def _have_placeholder_amounts(items: Sequence[Any]) -> bool:
     """An app that has not parsed the lines keeps each as a note, with no food, and an amount of 1 by default."""
-    fields = (folded(item) if isinstance(item, dict) else {} for item in items)
-    return all(
-        amount_in(each) == "1"
+    fields = [folded(item) if isinstance(item, dict) else {} for item in items]
+    return any(map(amount_in, fields)) and all(
+        amount_in(each) in ("", "1")
         and first_of(each, NOTE_KEYS)
         and not first_of(each, NAME_KEYS)
         and each.get("disableamount") is not False

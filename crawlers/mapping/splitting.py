@@ -24,8 +24,9 @@ _QUALITY = (
     r"(?:(?!jelly|belly|lily)\w+ly|and|or|then|very|well|not|fresh|cold|warm|hot|soft|ripe|raw|large|medium|small|"
     r"whole|lean|firm|fine|thin|thick|dry|boneless|skinless|seedless|bone-in|skin-on|all[- ]purpose|optional|"
     r"lukewarm|plain|each|total|dice|clean|\w+wise|homemade|home|store|organic|extra|more|less|some|a little|a few|"
-    r"enough|just|still|both|all|half|good|best|quality|low|full|reduced|free|sodium|range|virgin|coarse|heaping|"
-    r"level|scant|cool|ice|mild|light|dark|either|approx|around|about|also|but|same|too|much|(?:shell|tail|head)-on)"
+    r"enough|just|still|both|all|good|best|quality|low|full|reduced|free|sodium|range|virgin|coarse|heaping|"
+    r"level|scant|cool|ice[- ]cold|"
+    r"mild|light|dark|either|approx|around|about|also|but|same|too|much|(?:shell|tail|head)-on)"
 )
 _DESCRIBED = rf"(?:(?:{_QUALITY}|{_DONE})\b\W*+)++"
 _HOW = (

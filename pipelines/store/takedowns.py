@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipelines.store.files import digest_of, read_json, write_json
 from pipelines.store.kinds import TrainedModel
-from pipelines.store.recipes import RawRecipe
+from pipelines.store.recipes import NON_WORD, RawRecipe
 from pipelines.store.workspace import Workspace
 
 REASON = "taken_down"  # How an import counts such a row. It is not stored, even as a reject.
@@ -19,7 +19,11 @@ def mark(kind: str, value: str) -> str:
 
 def text_mark(recipe: RawRecipe) -> str:
     """The same for a recipe under any id or source, whatever its case, spaces and punctuation."""
-    return mark("text", recipe.words.casefold())
+    return words_mark(recipe.words)
+
+
+def words_mark(text: str) -> str:
+    return mark("text", NON_WORD.sub("", text).casefold())
 
 
 def dish_mark(title: int | None, photo: int | None) -> str | None:

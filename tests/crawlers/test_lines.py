@@ -63,6 +63,18 @@ def test_a_comma_within_a_line_splits_nothing(line):
     assert ingredient_lines(line) == [line]
 
 
+@pytest.mark.parametrize("cell", ["rum, lime juice, ice, mint", "vodka, crushed ice, lime", "coffee, half and half"])
+def test_a_food_that_sounds_like_a_note_has_its_own_line(cell):
+    assert ingredient_lines(cell) == cell.split(", ")
+
+
+def test_an_apps_default_amount_is_no_part_of_a_line():
+    notes = {"salt": 1, "Juice of 2 lemons": 1.0, "pepper": 0}
+    assert ingredient_lines([{"note": note, "quantity": count, "food": None} for note, count in notes.items()]) == [
+        *notes
+    ]
+
+
 @pytest.mark.parametrize(
     ("cell", "lines"),
     [

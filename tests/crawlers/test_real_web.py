@@ -118,6 +118,7 @@ def test_a_recipe_that_moved_keeps_its_id(site, workspace, recipes):
         "/recipes/1": redirect("/recipes/2", 301),
     }
     site.listed = {"/new/0": "2025-02-01", "/recipes/2": "2025-01-01", "/recipes/3": "2025-01-01"}
+    crawl(workspace, site.url, limit=1)  # It meets the new page, and not yet the old.
     crawl(workspace, site.url)
     for again in (lambda: None, lambda: reparse(workspace), lambda: crawl(workspace, site.url)):
         again()

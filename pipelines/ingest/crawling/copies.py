@@ -54,14 +54,13 @@ class Copies:
         ]
 
     def note_move(self, page: str, recipe: Recipe) -> None:
-        """A known page that gives its dish under a new key has moved. Not so if another recipe had that key already."""
+        """A known page that gives its dish under a new key has moved. Not so if an older recipe has that key."""
         old = next((copy for copy in self.on_page(page).values() if copy.own), None)
         if old is None or not recipe.own or old.key == self._moves.get(recipe.key, recipe.key):
             return
-        is_new = not self._raw.get(recipe.key) or exists(
-            self._db, "touched WHERE key = ? AND digest_before IS NULL", recipe.key
-        )
-        if is_new and (old.title == recipe.title or old.ingredients == recipe.ingredients):
+        first, second = (self._raw.get(copy.key) for copy in (old, recipe))
+        is_later = not (first and second) or str(second.collected_at) > str(first.collected_at)
+        if is_later and (old.title == recipe.title or old.ingredients == recipe.ingredients):
             self._moves[recipe.key] = old.key
             self._db.execute("REPLACE INTO moves VALUES (?, ?)", (recipe.key, old.key))
             self._db.execute("UPDATE OR REPLACE sightings SET key = ? WHERE key = ?", (old.key, recipe.key))

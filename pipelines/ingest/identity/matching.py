@@ -19,8 +19,9 @@ SURE = (
     "title photo",
     "lines photo",
 )
-# Each is enough where no other recipe or row has it. A title is not: there are many recipes for pancakes.
-TELLING = ("lines", "steps", "photo")
+# Each is enough where no other recipe or row has it, and its first part is not empty. Many dishes share a title or a
+# short method, so those count alone only where neither has a photo.
+TELLING = ("lines", "photo", "steps title", "steps photo", "title photo")
 
 
 class Matching:
@@ -41,8 +42,8 @@ class Matching:
             self._pair(parts, lambda _, form: form.photo or "photo" not in parts)  # noqa: B023
         self._pair("own_key", lambda key, _: not NUMBER.fullmatch(key))
         sure = dict(self.found)
-        for part in TELLING:
-            self._pair_by_telling(part)
+        for parts in TELLING:
+            self._pair_by_telling(parts)
         if not is_whole(len(self.found)):  # A new recipe that shares one part must not take a stored one's place.
             self.found = {
                 key: each
@@ -56,11 +57,11 @@ class Matching:
     def _has_moved(self, key: str) -> bool:
         return self.found[key].form.own_key != self._rows[key].own_key
 
-    def _pair_by_telling(self, part: str) -> None:
-        value = attrgetter(part)
+    def _pair_by_telling(self, parts: str) -> None:
+        value, first = attrgetter(*parts.split()), attrgetter(parts.split()[0])
         recipes = Counter(each for each, _ in {(value(known.form), known.key) for known in self._known})
         rows = Counter(map(value, self._rows.values()))
-        self._pair(part, lambda _, form: value(form) and recipes[value(form)] == rows[value(form)] == 1)
+        self._pair(parts, lambda _, form: first(form) and recipes[value(form)] == rows[value(form)] == 1)
 
     def _pair(self, parts: str, applies: Callable[[str, Form], object] = lambda key, form: True) -> None:
         if not (rows := [(key, form) for key, form in self._rows.items() if key not in self.found]) or not self._free:

@@ -46,6 +46,7 @@ class Identities:
         self._photo_owners: dict[tuple[int | None, int | None], str] = {}
         self._own_photos: set[tuple[str, int | None]] = set()
         self._numbers_have_moved = False
+        self.banned_keys: set[str] = set()  # Own keys of rows whose words, as they are written, were taken down
 
     def is_own_key(self, key: str) -> bool:
         return not self._is_new and hash_of(key) in self._holders
@@ -54,7 +55,9 @@ class Identities:
         """Whether its words, its address, or its title with its photo were taken down, under any id or source."""
         takedowns = self._source.takedowns
         return bool(takedowns.marks) and (
-            takedowns.cover_content(recipe) or dish_mark(form.title, form.photo) in takedowns.marks
+            recipe.key in self.banned_keys
+            or takedowns.cover_content(recipe)
+            or dish_mark(form.title, form.photo) in takedowns.marks
         )
 
     def settle(self, recipe: RawRecipe, form: Form, *, has_photo_by_id: bool) -> RawRecipe | None:
@@ -103,7 +106,7 @@ class Identities:
     def has_anothers_photo(self, own_key: str) -> bool:
         """Whether the file that is named after its id is that of the recipe that had the id before."""
         row, found = self._waiting[own_key], self._found.get(own_key)
-        is_known = (row.form.own_key, row.form.photo) in self._photo_owners
+        is_known = (row.form.own_key, row.form.photo) in self._photo_owners or self._has_formless_ban(own_key)
         return row.has_photo_by_id and is_known and (found and found.key, row.form.photo) not in self._own_photos
 
     def settle_late(self, recipe: RawRecipe) -> RawRecipe | None:
@@ -124,6 +127,11 @@ class Identities:
         """A stored recipe that was a copy already when the other was taken down was not meant."""
         stored = self._source.get(known.key)
         return bool(stored and self.is_banned(stored, known.form))
+
+    def _has_formless_ban(self, own_key: str) -> bool:
+        """Whether an earlier release, which kept no hash of the photo, took the recipe with this key down."""
+        query, key = "SELECT 1 FROM forms WHERE key = ? LIMIT 1", digest_of([self._source.name, own_key])
+        return self._has_banned_id(own_key) and not self._source.connection.execute(query, (key,)).fetchone()
 
     def _was_seen(self, own_key: str) -> bool:
         query = "SELECT 1 FROM forms WHERE own_key = ? OR key = ? LIMIT 1"

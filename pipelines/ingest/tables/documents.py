@@ -19,8 +19,14 @@ SECTIONS = {
     "ingredients": re.compile(
         r"\W*(?:ingredients?\b|what you.{0,5} need|食材|用料|原料|材料|配料|必备原料|计算$)", re.I
     ),
-    "instructions": re.compile(r"\W*(?:(?:instructions?|directions?|method|steps|preparation)\b|做法|步骤|操作)", re.I),
+    "instructions": re.compile(
+        r"\W*(?:(?:instructions?|directions?|method|steps|preparation|how to)\b|做法|步骤|操作)", re.I
+    ),
 }
+ASIDES = re.compile(
+    r"\W*(?:equipment|tools?|utensils|notes?|tips?|nutrition|variations?|sources?|工具|附加|小贴士)", re.I
+)
+PART = re.compile(r"\W*(?:for|to)\b", re.I)  # As in "For the frosting"
 STATEMENT = re.compile(r"\W*(serves|servings|yield|makes|(?:prep|cook|total) time)\b\W*(.{1,60})", re.IGNORECASE)
 
 COMMENT = re.compile(r"\[-.{0,2000}?-\]|(?<!-)--(?!-)[^\n]*", re.DOTALL)
@@ -86,9 +92,9 @@ def _markdown(text: str) -> dict[str, Any]:
             section, depth = named, level
             if named == "ingredients" and block.endswith("计算"):  # The same foods again, with their amounts
                 parts[named].clear()
-        elif level and section is None and level < 7:
+        elif level and section is None and level < 7 and not depth:
             record.setdefault("title", block.removesuffix("的做法"))
-        elif level and level <= depth and (level < 7 or section == "instructions"):
+        elif level and (ASIDES.match(block) or (level <= depth and level < 7 and not PART.match(block))):
             section = None
         elif not level:
             parts[section] += [(is_item, line) for line in ([block] if is_item else block.split("\n"))]

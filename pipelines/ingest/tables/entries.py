@@ -1,6 +1,7 @@
 """Read the files of a collection as recipes, each with its photo. Nothing here is stored."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from typing import Any
 from w3lib.url import parse_data_uri
 
 from crawlers.details import WEB_ADDRESS
+from crawlers.mapping.cells import CellError, unquote
 from pipelines.errors import DishlensError
 from pipelines.ingest.tables.folders import DOCUMENT_ENDING, Collection
 from pipelines.ingest.tables.photo_files import PHOTO_ENDING, PhotoFiles
@@ -30,12 +32,28 @@ class Entry:
 
     result: RawRecipe | Reject
     original: Any
+    table: str
+    cells: Mapping[str, Any] | None
     written_photo: str | bytes | None = None
     data: bytes | None = None
     url: str | None = None
     problem: tuple[Reason, str] | None = None
     file: Path | None = None
     has_photo_by_id: bool = False
+
+    def written_text(self) -> str:
+        """Its title, ingredients and steps with their markup, which the first release kept in what it read."""
+        fields = [(self.cells or {}).get(field) for field in ("title", "ingredients", "instructions")]
+        return re.sub(r"(?i)<br\s*/?>|\\n", "", "".join(_texts(fields)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    with suppress(CellError):
+        value = unquote(value)
+    if isinstance(value, list | tuple):
+        yield from (text for item in value for text in _texts(item))
+    elif value is not None:
+        yield str(value)
 
 
 class EntryReader:
@@ -54,11 +72,11 @@ class EntryReader:
         splits = self._collection.splits()
         for file in self._collection.files:
             self.files_used += [str(file), str(photo_list_of(file))]
-            listed, rows = listed_photos(file), self._rows(file)
+            listed, rows, name = listed_photos(file), self._rows(file), self._collection.name_of(file)
             first = list(islice(rows, 2))
             is_document = len(first) == 1 and bool(DOCUMENT_ENDING.search(file.name))
             for row in chain(first, rows):
-                entry = Entry(row.result, row.original, row.photo)
+                entry = Entry(row.result, row.original, name, row.cells, row.photo)
                 if isinstance(recipe := row.result, RawRecipe):
                     entry.result = replace(recipe, split=recipe.split or splits[file]) if splits else recipe
                     try:
@@ -98,9 +116,11 @@ class EntryReader:
             return
         entry.file = self._named_file(photo, key, near, own) if photo else own
         if not (photo or own):
-            entry.file = near.named(key) or self._shared.named(key) or self._shared.in_folder_of(key)
+            entry.file = (
+                near.named(key) or near.named(f"{key}.0") or self._shared.named(key) or self._shared.in_folder_of(key)
+            )
         if entry.file:
-            entry.has_photo_by_id = entry.file.stem.casefold() == key.removesuffix(".0").casefold()
+            entry.has_photo_by_id = entry.file.stem.casefold() == key.casefold()
             self.files_used.append(str(entry.file))
             entry.data = photo_bytes(entry.file)
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from tempfile import TemporaryFile
 
+from rapidfuzz.fuzz import partial_ratio
+
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.identity.recipes import Identities
@@ -25,6 +27,7 @@ from pipelines.store.recipes import RawRecipe, Reject
 from pipelines.store.workspace import Workspace
 
 URLS_PER_FETCH = 20_000
+MIN_TITLE_SIMILARITY = 85
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +89,10 @@ class TableImport:
         identities, keys, waiting = self._identities, KeyAssigner(self._identities.is_own_key), 0
         with TemporaryFile(dir=self._source.path.parent) as later:
             for entry in track(self._reader.entries(), f"Importing {self._collection.path.name}"):
-                entry.result = own = keys.assign(entry.result, entry.written_photo)
+                entry.result = own = keys.assign(entry.result, entry.written_photo, entry.table)
                 if isinstance(own, RawRecipe):
+                    if (marks := self._source.takedowns.marks) and takedowns.words_mark(entry.written_text()) in marks:
+                        identities.banned_keys.add(own.key)
                     recipe = identities.settle(own, form_of_entry(own, entry), has_photo_by_id=entry.has_photo_by_id)
                     if not identities.waits(own.key):
                         yield entry, recipe
@@ -158,7 +163,7 @@ class TableImport:
         if reason in (Reason.PHOTO_MISSING, Reason.PHOTO_OUTSIDE_FOLDER):
             self.is_repeatable = False
         earlier = self._source.get(recipe.key)
-        if earlier and earlier.photo:  # A file that went missing since does not cost the recipe its stored photo.
+        if earlier and earlier.photo and _is_same_dish(earlier, recipe):  # A file that went missing costs no photo.
             self._put(replace(recipe, photo=earlier.photo))
             return
         if not self._counts.photo_problems[reason]:
@@ -172,6 +177,12 @@ class TableImport:
         if recipe.photo or recipe.photo_problem:
             self._never_seen.discard("photo")
         self._counts.changes[self._source.put(recipe)] += 1
+
+
+def _is_same_dish(earlier: RawRecipe, recipe: RawRecipe) -> bool:
+    has_same_words = (earlier.ingredient_lines, earlier.instructions) == (recipe.ingredient_lines, recipe.instructions)
+    titles = ((each.title or "").casefold() for each in (earlier, recipe))
+    return has_same_words or partial_ratio(*titles) >= MIN_TITLE_SIMILARITY
 
 
 def _as_text(value: object) -> str:

@@ -17,19 +17,22 @@ class KeyAssigner:
 
     def __init__(self, is_stored: Callable[[str], bool] = lambda key: False) -> None:
         self._is_stored = is_stored
-        self._first: dict[str, tuple[str, str]] = {}
+        self._first: dict[str, tuple[str, str, str]] = {}
 
-    def assign(self, recipe: RawRecipe | Reject, photo: str | bytes | None) -> RawRecipe | Reject:
+    def assign(self, recipe: RawRecipe | Reject, photo: str | bytes | None, table: str = "") -> RawRecipe | Reject:
+        """Each `table` of a folder may number its rows from 1."""
         if isinstance(recipe, Reject):
             return recipe
         content = digest_of([recipe.words, PureWindowsPath(photo).stem.casefold() if isinstance(photo, str) else None])
         whole = digest_of([content, recipe.split, recipe.url, hash_of_bytes(photo)])
-        for key in [recipe.key] if recipe.key else self._choices(_canonical(recipe.url) or content, whole):
+        is_anothers = recipe.key in self._first and self._first[recipe.key][2] != table
+        stated = [recipe.key, *[f"{recipe.key}#{table}"] * is_anothers]
+        for key in stated if recipe.key else self._choices(_canonical(recipe.url) or content, whole):
             keyed = replace(recipe, key=key)
             if key not in self._first:
-                self._first[key] = (whole, recipe.origin)
+                self._first[key] = (whole, recipe.origin, table)
                 return keyed
-            first, origin = self._first[key]
+            first, origin, _ = self._first[key]
             if first == whole:
                 return Reject(recipe.source, recipe.origin, Reason.DUPLICATE_ROW, f"it repeats {origin}", keyed.id)
         detail = f"{origin} has the id {key[:60]!r} too"

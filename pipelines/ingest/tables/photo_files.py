@@ -45,7 +45,7 @@ class PhotoFiles:
 
     def named(self, name: str) -> Path | None:
         """The photo with this name, whatever its case and ending, if there is just one."""
-        paths = self._index.get(_folded(name)) or self._index.get(name.removesuffix(".0"), [])  # pandas writes 12.0.
+        paths = self._index.get(_folded(name), [])
         return self._require_inside(Path(paths[0]), name) if len(paths) == 1 else None
 
     def of_document(self, file: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """Turn a table's rows into raw recipes."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -66,6 +67,7 @@ class ParsedRow:
     result: RawRecipe | Reject
     original: Any
     photo: str | bytes | None = None
+    cells: Mapping[str, Any] | None = None
 
 
 def recipe_columns(chosen: Mapping[str, str] | None = None) -> Columns:
@@ -109,7 +111,7 @@ def parse_rows(
         idle = idle and {field: way for field, way in idle.items() if row.cells.get(field) is None}
         try:
             photo = row.photo or photo_in(row.cells.get("photo"))
-            yield ParsedRow(_recipe(row, source, origin), row.original, photo)
+            yield ParsedRow(_recipe(row, source, origin), row.original, photo, row.cells)
         except cells.CellError as error:
             yield ParsedRow(Reject(source, origin, Reason.MALFORMED_ROW, cells.text(str(error))), row.original)
     for way in idle.values():
@@ -156,7 +158,8 @@ def _recipe(row: TableRow, source: str, origin: str) -> RawRecipe | Reject:
     fields: dict[str, Any] = {name: PARSERS.get(name, cells.optional_text)(row.cells.get(name)) for name in names}
     fields["split"] = split and SPLIT_NAMES[normalize_name(split)]
     fields |= details_of(row)
-    return RawRecipe(source, cells.text(row.cells.get("id")) or "", origin, ingredient_lines=ingredients, **fields)
+    key = re.sub(r"^([0-9]+)\.0$", r"\1", cells.text(row.cells.get("id")) or "")  # As pandas writes a whole number
+    return RawRecipe(source, key, origin, ingredient_lines=ingredients, **fields)
 
 
 def photo_in(value: Any) -> str | bytes | None:

@@ -42,6 +42,8 @@ FILES = {
     "pie.md": MARKDOWN,
     "front.md": "---\ntitle: Pie\ningredients:\n  - 200 g flour\n  - 2 leeks\n---\nBake.",
     "labels.md": "# Pie\n\nIngredients:\n\n200 g flour\n2 leeks\n\n**Method**\n\nBake.",
+    "aside.md": "# Pie\n\n**Ingredients**\n\n- 200 g flour\n- 2 leeks\n\n**Equipment**\n\n- large pot",
+    "parts.md": "# Pie\n## Ingredients\n- 200 g flour\n## For the top\n- 2 leeks\n\nHow to make it:\n\n- Bake.",
     "rules.md": "# Pie\n\n*dinner*\n\n---\n\n- *200 g* flour\n- *2* leeks\n\n---\n\nBake.\n- not this",
     "table.md": "# Pie\n## 用料\n| a | b |\n|---|---|\n| 200 g | flour |\n| 2 | leeks |\n",
     "pie.cook": COOKLANG,
@@ -134,6 +136,13 @@ def test_shards_are_one_table_with_their_splits_but_versions_are_not(workspace, 
             workspace, write(tmp_path / "two", dict.fromkeys(["book-v1.csv", "book-v2.csv"], "ingredients\negg"))
         )
     assert len(stored(workspace)) == 4
+
+
+def test_shards_may_each_number_from_one(workspace, tmp_path):
+    shards = {f"{name}.csv": f"id,title,ingredients,rating\n1.0,{name},1 egg,#DIV/0!" for name in ("train", "test")}
+    for change in ("added", "unchanged"):
+        assert import_path(workspace, write(tmp_path / "shards", shards)).changes == {change: 2}
+    assert [(recipe.key[:1], recipe.rating) for recipe in stored(workspace)] == [("1", None)] * 2
 
 
 def test_a_refusal_suggests_the_path_that_works_and_a_preview_stores_nothing(workspace, tmp_path, cli):

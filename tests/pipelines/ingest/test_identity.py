@@ -13,6 +13,9 @@ from pipelines.dataset.schema import RecipeTable
 from pipelines.ingest.dropping import drop_source
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store import raw
+from pipelines.store.photos import store_photo
+from pipelines.store.recipes import RawRecipe
+from pipelines.store.takedowns import mark, record_takedown, text_mark
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.export.stage import export
 from pipelines.upkeep.forget import forget
@@ -101,6 +104,35 @@ def test_a_takedown_follows_its_recipe_and_not_its_number(workspace, book):
     assert dishes(workspace).keys() == {*range(10), 99} - {4}
     take_down(workspace, "5")
     assert dishes(workspace).keys() == {*range(10), 99} - {3, 4}
+
+
+def test_a_new_dish_with_a_gone_ones_method_is_not_that_dish(workspace, book):
+    import_path(workspace, book.save())
+    take_down(workspace, "1")
+    before = dishes(workspace)
+    book.rows[:2] = [{**book.new(90 + at, has_photo=not at), "steps": book.rows[at]["steps"]} for at in (0, 1)]
+    assert import_path(workspace, book.save(), REPLACE).photo_problems == {"photo_missing": 1}
+    assert dishes(workspace)[90].photo and dishes(workspace)[91].id != before[1].id
+
+
+def test_a_takedown_of_the_first_release_holds_though_the_row_is_now_read_otherwise(workspace, book):
+    """That release left HTML in the lines, kept no forms, and marked only the id and the words."""
+    for number, row in enumerate(book.rows, 1):
+        shutil.copy(book.path.parent / "images" / row.pop("image"), book.path.parent / "images" / f"{number}.jpg")
+    gone = book.rows[2] | {"ingredients": ["salt &amp; pepper", "1 egg"]}
+    with raw.writing(workspace, "export/recipes") as source:
+        for number, row in enumerate(book.rows, 1):
+            photo = store_photo(workspace, (book.path.parent / "images" / f"{number}.jpg").read_bytes())
+            recipe = RawRecipe(
+                source.name, str(number), "", row["title"], row["ingredients"], [row["steps"]], photo=photo
+            )
+            if number != 3:
+                source.put(recipe)
+    recipe = RawRecipe("export/recipes", "3", "", gone["title"], gone["ingredients"], [gone["steps"]])
+    record_takedown(workspace, [mark("recipe", recipe.id), text_mark(recipe)])
+    book.rows[:3] = [{**book.new(99, has_photo=False), "image": None}, *book.rows[:2], gone]
+    assert import_path(workspace, book.save()).rejected == {"taken_down": 1}
+    assert all(book.photo(dish) in recipe.photo for dish, recipe in dishes(workspace).items() if dish != 99)
 
 
 def test_an_edited_recipe_keeps_its_split_and_an_export_its_id(workspace, tmp_path, picture):
