@@ -6,6 +6,7 @@ import shutil
 from contextlib import closing, suppress
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from dishlens.demo import list_demo_source
@@ -105,9 +106,12 @@ def shards(cluster):
 
 
 def outputs(workspace):
-    """The hashes of the current dataset's tables and of all features."""
-    files = [*DatasetVersion.current(workspace).path.iterdir(), *workspace.root.glob("features/*/*/*")]
-    return {path.relative_to(workspace.root): file_digest(path) for path in files if path.name != "manifest.json"}
+    """The current dataset's tables, but for when each recipe was collected, and all features."""
+    folder = DatasetVersion.current(workspace).path
+    files = [*folder.iterdir(), *workspace.root.glob("features/*/*/*")]
+    found = {path.relative_to(workspace.root): file_digest(path) for path in files if path.name != "manifest.json"}
+    recipes = pq.read_table(path := folder / "recipes.parquet").drop_columns("collected_at").to_pylist()
+    return found | {path.relative_to(workspace.root): recipes}
 
 
 def test_a_refresh_retrains_and_a_killed_worker_changes_nothing(cluster, workspace, cli, tmp_path):
