@@ -85,7 +85,8 @@ def test_the_routes_answer_as_the_python_calls_do(client, workspace, promoted, t
     origin = {"model": "nearest", "model_version": TrainedModel.current(workspace, "captions").key, "generated": False}
     assert post(client, "caption", photo).json() == {**origin, "dish": None, "caption": title}
     guesses = post(client, "ingredients", photo).json()["ingredients"]
-    assert guesses == list(map(vars, dishlens.ingredients(photo, workspace=workspace.root)))
+    called = dishlens.ingredients(photo, workspace=workspace.root)
+    assert guesses == [{"name": each.name, "probability": each.probability} for each in called]
     assert guesses[0]["name"] == "spinach"
     found = client.get("/api/find?words=lemon+soup&with=rice&without=milk，tofu&without=bacon&like=&top=9").json()
     wanted = dishlens.find("lemon soup", 9, with_="rice", without=["milk", "tofu", "bacon"], workspace=workspace.root)

@@ -106,14 +106,14 @@ def test_the_diff_names_the_columns_and_the_causes_but_no_bit_that_only_moved(wo
         versions_to_compare(workspace)
     decisions_path(workspace).parent.mkdir(exist_ok=True)
     decisions_path(workspace).write_text('ignore "shrimp"\n')
-    refresh([{**rows[0], "title": "Renamed"}, {**rows[1], "image": None}, *rows[3:], *recipe_rows([7], "okra dill")])
+    refresh([{**rows[0], "title": "Renamed"}, {**rows[1], "title": None}, *rows[3:], *recipe_rows([7], "okra dill")])
     found = changes(workspace)
     kind, columns, why = found.pop("Dish 3")
     assert (kind, "ingredients" in columns, why) == ("changed", True, "the vocabulary changed")
     source = next(iter(DatasetVersion.current(workspace).summary["sources"]))
     assert found == {
         "Renamed": ("changed", ["title"], f"it changed in {source}"),
-        "Dish 1": ("removed", [], "rejected as no_photo"),
+        "Dish 1": ("removed", [], "rejected as no_title"),
         "Dish 2": ("removed", [], f"no longer in {source}"),
         "Dish 7": ("added", [], f"new in {source}"),
     }

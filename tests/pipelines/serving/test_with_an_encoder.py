@@ -76,7 +76,12 @@ def test_a_photo_is_encoded_once_for_all_questions_until_it_changes(ready, photo
         patch.setattr(PhotoTower, "forward", None)
         assert all(writer.caption(photos)) and all(finder.ingredients(photos)) and None not in writer.shows_food(photos)
     shutil.copy(photos[1], photos[0])
-    assert next(finder.search(photos, 3)) == before[1] != before[0]
+    changed, copied, first = (
+        {each.id: each.score for each in found} for found in (next(finder.search(photos, 3)), *before[1::-1])
+    )
+    assert changed == pytest.approx(copied, abs=1e-4) and changed != pytest.approx(
+        first, abs=1e-4
+    )  # Batches round apart.
 
 
 def test_a_query_needs_no_stored_features_and_writes_nothing(ready, photos, contents):
