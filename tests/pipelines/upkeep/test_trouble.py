@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.serving.finder import RecipeFinder
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
 from tests.crawlers.sites import Site
 from tests.pipelines.jobs import Job, Trouble
@@ -36,9 +38,12 @@ class Refresh:
 
 
 def result_of(root):
-    """All but the report, which shows the time, and the weights, whose file orders its header by chance."""
+    """All but the report and `collected_at`, which tell the time, and the weights, whose header's order is chance."""
     workspace = Workspace(root)
     files = {role: Artifact.current(workspace, role).manifest["files"] for role in ("dataset", "evaluation")}
+    recipes = RecipeTable(DatasetVersion.current(workspace))
+    rows = [{**row, "collected_at": None} for row in recipes.rows()]
+    files["dataset"] = {**files["dataset"], recipes.file: rows}
     return {**files, "keys": artifacts.current_keys(workspace, "dataset", "retrieval", "captions")}
 
 
