@@ -79,3 +79,7 @@ def main() -> None:
         _fail("There is not enough memory for this. Free some, or raise the limit.")
     except sqlite3.OperationalError as error:
         _fail(f"The workspace's raw data cannot be read or written: {error}.")
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            _fail(f"The workspace's raw data is damaged ({error}). `dishlens verify` names the file to restore.")
+        raise

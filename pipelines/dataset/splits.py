@@ -1,15 +1,20 @@
 """Give each recipe a split that it keeps for good, with no group of copies in two."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.settings.dataset import DatasetSettings
 from pipelines.store.files import digest_of
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.ledger import Ledger, open_ledger
 from pipelines.store.recipes import SPLITS
 from pipelines.store.tables import TEXT, Column, Table
 from pipelines.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 class SplitLedger(Table):
@@ -21,6 +26,22 @@ def recorded_splits(workspace: Workspace) -> dict[str, str]:
     """The split of every recipe that was ever published."""
     with open_ledger(workspace, "splits", SplitLedger.schema) as ledger:
         return _read(ledger)
+
+
+def restored_splits(workspace: Workspace) -> dict[str, str]:
+    """The same, after the stored versions have given back what the ledger has lost, which would be drawn anew."""
+    recorded, current = recorded_splits(workspace), DatasetVersion.current(workspace)
+    if current is None or recorded.keys() >= set(RecipeTable(current).id):
+        return recorded
+    rows = (
+        row for each in [*DatasetVersion.history(workspace), current] for row in RecipeTable(each).rows("id", "split")
+    )
+    lost = {row["id"]: row["split"] for row in rows if row["id"] not in recorded}
+    log.warning(
+        "ledgers/splits had lost the splits of %s recipes. They are restored from the datasets.", f"{len(lost):,}"
+    )
+    record_splits(workspace, lost)
+    return recorded | lost
 
 
 def record_splits(workspace: Workspace, splits: Mapping[str, str]) -> None:

@@ -16,7 +16,7 @@ from pipelines.dataset import exclusions
 from pipelines.dataset.lines import keep_lines, write_lines
 from pipelines.dataset.query import matching_ids
 from pipelines.dataset.schema import REVISION, RecipeTable, RejectTable
-from pipelines.dataset.splits import recorded_splits, split_groups
+from pipelines.dataset.splits import restored_splits, split_groups
 from pipelines.dataset.stated import stated_columns
 from pipelines.errors import UsageError
 from pipelines.progress import track
@@ -155,7 +155,7 @@ class _Build:
 
     def _screen(self) -> Iterator[tuple[RawRecipe, list[str]]]:
         """Reject what cannot be a row. Of the rest, note the names and fixed splits."""
-        recorded, overruled = recorded_splits(self._workspace), 0
+        recorded, overruled = restored_splits(self._workspace), 0
         for recipe in track(self._snapshot.recipes(), "Reading recipes", self._snapshot.count()):
             names, recipe_id = self._vocabulary.names(recipe.ingredient_lines), recipe.id
             if shortfall := _shortfall(recipe, names, self._photos.blank):

@@ -56,7 +56,7 @@ class Verification:
     def run(self) -> None:
         root = self._root
         outputs = [path for kind in KINDS.values() for path in kind.folders(self._workspace)]
-        records = ("verdicts/*.json", "ledgers/*/*.json", "cache/imports/*.json", "plans/*.json", "notices/*.json")
+        records = ("verdicts/*.json", "ledgers/*/*.json", "plans/*.json", "notices/*.json")
         with self._workspace.in_use():
             self._each("sources", root.glob("raw/*.sqlite"), self._source, RESTORE)
             self._each("outputs", outputs, self._output, REMAKE)
@@ -65,6 +65,7 @@ class Verification:
                 self.faults.append(Fault(root / photo, "a recipe names it, and it is missing", FETCH))
             self._each("ledgers", root.glob("ledgers/*/"), self._ledger, RESTORE)
             self._each("caches", root.glob("cache/*/[0-9]*.parquet"), read_table, "Delete it.")
+            self._each("caches", root.glob("cache/imports/*.json"), read_json, "Delete it.")
             self._each("records", (path for each in records for path in root.glob(each)), read_json, RESTORE)
             self._each("pointers", root.glob("current/*.json"), self._pointer, REMAKE)
             if (root / UNFINISHED).exists():
