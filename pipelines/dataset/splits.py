@@ -33,13 +33,10 @@ def restored_splits(workspace: Workspace) -> dict[str, str]:
     recorded, current = recorded_splits(workspace), DatasetVersion.current(workspace)
     if current is None or recorded.keys() >= set(RecipeTable(current).id):
         return recorded
-    rows = (
-        row for each in [*DatasetVersion.history(workspace), current] for row in RecipeTable(each).rows("id", "split")
-    )
+    versions = [*DatasetVersion.history(workspace), current]
+    rows = (row for each in versions for row in RecipeTable(each).rows("id", "split"))
     lost = {row["id"]: row["split"] for row in rows if row["id"] not in recorded}
-    log.warning(
-        "ledgers/splits had lost the splits of %s recipes. They are restored from the datasets.", f"{len(lost):,}"
-    )
+    log.warning("ledgers/splits had lost %s recipes. Their splits are restored from the datasets.", f"{len(lost):,}")
     record_splits(workspace, lost)
     return recorded | lost
 
