@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
+from ingredient_normalization.asides import asides_of
 from ingredient_normalization.curation.decisions import FILE_NAME, Decision
 from ingredient_normalization.curation.overrides import Overrides
 from ingredient_normalization.curation.wordings import CuratedParser
@@ -62,9 +63,22 @@ class Vocabulary:
         return list(dict.fromkeys(name for parsed in readings for name in parsed.names + parsed.alternatives))
 
     def recipe_facts(self, lines: Sequence[str]) -> RecipeFacts:
-        """A line in which no food was found may hold anything, so it counts as an unknown ingredient."""
-        unread = {line[:LONGEST_LINE].strip(): UNKNOWN for line in lines if self._is_unread(line)}
-        return recipe_facts({**{name: self.facts.of(name) for name in self.foods(lines)}, **unread})
+        """A line in which no food was found may hold anything, so it counts as an unknown ingredient.
+
+        So does one whose aside names a food that would add an allergen or meat, as that may or may not be in the dish.
+        """
+        foods = {name: self.facts.of(name) for name in self.foods(lines)}
+        held = recipe_facts(foods)
+
+        def adds_more(line: str) -> bool:
+            named = (self.facts.of(name) for aside in asides_of(line) for name in self.read(aside).names)
+            return any(
+                (each.meat and held.vegetarian is not False) or not {*held.allergens} >= {*(each.allergens or ())}
+                for each in named
+            )
+
+        doubted = [line[:LONGEST_LINE] for line in lines if self._is_unread(line) or adds_more(line[:LONGEST_LINE])]
+        return recipe_facts(foods | dict.fromkeys(map(str.strip, doubted), UNKNOWN)) if doubted else held
 
     @cached_property
     def facts(self) -> Taxonomy:

@@ -42,6 +42,8 @@ class Amounts:
         if " " in text:
             text = self._loose_unit.sub("", re.sub(r"(?<=\d) ?([-~–]) ?(?=\d)", "-", text))
             text = re.sub(r"(?<=\d) (?=\d/\d)", "又", text)
+        if "," in text:
+            text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
         if "分之" in text:
             text = re.sub(r"(\d+)分之(\d+)", r"\2/\1", text)
         return self._twice.sub("到", text.replace("–", "-"))

@@ -25,6 +25,7 @@ WHOLE_NUMBERS |= {"eighteen": 18, "twenty": 20, "thirty": 30, "forty": 40, "fift
 FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "thirds": 1 / 3, "quarter": 1 / 4, "quarters": 1 / 4, "eighth": 1 / 8}
 DOZEN = ("dozen", "doz")
 ARTICLES = ("a", "an")
+REMAINDERS = {"pound ounce": 16, "kilogram gram": 1000}  # Below these
 SIGNS = {"plus": 1, "+": 1, "and": 1, "&": 1, "minus": -1, "less": -1}
 NO_UNITS = frozenset({"each", "ea", "count", "ct", "couple", *DOZEN, *WHOLE_NUMBERS, *FRACTIONS})
 UNITS_AFTER_NAMES = frozenset({"clove", "sprig", "stalk", "slice", "wedge"})  # "3 garlic cloves"
@@ -123,7 +124,7 @@ class AmountReader:
             total = Amount(amount.quantity, None, amount.unit).plus(quantity, unit)
             high = round(total.quantity - amount.quantity, 9) if total and total.quantity else 0
             return amount._replace(quantity_max=high) if high > amount.quantity else amount
-        is_remainder = (amount.unit, unit) == ("pound", "ounce") and amount.quantity % 1 == 0 and quantity < 16
+        is_remainder = amount.quantity % 1 == 0 and quantity < REMAINDERS.get(f"{amount.unit} {unit}", 0)
         if link in SIGNS or is_remainder:
             return amount.plus(SIGNS.get(link, 1) * quantity, unit) or amount
         return amount

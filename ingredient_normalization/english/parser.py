@@ -113,9 +113,10 @@ class EnglishParser:
         if len(series) < 2:
             return (series[0].name,) if series else (), ()
         names = [self._with_shared_words(phrase, series[index + 1 :]) for index, phrase in enumerate(series)]
-        if any(phrase.after is OR for phrase in series[1:]):
-            offered = len(list(takewhile(lambda phrase: phrase.after is not AND, series[1:])))
-            return (names[0],), tuple(names[1 : 1 + offered])
+        if choice := next((index for index, phrase in enumerate(series) if index and phrase.after is OR), 0):
+            first = max((index for index in range(1, choice) if series[index].after is AND), default=0)
+            offered = len(list(takewhile(lambda phrase: phrase.after is not AND, series[first + 1 :])))
+            return tuple(names[: first + 1]), tuple(names[first + 1 : first + 1 + offered])
         later = (
             name if self._says_nothing(phrase.name) else self._with_shared_start(earlier, phrase)
             for name, (earlier, phrase) in zip(names[1:], pairwise(series), strict=True)

@@ -9,6 +9,8 @@ COMMAND = re.compile(
     r"(?!(?:all|half|of|from|for|to|plus|and|or|with|on|in|just|only|use|juice|zest) )[a-z]+ (?:the|them|it) "
 )
 QUALIFIED_OUNCES = re.compile(r"\b(?:ounces?|oz)\.?,? (weight|fluid)\b")
+SPACED_THOUSANDS = re.compile(r"^(\d{1,2}) (?=000 ?(?:g|ml)\b)")
+METRIC_RANGE = re.compile(r"^(\d+ ?(?:g|ml)) ?[-–] ?(?=[\d.]+ ?(?:kg|l)\b)")
 PERCENT = re.compile(r"(?<=\d)[ -]?percent(?:-fat)?\b")
 
 
@@ -28,7 +30,8 @@ class Remarks:
 
 
 def in_usual_words(text: str) -> str:
-    """Rewrite "8 ounces, fluid milk" and "2 percent milk"."""
+    """Rewrite "8 ounces, fluid milk", "1 000 g", "500g-1kg" and "2 percent milk"."""
     if "weight" in text or "fluid" in text:
         text = QUALIFIED_OUNCES.sub(lambda found: "ounce" if found[1] == "weight" else "fluid ounce", text)
+    text = METRIC_RANGE.sub(r"\1 to ", SPACED_THOUSANDS.sub(r"\1", text)) if "00" in text or "0g" in text else text
     return PERCENT.sub("%", text) if "percent" in text else text

@@ -51,7 +51,7 @@ class RecipeTable(Table):
         pa.bool_(), "False with meat or fish; else null while any ingredient is unknown.", nullable=True
     )
     unknown_ingredients = Column[list[str] | None](
-        TEXTS, "The names whose allergens or meat are unknown, and the lines in which no food was found.", nullable=True
+        TEXTS, "The names whose allergens or meat are unknown, and the lines that may hold more.", nullable=True
     )
     instructions = Column[list[str]](TEXTS, "The steps; empty where the source has none.")
     photo = Column[str](TEXT, "The photo's path, relative to the workspace.")

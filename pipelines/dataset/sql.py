@@ -51,7 +51,9 @@ def rows_where(table: Table, condition: str, *columns: str, called: str = "The c
         try:
             expression = duckdb.SQLExpression(condition)
             ((tree,),) = database.execute("SELECT json_serialize_sql(?)", [f"SELECT {condition}"]).fetchall()
-            json.loads(tree, object_hook=_refuse_table_function)
+            for statement in json.loads(tree, object_hook=_refuse_table_function).get("statements", ()):
+                if word := next((each["alias"] for each in statement["node"].get("select_list", ())), ""):
+                    raise TypeError(f"AND or OR is missing before {word}")  # DuckDB takes it for a name.
             found = database.view(table.path.stem).filter(expression).order("file_row_number")
             return found.select(*columns).to_arrow_table()
         except (duckdb.Error, TypeError, UnicodeError) as error:

@@ -142,3 +142,22 @@ def test_what_a_curator_ignores_is_no_unknown_ingredient(built_from):
 def test_a_cycle_through_shipped_links_is_refused(vocabulary, decisions, problem):
     with pytest.raises(LineError, match=problem):
         vocabulary.with_decisions(parse_decisions(decisions))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 tbsp oil (peanut or sesame)",
+        "1 can beans with bacon",
+        "1 tsp yeast dissolved in 1 cup milk",
+        "油（猪油）适量",
+    ],
+)
+def test_a_food_in_an_aside_leaves_the_recipe_in_doubt(vocabulary, line):
+    assert vocabulary.recipe_facts([line, "1 onion (about 200 g, with its skin)"])[1:] == (None, (line,))
+
+
+def test_a_line_with_and_and_or_loses_no_food(vocabulary):
+    parsed = vocabulary.read("flour, eggs, and milk or water")
+    assert (parsed.names, parsed.alternatives) == (("all-purpose flour", "egg", "milk"), ("water",))
+    assert vocabulary.recipe_facts(["sugar and peanuts or almonds"]).allergens == ("peanuts", "nuts")

@@ -49,7 +49,20 @@ def test_a_condition_may_ask_the_table_itself(version):
 
 
 @pytest.mark.parametrize(
-    "where", ["", "splt = 'val'", 'split = "val"', "split = ", "title > 5", "title", "title = ?", "\udcff", "a\0", 5]
+    "where",
+    [
+        "",
+        "splt = 'val'",
+        'split = "val"',
+        "split = ",
+        "title > 5",
+        "title",
+        "title = ?",
+        "true flags",
+        "\udcff",
+        "a\0",
+        5,
+    ],
 )
 def test_a_wrong_condition_gets_the_columns(version, where):
     with pytest.raises(UsageError, match="The columns are id, source, key"):
