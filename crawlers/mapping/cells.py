@@ -19,12 +19,12 @@ EMPTY_MARKS |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # A
 LONE_SURROGATES = re.compile("[\ud800-\udfff]")
 EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
-QUOTED = r"""u?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|“[^“”]*+”)"""
+QUOTED = r"""u?(?:"(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^'\\]|\\.)*)'|“[^“”]*+”)"""
 # A list of strings as JSON, Python, numpy (no commas), R or PostgreSQL print it.
-STRING_LIST = re.compile(rf"(?:[\[({{]|c\()(?:[\s,，]|{QUOTED}|NA|None|NULL|null|NaN|nan)*+[\])}}]", re.DOTALL)
+STRING_LIST = re.compile(rf"(?:[\[({{]|c\()(?>(?:[\s,，]|{QUOTED}|NA|None|NULL|null|NaN|nan)*)[\])}}]", re.DOTALL)
 # A list without its brackets, as R prints a list of one.
-BARE_STRING = r'"(?:[^"\n\\]|\\["\\nrt])*+"'
-BARE_STRINGS = re.compile(rf"{BARE_STRING}(?:,\s*+{BARE_STRING})*+")
+BARE_STRING = r'"(?>(?:[^"\n\\]|\\["\\nrt])*)"'
+BARE_STRINGS = re.compile(rf"{BARE_STRING}(?>(?:,\s*+{BARE_STRING})*)")
 LITERAL_START = re.compile(r"""(?:\[|c\(|\{)\s*(?:u?["']|[\[{(])""")
 
 

@@ -4,7 +4,7 @@ import html.entities
 import re
 
 # Only whole entities: "R&D" and "salt&not much else" are text.
-ENTITY = re.compile(r"&(?:amp;)*+(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});|&(?:amp;)++")
+ENTITY = re.compile(r"&(?>(?:amp;)*)(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});|&(?>(?:amp;)+)")
 _REST = r"(?:\s[^<>]{0,2000})?/?>"
 BLOCK_TAG = re.compile(rf"</?(?:br|p|li|ul|ol|div|tr|table|tbody|h[1-6]|dl|dt|section){_REST}", re.IGNORECASE)
 CELL_TAG = re.compile(rf"</?(?:td|th|dd){_REST}|(?<=[0-9])<sup>(?=[0-9]+</sup>\s*[/⁄])", re.IGNORECASE)

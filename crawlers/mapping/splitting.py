@@ -28,7 +28,7 @@ _QUALITY = (
     r"level|scant|cool|ice[- ]cold|"
     r"mild|light|dark|either|approx|around|about|also|but|same|too|much|(?:shell|tail|head)-on)"
 )
-_DESCRIBED = rf"(?:(?:{_QUALITY}|{_DONE})\b\W*+)++"
+_DESCRIBED = rf"(?>(?:(?:{_QUALITY}|{_DONE})\b\W*+)+)"
 _HOW = (
     r"(?:into|in|to|for|at|with|on|of|from|until|if|through|against|under|over|out|but|according|overnight|up|off|"
     r"as|when|before|after|is|are|will|works?|per|by|away|apart|aside|open|down|along|across)"
@@ -44,8 +44,8 @@ _VERB = (
 )
 # Whole words, as 泡椒, 剁椒 and 去皮鸡腿 are foods.
 _CHINESE_NOTE = (
-    r"(?:(?:切|剁|撕|掰|磨|压|捣)成?[大小薄厚细粗]?(?:[片丝丁块段末碎条圈粒泥蓉开好半]|滚刀块)|去[皮核籽骨壳蒂根]|"
-    r"洗净|泡[发软好]|拍[碎扁松]|打[散发碎]|焯水|沥干|融化|软化|室温|常温|适量|少许|若干|备用|可选|可不放)++"
+    r"(?>(?:(?:切|剁|撕|掰|磨|压|捣)成?[大小薄厚细粗]?(?:[片丝丁块段末碎条圈粒泥蓉开好半]|滚刀块)|去[皮核籽骨壳蒂根]|"
+    r"洗净|泡[发软好]|拍[碎扁松]|打[散发碎]|焯水|沥干|融化|软化|室温|常温|适量|少许|若干|备用|可选|可不放)+)"
 )
 # What follows a comma and still speaks of the ingredient before it, once its brackets are taken out.
 NOTE = re.compile(

@@ -11,7 +11,8 @@ START = re.compile(r"\{|\[\s*\{")
 NEXT_VALUE = re.compile(r"[\s,;]*(?=\{|\[\s*\{)")
 # A quotation mark ends a string only before what may follow one. Any other was left unescaped.
 _END = r"""[ \t]*+(?:[\r\n]|$|:\s*+(?:["\[{]|-?\d|true|false|null)|[\]}]|,\s*+(?:["\[\]{}/]|-?[\d.]+\s*[,\]]|null))"""
-TOKEN = re.compile(rf'"(?P<text>(?:[^"\\]|\\.|"(?!{_END}))*+)"?|//[^\n]*|/\*.*?(?:\*/|$)|,(?=\s*+[\]}},])', re.DOTALL)
+_TEXT = rf'(?>(?:[^"\\]|\\.|"(?!{_END}))*)'
+TOKEN = re.compile(rf'"(?P<text>{_TEXT})"?|//[^\n]*|/\*.*?(?:\*/|$)|,(?=\s*+[\]}},])', re.DOTALL)
 ESCAPE = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\(.)|"', re.DOTALL)
 
 

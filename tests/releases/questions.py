@@ -7,7 +7,6 @@ what must stay the same.
 import json
 import os
 import shutil
-import tarfile
 from contextlib import chdir
 from pathlib import Path
 
@@ -24,8 +23,7 @@ CAPTIONERS = ("common-3", "common-bigram", "common-trigram", "nearest", "nic", "
 
 def ask(question, release, folder):
     """It changes the environment and the logging, so it wants a process of its own."""
-    with tarfile.open(release / ARCHIVE) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(release / ARCHIVE, folder)
     shutil.copy(release / "settings.toml", folder)
     os.environ["DISHLENS_WORKSPACE"] = str(folder / WORKSPACE)
     with chdir(folder):

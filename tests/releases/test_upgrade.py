@@ -1,6 +1,6 @@
 """The first release threw times, ratings and the like away. Its workspaces gain them from their raw data."""
 
-import tarfile
+import shutil
 
 import pandas as pd
 
@@ -14,8 +14,7 @@ from tests.releases.details import ARCHIVE, COLUMNS, write_table
 
 
 def test_a_released_workspace_gains_the_fields_and_keeps_its_ids_and_splits(tmp_path, monkeypatch):
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(ARCHIVE, tmp_path)
     workspace = Workspace(tmp_path / "workspace")
     versions = DatasetVersion.require(workspace), flow.build(workspace)
     old, new = (pd.read_parquet(version.path / "recipes.parquet") for version in versions)
@@ -38,8 +37,7 @@ def test_a_released_workspace_gains_the_fields_and_keeps_its_ids_and_splits(tmp_
 
 
 def test_a_takedown_cuts_a_released_version_that_has_no_table_of_lines(tmp_path):
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(ARCHIVE, tmp_path)
     workspace = Workspace(tmp_path / "workspace")
     doomed, *others = RecipeTable(DatasetVersion.require(workspace)).id
     forget(workspace, doomed, flow.build)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 HEAD_BYTES = 8192
 ASSET = re.compile(r"\.(jpe?g|png|gif|webp|avif|heic|bmp|tiff?|svg|ico|css|js|woff2?|ttf|mp4|pdf)$", re.IGNORECASE)
-HTML = re.compile(rb"\s*(<!--.*?-->\s*|<\?xml[^>]*>\s*)*+<(!doctype html|html|head|body|meta|script)", re.I | re.S)
+HTML = re.compile(rb"\s*(?>(<!--.*?-->\s*|<\?xml[^>]*>\s*)*)<(!doctype html|html|head|body|meta|script)", re.I | re.S)
 API_ANSWER = re.compile(
     rb'[\s[]*\{.*?("matches"\s*:\s*\[.*?"recipeName"|"attribution"\s*:\s*\{[^}]*yummly)', re.DOTALL | re.IGNORECASE
 )

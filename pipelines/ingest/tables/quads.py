@@ -12,7 +12,7 @@ from pipelines.ingest.tables.streams import TextFile
 
 TERM = r"<[^>]*>|_:\S+"
 QUAD = re.compile(
-    rf'\s*({TERM})\s+<([^>]*)>\s+(?:({TERM})|"((?:[^"\\]|\\.)*+)"(?:@[\w-]+|\^\^<[^>]*>)?)\s+<([^>]*)>\s*\.\s*'
+    rf'\s*({TERM})\s+<([^>]*)>\s+(?:({TERM})|"((?>(?:[^"\\]|\\.)*))"(?:@[\w-]+|\^\^<[^>]*>)?)\s+<([^>]*)>\s*\.\s*'
 )
 ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))")
 ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": " ", "f": " "}
