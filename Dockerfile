@@ -1,7 +1,7 @@
 # The image of every dishlens service. torch's wheels bring their CUDA libraries, so the GPU worker uses it too.
 FROM python:3.11-slim-bookworm
 
-ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
+ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1 UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_SYSTEM_PYTHON=1
 WORKDIR /source
 
 # SAN's search compiles a small C file on first use, and is slower without it.
@@ -9,12 +9,10 @@ RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev &
 
 # The dependencies come first, so that a change of the code does not install them again.
 COPY pyproject.toml constraints.txt ./
-RUN python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
-print(*project['dependencies'], *project['optional-dependencies']['celery'], sep='\n')" > requirements.txt \
-    && pip install -c constraints.txt -r requirements.txt
+RUN pip install -c constraints.txt uv && uv pip install -c constraints.txt -r pyproject.toml --extra celery
 
 COPY . .
-RUN pip install --no-deps . && install -d -m 1777 /home/dishlens /workspace
+RUN uv pip install --no-deps . && install -d -m 1777 /home/dishlens /workspace
 
 # Compose runs it as the workspace's owner, who has no account here. Libraries then read these two.
 ENV HOME=/home/dishlens USER=dishlens DISHLENS_WORKSPACE=/workspace

@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install -c constraints.txt -e
+# constraints.txt is the lock file. TORCH=cpu takes PyTorch's small build, from PyTorch's own index.
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python $(if $(TORCH),--torch-backend $(TORCH)) -c constraints.txt -e
 
-.PHONY: demo airflow test test-slow lint
+.PHONY: demo airflow test install test-slow lint lock
 .DELETE_ON_ERROR:
 
 demo: .venv/installed
 	$(BIN)/dishlens demo --workspace "$${DISHLENS_WORKSPACE:-demo}"
 
+install: .venv/installed
+
 airflow: .venv/installed
 	$(BIN)/dishlens airflow standalone
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
@@ -23,6 +26,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Keeps the locked versions where it can. `make lock UPGRADE=--upgrade` takes the newest.
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate $(UPGRADE) \
+		--custom-compile-command "make lock" -o constraints.txt
+
 # The secrets that docker-compose.yml reads. An existing file is kept.
 .env:
 	@umask 077 && $(PYTHON) -c "import os, secrets; \
@@ -31,14 +39,15 @@ lint: .venv/installed-dev
 	print(f'FERNET_KEY={secrets.token_urlsafe(32)}=\nOWNER={os.getuid()}:{os.getgid()}')" > $@
 	mkdir -p "$${DISHLENS_WORKSPACE:-workspace}"
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/installed
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('dishlens needs Python 3.11 or later. Name it with PYTHON=.')"
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -c constraints.txt uv

@@ -22,7 +22,7 @@ def shell(tmp_path):
 
     def run(*command):
         result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == 0, result.stderr + result.stdout[-5000:]
         return result.stdout
 
     yield run
@@ -46,3 +46,18 @@ def test_the_demo_runs_from_an_installed_package(shell, tmp_path, form):
     shell("environment/bin/pip", "install", "--no-compile", package)
     outputs = json.loads(shell("environment/bin/dishlens", "demo", "--json"))
     assert json.loads(Path(outputs["metrics"]).read_text())["retrieval"]["cca"]["mrr"] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("python", "versions"),
+    [("3.11.2", ["--resolution", "lowest-direct"]), ("3.14", ["-c", "constraints.txt"])],
+    ids=["oldest", "newest"],
+)
+def test_the_tests_pass_on_the_oldest_and_the_newest_that_we_claim(shell, python, versions):
+    """uv takes that Python from the machine, or downloads it."""
+    uv = [sys.executable, "-m", "uv"]
+    shell("git", "clone", ROOT, ".")
+    shell(*uv, "venv", "--python", python, ".venv")
+    shell(*uv, "pip", "compile", "pyproject.toml", "--extra", "celery", "--python", ".venv", *versions, "-o", "chosen")
+    shell(*uv, "pip", "install", "--python", ".venv", "-r", "chosen", "-e", ".[dev]")
+    shell(".venv/bin/python", "-m", "pytest", "--numprocesses", "2", "--dist", "loadfile")

@@ -41,12 +41,12 @@ def embed(encoder, texts):
     return (np.array([[food in text.lower() for food in FOODS] for text in texts]) @ LOOKS + 0.1).astype(np.float16)
 
 
-def write_siglip(folder, layers=1):
+def write_siglip(folder, layers=1, seed=0):
     """A tiny SigLIP of random weights, which reads letter by letter."""
     import tokenizers
     import transformers
 
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     sizes = {**SIZES, "num_hidden_layers": layers}
     text = {**sizes, "vocab_size": 27, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
     config = transformers.SiglipConfig(text_config=text, vision_config={**sizes, "image_size": 32, "patch_size": 8})

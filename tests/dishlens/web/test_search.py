@@ -27,6 +27,7 @@ from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
 from tests.pipelines.conftest import COLOURS
 from tests.pipelines.models.test_pretrained_models import tables
+from tests.training.stand_ins import write_siglip
 
 MARKUP = '<img src=x onerror="alert(1)"> soup'
 
@@ -253,9 +254,13 @@ def test_a_visitor_drops_photos_and_tries_the_api(workspace, promoted, train, se
     expect(page.locator("#caption output")).to_contain_text('"caption": "tomato soup')
 
 
-def test_the_page_works_with_dual_and_titler(configure, dataset, siglip, train, serve, visit):
-    workspace = configure(tables(siglip, siglip))
-    promote_best(workspace, [train_model(workspace, dataset, name).key for name in ("dual", "titler")])
+def test_the_page_works_with_dual_and_titler(configure, dataset, tmp_path, train, serve, visit):
+    for seed in range(20):  # Whether random weights see food in the photo is chance.
+        workspace = configure(tables(*[write_siglip(tmp_path / f"siglip-{seed}", seed=seed)] * 2))
+        titler = train_model(workspace, dataset, "titler")
+        if dishlens.caption(photo_of("spinach"), model=titler.key, workspace=workspace.root).dish:
+            break
+    promote_best(workspace, [train_model(workspace, dataset, "dual").key, titler.key])
     train("san-cosine")
     page = visit(serve() + "/search")
     page.set_input_files("#file", {"name": "dish.png", "mimeType": "image/png", "buffer": photo_of("spinach")})
