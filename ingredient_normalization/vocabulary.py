@@ -13,7 +13,7 @@ from ingredient_normalization.errors import LineError
 from ingredient_normalization.facts.recipes import RecipeFacts, recipe_facts
 from ingredient_normalization.facts.taxonomy import Curated, Taxonomy
 from ingredient_normalization.facts.tree import Tree, shipped_tree
-from ingredient_normalization.facts.values import UNKNOWN
+from ingredient_normalization.facts.values import UNKNOWN, Facts
 from ingredient_normalization.lines import CACHE_SIZE, LONGEST_LINE
 from ingredient_normalization.matching.matcher import Evidence, Matcher, NameMatch
 from ingredient_normalization.parsed_line import ParsedLine
@@ -44,6 +44,7 @@ class Vocabulary:
         self._entries = {*bits, *matcher.evidence.entries, *curated_names(decisions)}
         self.resolve = lru_cache(maxsize=CACHE_SIZE)(self._resolve_uncached)  # For a cleaned name, which is not parsed
         self._read = lru_cache(maxsize=CACHE_SIZE)(self._read_uncached)
+        self._beyond_names = lru_cache(maxsize=CACHE_SIZE)(self._beyond_names_uncached)
         self._refuse_cycles()
 
     def read(self, line: str) -> ParsedLine:
@@ -70,14 +71,14 @@ class Vocabulary:
         foods = {name: self.facts.of(name) for name in self.foods(lines)}
         held = recipe_facts(foods)
 
-        def adds_more(line: str) -> bool:
-            named = (self.facts.of(name) for aside in asides_of(line) for name in self.read(aside).names)
-            return any(
+        def is_doubted(line: str) -> bool:
+            named = self._beyond_names(line)
+            return named is None or any(
                 (each.meat and held.vegetarian is not False) or not {*held.allergens} >= {*(each.allergens or ())}
                 for each in named
             )
 
-        doubted = [line[:LONGEST_LINE] for line in lines if self._is_unread(line) or adds_more(line[:LONGEST_LINE])]
+        doubted = list(filter(is_doubted, (line[:LONGEST_LINE] for line in lines)))
         return recipe_facts(foods | dict.fromkeys(map(str.strip, doubted), UNKNOWN)) if doubted else held
 
     @cached_property
@@ -140,6 +141,12 @@ class Vocabulary:
             if english and (own.allergens, own.meat) == (theirs.allergens, theirs.meat):
                 return NameMatch(english, "translation")
         return match
+
+    def _beyond_names_uncached(self, line: str) -> tuple[Facts, ...] | None:
+        """The facts of the foods in a line's asides. None if no food of the line was read."""
+        if self._is_unread(line):
+            return None
+        return tuple(self.facts.of(name) for aside in asides_of(line) for name in self.read(aside).names)
 
     def _is_unread(self, line: str) -> bool:
         """Not so a heading, nor a line whose name is ignored."""

@@ -29,9 +29,9 @@ class Taxonomy:
             self._merged.setdefault(entry, []).append(name)
         self._own = lru_cache(maxsize=CACHE_SIZE)(self._own_uncached)
         self._of = lru_cache(maxsize=CACHE_SIZE)(self._of_uncached)
+        self.of = lru_cache(maxsize=CACHE_SIZE)(self._of_name)  # The facts of a cleaned name
 
-    def of(self, name: str) -> Facts:
-        """The facts of a cleaned name."""
+    def _of_name(self, name: str) -> Facts:
         return self._of(self.entry(name), ())
 
     def entry(self, name: str) -> str:

@@ -45,7 +45,7 @@ def _orders(hashes: np.ndarray) -> Iterator[np.ndarray]:
 def _look_alike(first: np.ndarray, second: np.ndarray, min_correlation: np.ndarray) -> np.ndarray:
     """The hash sees only coarse light and shade, which two dishes on white plates share. Thumbnails settle it."""
     pixels = np.stack([first, second]).reshape(2, -1, SIDE * SIDE, 3).astype(np.float32)
-    light = pixels.mean(axis=3)
+    light = (pixels[..., 0] + pixels[..., 1] + pixels[..., 2]) / 3  # Far faster than a mean over so short an axis
     colour = pixels - light[..., None]
     light -= light.mean(axis=2, keepdims=True)
     contrast = light.std(axis=2)

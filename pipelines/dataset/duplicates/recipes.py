@@ -5,6 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -45,6 +46,11 @@ def _words(text: str) -> list[str]:
     return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(maxsize=50_000)
+def _letters(line: str) -> str:
+    return "".join(_words(line))
+
+
 def _hashes(tokens: Iterable[str]) -> list[int]:
     return [zlib.crc32(token.encode()) for token in tokens]
 
@@ -56,7 +62,7 @@ def _signature(tokens: Iterable[str]) -> np.ndarray:
 
 def sketch(recipe: RawRecipe, names: Sequence[str]) -> bytes:
     """A few hundred bytes that stand for the recipe in comparisons."""
-    lines = {"".join(_words(line)) for line in recipe.ingredient_lines}
+    lines = set(map(_letters, recipe.ingredient_lines))
     steps = _words(" ".join(recipe.instructions)[:STEP_CHARACTERS])
     title = sorted(set(_hashes(_words(recipe.title or ""))))[:TITLE_WORDS]
     signatures = _signature(names), _signature(lines), _signature(map(" ".join, pairwise(steps)))

@@ -1,5 +1,6 @@
 """Reduce a dataset to scalar columns. Great Expectations is slow and wrong on list columns."""
 
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ import pyarrow as pa
 from pipelines.dataset.duplicates.recipes import text_hash
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.progress import track
-from pipelines.store.files import file_digest
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.reasons import EXCUSED
 from pipelines.vocabulary.schema import VocabularyTable
@@ -79,14 +79,20 @@ def _text(row: dict[str, Any]) -> int:
     return text_hash(row["title"], row["ingredient_lines"] or ())
 
 
+def _is_intact(photo: Path) -> bool:
+    try:
+        return hashlib.sha256(photo.read_bytes()).hexdigest() == photo.stem
+    except OSError:
+        return False
+
+
 def _damaged(root: Path, photos: list[str]) -> list[str]:
     """A photo was decoded when it was stored under its hash, so it is readable as long as the hash holds."""
 
     def damaged_among(batch: list[str]) -> list[str]:
-        paths = ((photo, root / photo) for photo in batch)
-        return [photo for photo, path in paths if not (path.is_file() and file_digest(path) == path.stem)]
+        return [photo for photo in batch if not _is_intact(root / photo)]
 
     batches = [photos[start : start + 1000] for start in range(0, len(photos), 1000)]
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(2) as pool:
         found = track(pool.map(damaged_among, batches), "Checking photos, in thousands", len(batches))
         return [photo for batch in found for photo in batch]
