@@ -2,15 +2,14 @@
 
 from airflow.sdk import task
 
-from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag
-from pipelines.store.workspace import Workspace
+from dags.common import DATASET, SETTINGS, announced_version, build_and_announce, make_dag, open_workspace
 
 
 @task.short_circuit(inlets=[DATASET])
 def decisions_changed() -> bool:
     from pipelines.upkeep.status import awaits_curation_run
 
-    return awaits_curation_run(Workspace(), announced_version())
+    return awaits_curation_run(open_workspace(), announced_version())
 
 
 with make_dag(

@@ -1,6 +1,7 @@
 """What the DAGs share: their policies, the dataset asset, and the making of tasks from the flow's stages."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -8,6 +9,7 @@ from airflow.sdk import (
     DAG,
     Asset,
     ExceptionRetryPolicy,
+    Param,
     RetryAction,
     RetryRule,
     TriggerRule,
@@ -17,20 +19,24 @@ from airflow.sdk import (
 )
 from airflow.sdk.exceptions import AirflowSkipException
 
-from dags.notifiers import MailNotifier, WorkspaceNotifier, clear_notice
+from dags.notifiers import PeopleNotifier, WorkspaceNotifier, clear_notice
 from pipelines.errors import GateError, UsageError
-from pipelines.flow import BUILD, PRESET, Stage
-from pipelines.settings import load_settings
+from pipelines.flow import BUILD, PRESET, Stage, as_keys
 from pipelines.settings.airflow import NEVER
+from pipelines.settings.last_good import settings_for_dags
+from pipelines.store.artifacts import Artifact
+from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace, locate
 
-SETTINGS = load_settings(locate())
+SETTINGS = settings_for_dags(locate())
 DATASET = Asset("dishlens_dataset")
 GPU_QUEUE = "gpu"  # Its workers may be on any machine, so its tasks must not open the raw data's SQLite files.
 NO_RETRY = RetryRule([GateError, UsageError], RetryAction.FAIL, reason="Another try would end the same way.")
 
+log = logging.getLogger(__name__)
 
-def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
+
+def make_dag(name: str, description: str, schedule: str | Asset, **params: Param) -> DAG:
     settings = SETTINGS.airflow
     return DAG(
         name,
@@ -41,7 +47,9 @@ def make_dag(name: str, description: str, schedule: str | Asset) -> DAG:
         max_active_runs=1,
         is_paused_upon_creation=False,  # A paused `retrain` would miss the asset's event for good.
         tags={"dishlens"},
-        on_failure_callback=MailNotifier(settings.notify) if settings.notify else None,
+        params=dict(params),
+        on_failure_callback=PeopleNotifier(settings),
+        on_success_callback=PeopleNotifier(settings),
         default_args={
             "retries": settings.retries,
             "retry_delay": timedelta(seconds=settings.retry_seconds),
@@ -59,8 +67,10 @@ def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.AL
     outputs: dict[str, Any] = {}
     rule = first_rule
     for stage in (stage for stage in stages if stage.wanted(SETTINGS)):
-        queue: dict[str, Any] = {"queue": GPU_QUEUE} if stage.gpu else {}
-        call = task(task_id=stage.name, trigger_rule=rule, multiple_outputs=False, **queue)(_runner(stage))
+        options: dict[str, Any] = {"queue": GPU_QUEUE} if stage.gpu else {}
+        options |= {"map_index_template": "{{ label }}"} if stage.each else {}
+        make_task = task.short_circuit if stage.decides else task
+        call = make_task(task_id=stage.name, trigger_rule=rule, multiple_outputs=False, **options)(_runner(stage))
         needed = {name: outputs[name] for name in (*stage.needs, PRESET) if name in outputs}
         output = call.partial(**needed).expand(item=outputs[stage.each]) if stage.each else call(**needed)
         chain(*list(outputs.values())[-1:], output)
@@ -72,19 +82,55 @@ def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.AL
 
 def _runner(stage: Stage) -> Callable[..., Any]:
     def run(**given: Any) -> Any:
-        names = [*stage.needs, "item"] if stage.each else stage.needs
-        return stage.run(Workspace(preset=given.get(PRESET)), *(given[name] for name in names))
+        context: Any = get_current_context()
+        arguments = [*(given[name] for name in stage.needs), *(context["params"][name] for name in stage.params)]
+        if stage.each:
+            arguments.append(item := given["item"])
+            context["model"] = item if isinstance(item, str) else ""  # For a failure's notice
+            context["label"] = context["model"] or _label(item, context["ti"].map_index + 1)
+            log.info("Working on %s: %s", stage.name, context["label"])
+        result = stage.call(open_workspace(given.get(PRESET)), *arguments)
+        for line in _in_words(result):
+            log.info("%s", line)
+        return as_keys(result)
 
     return run
 
 
+def _label(item: Mapping[str, Any], number: int) -> str:
+    return f"{item['model']}, trial {number}" if "model" in item else f"{item.get('name', 'features')}, shard {number}"
+
+
+def _in_words(result: Any) -> Iterator[str]:
+    if isinstance(result, Artifact):
+        yield result.describe()
+    elif isinstance(result, Mapping):
+        yield from (f"In use for {task}: {model.describe()}" for task, model in result.items())
+    elif isinstance(result, list):
+        names = [item for item in result if isinstance(item, str)]
+        yield f"To do: {', '.join(names) or len(result) or 'nothing'}."
+
+
+def open_workspace(preset: Any = None) -> Workspace:
+    """With the present settings, so that any task fails on a mistake in them, and tells of it."""
+    workspace = Workspace(preset=preset)
+    _ = workspace.settings
+    return workspace
+
+
 @task(inlets=[DATASET], outlets=[DATASET])
 def announce(dataset_key: str) -> None:
-    """Update the asset, which starts `retrain`, unless its last event named this version."""
-    context = get_current_context()
-    if announced_version() == dataset_key:
+    """Update the asset, which starts `retrain`, if this version is new to it or the models have grown old."""
+    from pipelines.dataset.diff import compare
+    from pipelines.models.retraining import is_overdue
+
+    workspace, last_key = open_workspace(), announced_version()
+    if last_key == dataset_key and not is_overdue(workspace, dataset_key):
         raise AirflowSkipException("The dataset has not changed.")
-    context["outlet_events"][DATASET].extra = {"version": dataset_key}
+    dataset, last = DatasetVersion.get(workspace, dataset_key), DatasetVersion.find(workspace, last_key or "")
+    log.info("%s", summary := f"{dataset.describe()} {compare(last, dataset) if last else ''}".strip())
+    counts: dict[str, Any] = {name: dict(dataset.summary)[name] for name in ("rows", "splits", "sources", "rejected")}
+    get_current_context()["outlet_events"][DATASET].extra = {"version": dataset_key, "summary": summary, **counts}
 
 
 def announced_version() -> str | None:

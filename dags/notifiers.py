@@ -1,18 +1,28 @@
-"""Who hears of a failure: the workspace of each task that has failed for good, and the mail's readers of each run."""
+"""Who hears of a failure: the workspace, of each task that has failed for good; and people, once for each fault."""
 
-from collections.abc import Sequence
+import html
+import json
+import os
+from functools import partial
 
+from airflow.providers.http.notifications.http import HttpNotifier
 from airflow.providers.smtp.notifications.smtp import SmtpNotifier
 from airflow.sdk import BaseNotifier, Context
 
+from pipelines.flow import clear_earlier_failures
+from pipelines.settings.airflow import AirflowSettings
+from pipelines.store import notices
+from pipelines.store.notices import Notice
 from pipelines.store.workspace import Workspace
-from pipelines.upkeep import notices
 
+ADVICE = "`dishlens status` lists what has failed, and Airflow's web UI has the logs."
 MAIL = """\
-<p>The run {{ run_id | e }} of {{ dag_id }} failed.</p>
-{% for failure in failures %}<p>{{ failure.task | e }}:</p><pre>{{ failure.cause | e }}</pre>{% endfor %}
-<p><code>dishlens status</code> lists what has failed, and Airflow's web UI has the logs.</p>
+{% for each in failures %}<p>{{ each.task | e }} {{ each.item | e }} failed in the run {{ each.run | e }}:</p>
+<pre>{{ each.cause | e }}</pre>{% endfor %}
+<p>{{ advice | e }}</p>
 """
+LONGEST_CAUSE = 1500  # Chat services refuse long messages.
+CONNECTION = "dishlens_webhook"
 
 
 class WorkspaceNotifier(BaseNotifier):
@@ -24,23 +34,49 @@ class WorkspaceNotifier(BaseNotifier):
         notices.record_failure(Workspace(), _task_run(context), cause)
 
 
-class MailNotifier(SmtpNotifier):
-    """One mail for a failed run, with the notices that its tasks left, however many shards failed."""
+class PeopleNotifier(BaseNotifier):
+    """At the end of any run, sends the notices that are news. So one that could not be sent is tried again."""
 
-    def __init__(self, addresses: Sequence[str]) -> None:
-        super().__init__(to=list(addresses), subject="dishlens: {{ dag_id }} failed", html_content=MAIL)
+    def __init__(self, settings: AirflowSettings) -> None:
+        super().__init__()
+        self._settings = settings
 
-    def __call__(self, context: Context) -> None:
-        dag, run = context["dag"].dag_id, context["run_id"]
-        failures = [each for each in notices.failures(Workspace()) if (each["dag"], each["run"]) == (dag, run)]
-        # Not the whole context: under `airflow dags test`, its DAG is a serialised one that cannot render templates.
-        super().__call__({"dag_id": dag, "run_id": run, "failures": failures})
+    def __call__(self, *_: object) -> None:
+        self.notify({})  # Under `airflow dags test`, the context's DAG is a serialised one that renders no template.
+
+    def notify(self, context: Context) -> None:
+        channels = {url: partial(_post, url) for url in self._settings.all_webhooks}
+        if addresses := self._settings.notify:
+            channels["mail"] = partial(_mail, list(addresses))
+        for channel, send in channels.items():
+            try:
+                notices.tell(Workspace(), channel, send)
+            except Exception as error:  # One channel that is down must not silence the others.
+                self.log.error("A notice could not be sent (%s). The next run tries again.", type(error).__name__)
 
 
 def clear_notice(context: Context) -> None:
-    notices.clear_failure(Workspace(), _task_run(context))
+    notices.clear_failure(workspace := Workspace(), succeeded := _task_run(context))
+    clear_earlier_failures(workspace, succeeded.task)
+
+
+def _mail(addresses: list[str], failures: list[Notice]) -> None:
+    notifier = SmtpNotifier(to=addresses, subject="{{ headline }}", html_content=MAIL)
+    notifier({"headline": _subject(failures), "failures": failures, "advice": ADVICE})
+
+
+def _post(url: str, failures: list[Notice]) -> None:
+    """As Slack's incoming webhooks take it. Escaping its three control characters keeps a cause from calling anyone."""
+    causes = (f"{each['task']} {each['item']}".strip() + f": {each['cause'][:LONGEST_CAUSE]}" for each in failures)
+    text = html.escape("\n".join([_subject(failures), *causes, ADVICE]), quote=False)
+    os.environ[f"AIRFLOW_CONN_{CONNECTION.upper()}"] = json.dumps({"conn_type": "http", "host": url})
+    HttpNotifier(http_conn_id=CONNECTION, json={"text": text}, extra_options={"timeout": 30}).notify({})
+
+
+def _subject(failures: list[Notice]) -> str:
+    return f"dishlens: {' and '.join(sorted({each['dag'] for each in failures}))} failed"
 
 
 def _task_run(context: Context) -> notices.TaskRun:
     task = context["ti"]
-    return notices.TaskRun(task.dag_id, task.run_id, task.task_id, task.map_index)
+    return notices.TaskRun(task.dag_id, task.run_id, task.task_id, task.map_index, str(context.get("model", "")))

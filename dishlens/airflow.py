@@ -14,12 +14,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from pipelines.errors import DishlensError, GateError
+from pipelines.store import notices
 from pipelines.store.workspace import ENVIRONMENT_VARIABLE, Workspace
-from pipelines.upkeep import notices
 
 COMMAND = [sys.executable, "-P", "-m", "airflow"]
 FIRST_SERVICES = ("api-server", "dag-processor")
-TASK_START = re.compile(r"\[DAG TEST\] starting task_id=(\S+) map_index=(-?\d+)")
+SERVICES_WITH_TASKS = {"standalone", "scheduler", "worker"}
+TASK_START = re.compile(r"\[DAG TEST\] starting task_id=(\S+) map_index=-1|Working on (\w+: [\w ,./-]*\w)")
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +57,28 @@ def environment(workspace: Workspace, *, inherit: bool = True) -> dict[str, str]
 def run_command(workspace: Workspace, arguments: Sequence[str]) -> None:
     """Become `airflow ARGUMENTS`. Airflow's `standalone` serves logs on every interface, so ours takes its place."""
     workspace.require_writable()
+    try:
+        _ = workspace.settings
+    except DishlensError as error:  # Airflow starts all the same, as it is what tells of the mistake.
+        log.warning("%s Until that is mended, every task fails.", error)
     variables = environment(workspace)
+    if SERVICES_WITH_TASKS.intersection(arguments):
+        variables.setdefault("OMP_NUM_THREADS", str(_share_of_cores(variables)))
     if list(arguments) == ["standalone"]:
         _standalone(variables)
     else:
         _make_home(variables)
         os.execve(sys.executable, [*COMMAND, *arguments], variables)
+
+
+def _share_of_cores(variables: Mapping[str, str]) -> int:
+    """Tasks that each start a thread for every core make each other slower than one thread would be."""
+    from joblib import cpu_count  # It knows a container's limit too.
+
+    at_once = variables.get("DISHLENS_TASKS_AT_ONCE") or variables.get("AIRFLOW__CORE__PARALLELISM", "2")
+    if not at_once.isdecimal():
+        raise DishlensError(f"The number of tasks that run at once is {at_once!r}. Set it to a whole number.")
+    return max(1, int(cpu_count()) // max(1, int(at_once)))
 
 
 def migrate(variables: Mapping[str, str]) -> None:
@@ -79,7 +96,7 @@ def run_dag(workspace: Workspace, variables: Mapping[str, str], name: str) -> No
     with _started(variables, ["dags", "test", name], name) as process:
         for line in _following(path, process):
             if task := TASK_START.search(line):
-                log.info("  %s%s", task[1], "" if task[2] == "-1" else f" {int(task[2]) + 1}")
+                log.info("  %s", task[1] or task[2])
     if process.returncode:
         failed = [notice for notice in notices.failures(workspace) if notice not in earlier]
         error = GateError if any(notice["task"] == "gate" for notice in failed) else DishlensError

@@ -7,6 +7,7 @@ from typing import Any
 
 from pipelines.progress import track
 from pipelines.settings import Settings
+from pipelines.store import notices
 from pipelines.store.artifacts import Artifact
 from pipelines.store.kinds import DatasetVersion, Evaluation, Report, VocabularyVersion
 from pipelines.store.workspace import Workspace
@@ -20,6 +21,8 @@ class Stage:
     function: str  # As `module:name` in `pipelines`. It is imported when it runs, so commands and DAGs load fast.
     needs: tuple[str, ...] = ()  # The stages whose results are its arguments
     each: str = ""  # A stage whose result is a list. This one runs for each item, which is its last argument.
+    params: tuple[str, ...] = ()  # The DAG's parameters that are its further arguments
+    decides: bool = False  # A false result ends the DAG's run.
     makes: type[Artifact] = Artifact
     gpu: bool = False  # It reads model settings, which depend on the machine, and never the raw data's SQLite files.
     wanted: Callable[[Settings], bool] = lambda settings: True
@@ -27,7 +30,10 @@ class Stage:
 
     def run(self, workspace: Workspace, *arguments: Any) -> Any:
         """Its result, in values that JSON can hold."""
-        return _keys(resolve_name(f"pipelines.{self.function}")(workspace, *arguments))
+        return as_keys(self.call(workspace, *arguments))
+
+    def call(self, workspace: Workspace, *arguments: Any) -> Any:
+        return resolve_name(f"pipelines.{self.function}")(workspace, *arguments)
 
 
 def _tuning(settings: Settings) -> bool:
@@ -40,11 +46,12 @@ BUILD = (
     Stage("gate", "dataset.gate.stage:publish", ("dataset",), makes=DatasetVersion),
 )
 
-DATASET, PRESET, MODELS = "current_dataset", "choose_preset", "choose_models"
+DATASET, PRESET, DUE, MODELS = "current_dataset", "choose_preset", "enough_changed", "choose_models"
 RETRAIN = (
     Stage(DATASET, "dataset.gate.stage:hold_dataset", makes=DatasetVersion),
     Stage(PRESET, "models.catalog:chosen_preset", gpu=True),  # Later tasks keep to it, on whichever machine they run.
-    Stage(MODELS, "models.preparation:prepare_models", (DATASET,), gpu=True),
+    Stage(DUE, "models.retraining:decide", (DATASET,), params=("force", "models"), decides=True, gpu=True),
+    Stage(MODELS, "models.preparation:prepare_models", (DATASET,), params=("models",), gpu=True),
     Stage("plan_features", "models.feature_plan:plan_shards", (DATASET, MODELS), gpu=True),
     Stage("features", "features.stage:extract_shard", each="plan_features", gpu=True),
     Stage("plan_trials", "models.tune:plan_all_trials", (MODELS,), gpu=True, wanted=_tuning),
@@ -76,13 +83,24 @@ def build(workspace: Workspace) -> DatasetVersion:
 def retrain(workspace: Workspace, dataset_key: str, models: Sequence[str]) -> Report:
     """Train, evaluate and promote the models, and give their report."""
     with workspace.in_use():
-        return Report.get(workspace, _run(workspace, RETRAIN, {DATASET: dataset_key, MODELS: models})["report"])
+        results = _run(workspace, RETRAIN, {DATASET: dataset_key, DUE: True, MODELS: models})
+        return Report.get(workspace, results["report"])
 
 
 def run_alone(workspace: Workspace, stage: Stage) -> Artifact:
     """One stage's output, made from the current outputs of those that it needs."""
     keys = [STAGES[name].makes.require(workspace).key for name in stage.needs]
-    return stage.makes.get(workspace, stage.run(workspace, *keys))
+    output = stage.makes.get(workspace, stage.run(workspace, *keys))
+    notices.clear_work(workspace, stage.name)
+    return output
+
+
+def clear_earlier_failures(workspace: Workspace, succeeded: str) -> None:
+    """A stage of the retraining runs only once all before it have succeeded."""
+    if succeeded in (names := [stage.name for stage in RETRAIN]):
+        notices.clear_work(workspace, *names[: names.index(succeeded)])
+    if succeeded == names[-1]:
+        notices.keep_items(workspace, workspace.settings.train.default_models)
 
 
 def _run(workspace: Workspace, stages: Sequence[Stage], results: dict[str, Any]) -> dict[str, Any]:
@@ -94,10 +112,13 @@ def _run(workspace: Workspace, stages: Sequence[Stage], results: dict[str, Any])
                 results[stage.name] = [stage.run(workspace, *needed, item) for item in items]
             else:
                 results[stage.name] = stage.run(workspace, *needed)
+        for model in results[MODELS] if stage.each == MODELS else [""]:
+            notices.clear_work(workspace, stage.name, item=model)
+        clear_earlier_failures(workspace, stage.name)
     return results
 
 
-def _keys(result: Any) -> Any:
+def as_keys(result: Any) -> Any:
     if isinstance(result, Mapping):
-        return {name: _keys(each) for name, each in result.items()}
+        return {name: as_keys(each) for name, each in result.items()}
     return result.key if isinstance(result, Artifact) else result

@@ -10,12 +10,13 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dishlens.cli import audit, crawl, data, dataset, flow, models, search, serve, studies, upkeep, vocab
+from dishlens.cli import audit, crawl, data, dataset, flow, forget, models, search, serve, studies, upkeep, vocab
 from dishlens.cli.common import WorkspaceOption, plain
+from dishlens.cli.help import CommandsByTask
 from pipelines.errors import DishlensError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (flow, data, dataset, audit, crawl, vocab, models, search, studies, serve, upkeep):
+app = typer.Typer(cls=CommandsByTask, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (flow, data, dataset, audit, crawl, vocab, models, search, studies, serve, upkeep, forget):
     app.add_typer(module.commands)
 
 

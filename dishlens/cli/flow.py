@@ -2,13 +2,14 @@
 
 import logging
 from argparse import ArgumentParser
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import Commands, WorkspaceOption, describe_counts, open_workspace, print_result
+from dishlens.cli.common import Commands, WorkspaceOption, describe_counts, print_result
 from dishlens.cli.data import describe_intake
 from pipelines import flow
 from pipelines.errors import DishlensError
@@ -69,7 +70,20 @@ def _print_outputs(workspace: Workspace, output: Artifact) -> None:
 
 
 @commands.command()
-def status(workspace: Workspace) -> None:
+def init(workspace: Workspace) -> None:
+    """Write a dishlens.toml that explains every setting."""
+    from pipelines.settings.template import write_template
+
+    workspace.require_writable()
+    path = write_template(workspace.root)
+    print_result({"path": path}, f"Wrote {path}. List your sources there, or run `dishlens run FOLDER`.")
+
+
+@commands.command()
+def status(
+    workspace: Workspace,
+    check: Annotated[bool, typer.Option("--check", help="Exit with status 1 if anything needs an operator.")] = False,
+) -> None:
     """Show the sources, versions and models, what is out of date, and what has failed."""
     from pipelines.upkeep.status import workspace_status
 
@@ -77,6 +91,8 @@ def status(workspace: Workspace) -> None:
     print_result(state, "\n".join(f"{name + ':':13}{text}" for name, text in _describe_status(state)))
     if state["mistake"]:
         raise DishlensError(state["mistake"])
+    if any(check or problem["kind"] == "damaged" for problem in state["problems"]):
+        raise DishlensError(f"Problems: {describe_counts(Counter(each['kind'] for each in state['problems']))}.")
 
 
 def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
@@ -99,10 +115,9 @@ def _describe_status(state: dict[str, Any]) -> Iterator[tuple[str, object]]:
     if stored := {folder: count for folder, count in state["stored"].items() if count}:
         yield "Stored", ", ".join(f"{folder} ({count:,})" for folder, count in stored.items())
     yield "Out of date", "unknown" if state["mistake"] else ", ".join(state["out_of_date"]) or "nothing"
-    for check in state["stopped"]["checks"] if state["stopped"] else ():
-        yield "Stopped", f"{state['stopped']['version']} by {check['name']}: {check['finding']}"
-    for failure in state["failures"]:
-        yield "Failed", "{dag}, {task}, at {when:.16}: {cause}".format(**failure)
+    for problem in state["problems"]:
+        if problem["message"] != state["mistake"]:
+            yield problem["kind"].title(), problem["message"]
     if state["next"]:
         yield "Next", "{advice} Run `{command}`.".format(**state["next"])
 
@@ -122,4 +137,4 @@ def airflow_(
     parser = ArgumentParser("dishlens airflow", add_help=False, allow_abbrev=False)
     parser.add_argument("--workspace", metavar="DIR", type=Path, default=workspace)
     ours, theirs = parser.parse_known_args(arguments)
-    airflow.run_command(open_workspace(ours.workspace), theirs)
+    airflow.run_command(Workspace(ours.workspace), theirs)

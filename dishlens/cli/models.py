@@ -6,6 +6,7 @@ import typer
 
 from dishlens.cli.common import Commands, label_generated, print_result
 from pipelines.models.catalog import chosen_models
+from pipelines.store import notices
 from pipelines.store.files import read_json
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
@@ -25,6 +26,7 @@ def features(workspace: Workspace, models: ModelsOption = "") -> None:
     chosen_models(workspace, models.split(","))
     key = DatasetVersion.require(workspace).key
     shards = extract_features(workspace, key, prepare_models(workspace, key, models.split(",")))
+    notices.clear_work(workspace, "choose_models", "plan_features", "features")
     print_result({"shards": shards}, f"The features are up to date; new shards: {shards}.")
 
 
@@ -64,6 +66,7 @@ def _train(workspace: Workspace, name: str) -> tuple[dict[str, Any], str]:
     prepare_models(workspace, dataset.key, [name])
     trained = train_model(workspace, dataset.key, name)
     promoted = trained in promote_best(workspace, trained_models(workspace, dataset.key)).values()
+    notices.clear_work(workspace, "train", "promote", item=name)
     update_report(workspace)
     label_generated(workspace)
     validation = trained.summary["validation"]
@@ -81,6 +84,7 @@ def evaluate(workspace: Workspace, models: ModelsOption = "") -> None:
     names = chosen_models(workspace, models.split(",")) if models else None
     dataset = DatasetVersion.require(workspace)
     path = stage.evaluate(workspace, dataset.key, trained_models(workspace, dataset.key, names)).path / "metrics.json"
+    notices.clear_work(workspace, "evaluate")
     label_generated(workspace)
     print_result({"metrics": path}, "\n".join([*_describe(read_json(path)), f"Metrics: {path}"]))
 

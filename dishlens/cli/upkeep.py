@@ -1,6 +1,5 @@
 """Commands that look after a workspace and its promoted models."""
 
-import logging
 import shlex
 from collections import Counter
 from collections.abc import Iterator
@@ -10,17 +9,14 @@ from typing import Annotated, Any
 import typer
 
 from dishlens.cli.common import Commands, Where, describe_counts, print_result
-from pipelines import flow
-from pipelines.errors import DishlensError, UsageError
+from pipelines.errors import DishlensError
 from pipelines.store.artifacts import Artifact
-from pipelines.store.kinds import DatasetVersion, TrainedModel
+from pipelines.store.kinds import TrainedModel
 from pipelines.store.workspace import Workspace
 
 commands = Commands()
 
 ReasonOption = Annotated[str | None, typer.Option(metavar="WHY", help="It is kept in the history of promotions.")]
-
-log = logging.getLogger(__name__)
 
 
 @commands.command()
@@ -109,56 +105,6 @@ def gc(
     total = f"{'Freed' if delete else '`dishlens gc --delete` would free'} {decimal(size)}: {counts}."
     lines = [*(f"{decimal(each.bytes):>10}  {each.path}" for each in found), total if found else "Nothing can go."]
     print_result({"deleted": delete, "bytes": size, "items": list(map(vars, found))}, "\n".join(lines))
-
-
-@commands.command()
-def forget(
-    workspace: Workspace,
-    recipe: Annotated[str | None, typer.Argument(help="Its id in the dataset or at its source, or its URL.")] = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="A whole source, in place of a recipe.")] = None,
-) -> None:
-    """Remove a recipe or a source for good, for a takedown. It cannot be undone."""
-    from pipelines.reporting.stage import update_report
-    from pipelines.upkeep import forget as takedown
-
-    if (recipe is None) == (source is None):
-        raise UsageError("Name either a recipe's id or URL, or a source with --source NAME.")
-    outcome = takedown.forget(workspace, recipe or source or "", flow.build, is_source=recipe is None)
-    dataset = DatasetVersion.current(workspace)
-    result = {
-        **vars(outcome),
-        "dataset": dataset and dataset.path,
-        "deleted": Counter(each.folder for each in outcome.deleted),
-        "learners": [{**_named(each), "kind": each.folder} for each in outcome.tainted],
-    }
-    if source in workspace.settings.sources:
-        log.warning("dishlens.toml still lists the source %s. Remove it there, or each refresh will fail.", source)
-    print_result(result, "\n".join(_describe_takedown(result)))
-    update_report(workspace)
-
-
-def _describe_takedown(result: dict[str, Any]) -> Iterator[str]:
-    if result["recipes"] or result["deleted"]:
-        yield "Recipes removed for good: {recipes:,}. Photos: {photos:,}.".format(**result)
-        yield f"Deleted with them: {describe_counts(result['deleted'])}."
-    else:
-        yield "It has been taken down already."
-    if result["shared_photos"]:
-        yield f"Photos that stay, as other recipes use them: {result['shared_photos']:,}."
-    if copies := result["copies"]:
-        more = f" and {len(copies) - 10:,} more" if len(copies) > 10 else ""
-        yield f"Other recipes with a like text or photo stay: {', '.join(copies[:10])}{more}."
-    yield f"Current dataset: {result['dataset'] or 'none'}"
-    if learners := result["learners"]:
-        yield "These learned, or may have, from recipes that were taken down, and are still stored:"
-        yield from ("  {name} ({kind}/{version})".format(**each) for each in learners)
-        tune = "`dishlens finetune`, " if any(each["kind"] == "backbones" for each in learners) else ""
-        yield f"Run {tune}`dishlens run` to replace them, and then `dishlens gc --delete` to delete them."
-    elif result["deleted"].keys() & {"models", "reports"}:
-        yield "No stored model has learned from it. Run `dishlens run` to make again what was deleted."
-    else:
-        yield "No stored model has learned from it."
-    yield "Backups, exports and Airflow's logs are not changed."
 
 
 @commands.command()

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from dishlens.web import photo_api, recipe_api
+from dishlens.web import monitoring, photo_api, recipe_api
 from dishlens.web.answers import FAILURES
 from dishlens.web.background import Builder
 from dishlens.web.guard import Guard
@@ -35,7 +35,7 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, token=token)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
+    app.include_router(monitoring.router, include_in_schema=False)
     for api in (photo_api, recipe_api):
         app.include_router(
             api.router, prefix="/api", responses=FAILURES, generate_unique_id_function=attrgetter("name")
@@ -47,10 +47,6 @@ def create_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     for kind in (DishlensError, HTTPException, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
-
-
-async def _health() -> dict[str, str]:
-    return {"status": "ok"}
 
 
 def _explain(request: Request, error: Exception) -> Response:

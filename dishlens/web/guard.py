@@ -49,7 +49,7 @@ class Guard(BaseHTTPMiddleware):
 
     def _intercept(self, request: Request) -> Response | None:
         path = request.scope["path"]
-        if request.method in READING and (path == "/health" or path.startswith("/static/")):
+        if request.method in READING and (path in ("/health", "/healthz") or path.startswith("/static/")):
             return None
         if request.method not in READING and _is_from_another_site(request):
             return failure(request, 403, "Pages of other sites cannot post here.")

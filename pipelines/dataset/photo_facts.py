@@ -44,15 +44,17 @@ class PhotoFacts:
         self._rows = {photo: row for row, photo in enumerate(dict.fromkeys(photos))}
         cache = Ledger(workspace.root / CACHE, PhotoTable.schema)
         with workspace.lock("fingerprints"):
+            cache.drop_unreadable()
             known = set(cache.read(["photo"])["photo"].to_pylist())
             _add(cache, workspace.root, [photo for photo in self._rows if photo not in known])
             cached = cache.read()
         self._table = cached.take(pc.index_in(pa.array(list(self._rows), TEXT), cached["photo"]))
-        self._measures = [self._table[name].fill_null(0).to_numpy() for name in Measures._fields]
+        self._measures = [self._table[name].fill_null(0).to_pylist() for name in Measures._fields]
         self.blank = set(self._table["photo"].filter(self._table["blank"]).to_pylist())
 
     def measures(self, photo: str) -> Measures:
-        return Measures(*(values[self._rows[photo]].item() for values in self._measures))
+        row = self._rows[photo]
+        return Measures(*(values[row] for values in self._measures))
 
     def columns(self, photo: str) -> dict[str, Any]:
         """Those of the dataset that describe the photo."""

@@ -4,15 +4,20 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import pyarrow as pa
+
 from pipelines.dataset.schema import RecipeTable
 from pipelines.errors import DishlensError
 from pipelines.settings.dataset import DatasetSettings
+from pipelines.store.chains import LOST, Chain
 from pipelines.store.files import digest_of
 from pipelines.store.kinds import DatasetVersion
-from pipelines.store.ledger import Ledger, open_ledger
+from pipelines.store.ledger import open_ledger, read_ledger
 from pipelines.store.recipes import SPLITS
 from pipelines.store.tables import TEXT, Column, Table
 from pipelines.store.workspace import Workspace
+
+LEDGER = "splits"
 
 log = logging.getLogger(__name__)
 
@@ -24,33 +29,36 @@ class SplitLedger(Table):
 
 def recorded_splits(workspace: Workspace) -> dict[str, str]:
     """The split of every recipe that was ever published."""
-    with open_ledger(workspace, "splits", SplitLedger.schema) as ledger:
-        return _read(ledger)
+    return _by_id(read_ledger(workspace, LEDGER, SplitLedger.schema))
 
 
 def restored_splits(workspace: Workspace) -> dict[str, str]:
     """The same, after the stored versions have given back what the ledger has lost, which would be drawn anew."""
-    recorded, current = recorded_splits(workspace), DatasetVersion.current(workspace)
-    if current is None or recorded.keys() >= set(RecipeTable(current).id):
+    chain, current = Chain(workspace, LEDGER), DatasetVersion.current(workspace)
+    faults = {problem for _, problem in chain.faults()}
+    if faults - {LOST} or current is None:
+        chain.require_intact()
+    recorded = recorded_splits(workspace)
+    if current is None or (not faults and recorded.keys() >= set(RecipeTable(current).id)):
         return recorded
     versions = [*DatasetVersion.history(workspace), current]
     rows = (row for each in versions for row in RecipeTable(each).rows("id", "split"))
     lost = {row["id"]: row["split"] for row in rows if row["id"] not in recorded}
     log.warning("ledgers/splits had lost %s recipes. Their splits are restored from the datasets.", f"{len(lost):,}")
+    chain.drop_lost()
     record_splits(workspace, lost)
     return recorded | lost
 
 
 def record_splits(workspace: Workspace, splits: Mapping[str, str]) -> None:
-    with open_ledger(workspace, "splits", SplitLedger.schema) as ledger:
-        recorded = _read(ledger)
+    with open_ledger(workspace, LEDGER, SplitLedger.schema) as ledger:
+        recorded = _by_id(ledger.read())
         if any(recorded.get(recipe, split) != split for recipe, split in splits.items()):
             raise DishlensError("Another run published other splits since this version was built. Build it again.")
         ledger.append([{"id": recipe, "split": split} for recipe, split in splits.items() if recipe not in recorded])
 
 
-def _read(ledger: Ledger) -> dict[str, str]:
-    rows = ledger.read()
+def _by_id(rows: pa.Table) -> dict[str, str]:
     return dict(zip(rows["id"].to_pylist(), rows["split"].to_pylist(), strict=True))
 
 

@@ -50,6 +50,7 @@ def build_dataset(workspace: Workspace, vocabulary_key: str) -> DatasetVersion:
         excluded = exclusions.in_force(workspace)
         spec = dataset_spec(workspace, snapshot, vocabulary_key, excluded)
         if published := DatasetVersion.find(workspace, spec.key):
+            restored_splits(workspace)
             return published
         # An earlier candidate was split by the ledger as it then stood, which the key does not cover.
         artifacts.discard(workspace, workspace.root / CandidateVersion.folder / spec.key)

@@ -59,7 +59,7 @@ def plan_photos(workspace: Workspace, spec: EncoderSpec, photos: Sequence[str]) 
     shards = []
     for start in range(0, len(missing), size):
         part = missing[start : start + size]
-        shards.append({"encoder": encoder.key, "photos": digest_of([store.computed_on, part])})
+        shards.append({"name": spec.name, "encoder": encoder.key, "photos": digest_of([store.computed_on, part])})
         write_json(_plan_file(workspace, shards[-1]), {"photos": part})
     return shards
 

@@ -21,6 +21,10 @@ class IngestCounts:
     removed: int = 0
     absent: int = 0
 
+    def __str__(self) -> str:
+        counts = {**self.changes, "removed": self.removed, "rejected": self.rejected.total()}
+        return f"{self.source}: " + (", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing new")
+
     def as_json(self) -> dict[str, Any]:
         return {
             "source": self.source,

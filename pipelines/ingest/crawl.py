@@ -12,6 +12,7 @@ from pipelines.ingest.crawling.launch import Order, launch_all
 from pipelines.ingest.crawling.rules import rules_for
 from pipelines.ingest.crawling.targets import Target, find_targets
 from pipelines.ingest.upgrade import upgrade_sources
+from pipelines.store import notices
 from pipelines.store.workspace import Workspace
 
 SITES_AT_ONCE = 64  # Each has its source's files open.
@@ -51,6 +52,9 @@ def crawl(
             for site in sorted({site_of(target.start) for target in some}):
                 locks.enter_context(workspace.lock(f"site-{quote(site, safe='')[:200]}"))
             results += launch_all(workspace, [_order(workspace, each, limit, started, minutes) for each in some])
+    for name, settings in workspace.settings.sources.items():
+        if own := [error for target, (_, error) in zip(targets, results, strict=False) if target.settings is settings]:
+            notices.record_collection(workspace, name, next(filter(None, own), None))
     counts = total([counts for counts, _ in results])
     if errors := [error for _, error in results if error]:
         more = [f"And {len(errors) - ERRORS_SHOWN:,} more sites failed."] * (len(errors) > ERRORS_SHOWN)

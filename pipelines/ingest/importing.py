@@ -12,7 +12,7 @@ from pathlib import Path
 from pipelines.errors import DishlensError
 from pipelines.ingest.counts import IngestCounts
 from pipelines.ingest.exported import holds_export, import_export
-from pipelines.ingest.identity.sources import choose_source, record_input, warn_of_doubles
+from pipelines.ingest.identity.sources import choose_source, listed_source, record_input, warn_of_doubles
 from pipelines.ingest.saved_pages import holds_saved_pages
 from pipelines.ingest.tables.archives import is_archive, unpacked
 from pipelines.ingest.tables.details import DETAIL_NAMES
@@ -20,7 +20,7 @@ from pipelines.ingest.tables.folders import Collection, find_collection
 from pipelines.ingest.tables.importer import ImportOptions, TableImport, form_of_entry
 from pipelines.ingest.tables.recipes import USUAL_NAMES
 from pipelines.ingest.upgrade import upgrade_sources
-from pipelines.store import raw
+from pipelines.store import notices, raw
 from pipelines.store.files import digest_of, read_json, state_of_files, write_json
 from pipelines.store.forms import Form
 from pipelines.store.raw import RawSource
@@ -38,6 +38,17 @@ log = logging.getLogger(__name__)
 def import_path(workspace: Workspace, path: Path, options: ImportOptions | None = None) -> IngestCounts:
     """A table, with all its shards, goes in whole or not at all."""
     options = options or ImportOptions()
+    try:
+        counts = _import(workspace, path, options)
+    except DishlensError as error:
+        if name := options.source or listed_source(workspace, path):
+            notices.record_collection(workspace, name, str(error))
+        raise
+    notices.record_collection(workspace, counts.source)
+    return counts
+
+
+def _import(workspace: Workspace, path: Path, options: ImportOptions) -> IngestCounts:
     with opened(workspace, path, options) as content:
         upgrade_sources(workspace)
         if holds_export(content):

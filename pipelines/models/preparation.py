@@ -17,9 +17,9 @@ from training.tower_options import TowerOptions
 log = logging.getLogger(__name__)
 
 
-def prepare_models(workspace: Workspace, dataset_key: str, names: Iterable[str] = ()) -> list[str]:
+def prepare_models(workspace: Workspace, dataset_key: str, names: Iterable[str] | None = None) -> list[str]:
     """The named models, else the default ones, less any default whose encoder cannot be had."""
-    named = [name for name in names if name.strip()]
+    named = [name for name in names or () if name.strip()]
     chosen = catalog.chosen_models(workspace, named)
     are_asked_for = named or "default_models" in workspace.settings.train.model_fields_set
     waiting: dict[tuple[object, ...], tuple[TowerOptions, list[str]]] = {}

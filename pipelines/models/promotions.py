@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from pipelines.models.indexes import index_dataset
-from pipelines.store import artifacts
+from pipelines.store import artifacts, takedowns
+from pipelines.store.chains import Chain
 from pipelines.store.files import now, operator
 from pipelines.store.kinds import TrainedModel
 from pipelines.store.ledger import Ledger, open_ledger
 from pipelines.store.tables import TEXT, TEXTS, Column, Table
-from pipelines.store.takedowns import read_takedowns
 from pipelines.store.workspace import Workspace
 from training.registry import MODELS, TASKS
 
@@ -44,7 +44,7 @@ class Promotions:
     def __init__(self, workspace: Workspace, ledger: Ledger) -> None:
         self._workspace = workspace
         self._ledger = ledger
-        self._takedowns = read_takedowns(workspace)
+        self._takedowns = takedowns.read_takedowns(workspace)
         self.changes = [Change(**row) for row in ledger.read().to_pylist()]
         self._point()  # A kill may have come between the ledger and a pointer.
 
@@ -98,6 +98,7 @@ class Promotions:
 
 @contextmanager
 def open_promotions(workspace: Workspace) -> Iterator[Promotions]:
+    Chain(workspace, takedowns.LEDGER).require_intact()  # Else a model that learned from one could be put into use.
     with open_ledger(workspace, "promotions", PromotionLedger.schema) as ledger:
         yield Promotions(workspace, ledger)
 

@@ -82,6 +82,22 @@ def learning_plot(name: str, curve: Sequence[Mapping[str, float]]) -> str:
         return plot.url()
 
 
+def trend_plot(title: str, lines: Mapping[str, Mapping[int, float]], versions: int) -> str:
+    with drawing(4.4, 2.6) as plot:
+        for name, points in lines.items():
+            plot.axes.plot(sorted(points), [points[number] for number in sorted(points)], "o-", ms=3, label=name)
+        highest = max((value for points in lines.values() for value in points.values()), default=0)
+        plot.axes.set(title=title, xlabel="Version", xlim=(0.5, versions + 0.5), ylim=(0, 1.08 * highest or 1))
+        plot.axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if title == "Coverage":
+            plot.axes.yaxis.set_major_formatter(PercentFormatter(1))
+        elif not any(lines):
+            plot.axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        else:
+            plot.figure.legend(loc="outside right upper")
+        return plot.url()
+
+
 def frequency_plot(counts: Sequence[int]) -> str:
     with drawing(4.4, 3.2) as plot:
         plot.axes.loglog(range(1, len(counts) + 1), [max(1, count) for count in counts])

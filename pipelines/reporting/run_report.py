@@ -14,6 +14,7 @@ from pipelines.reporting import plots
 from pipelines.reporting.breakdown import break_down
 from pipelines.reporting.examples import Examples
 from pipelines.reporting.pages import render
+from pipelines.reporting.trends import trends
 from pipelines.store.files import read_json
 from pipelines.store.kinds import DatasetVersion, Evaluation, ModelScores, ModelSummary, TrainedModel, VocabularyVersion
 from pipelines.store.recipes import GENERATED_SOURCE
@@ -42,6 +43,7 @@ def render_report(
     metrics = read_json(evaluation.path / "metrics.json")
     best = {task: featured[task].summary["name"] if task in featured else "" for task in TASKS}
     examples = Examples(workspace.root, dataset, read_json(evaluation.path / "examples.json")["examples"])
+    dates, lines = trends(workspace, dataset.key)
     return render(
         "report.html",
         generated=GENERATED_SOURCE in dataset.summary["sources"],
@@ -66,6 +68,8 @@ def render_report(
         searches=examples.searches(best["retrieval"]),
         attention=_attention(models, examples),
         titles=examples.titles(results.get("captions", {})),
+        dates=dates,
+        trends={title: plots.trend_plot(title, each, len(dates)) for title, each in lines.items()},
         earlier=earlier and _earlier(workspace, earlier, dataset),
     )
 

@@ -21,12 +21,14 @@ def write_report(workspace: Workspace, evaluation_key: str) -> Report:
 
     def write(folder: Path) -> dict[str, Any]:
         from pipelines.reporting.run_report import render_report
+        from pipelines.reporting.trends import record_scores
 
+        record_scores(workspace)
         Report(folder).page.write_text(render_report(workspace, evaluation, earlier, serving), encoding="utf-8")
         return {}
 
     promoted = {task: [change.version, change.when] for task, change in serving.items()}
-    spec = Spec(Report, 5, {"evaluation": evaluation.key, "earlier": earlier and earlier.key, "promoted": promoted})
+    spec = Spec(Report, 6, {"evaluation": evaluation.key, "earlier": earlier and earlier.key, "promoted": promoted})
     report = artifacts.ensure(workspace, spec, write)
     report.make_current(workspace)
     return report

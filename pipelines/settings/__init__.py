@@ -1,8 +1,9 @@
 """The workspace's dishlens.toml. Importing this loads no heavy library."""
 
+import os
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, ValidationError
 
@@ -20,6 +21,7 @@ from training.options import Preset
 
 FILE_NAME = "dishlens.toml"
 GPU_PRESET: Preset = "gpu"
+PRESET_VARIABLE = "DISHLENS_PRESET"  # What `auto` means, where the machine that trains is another
 
 
 class Settings(Section):
@@ -85,7 +87,12 @@ def load_settings(workspace_root: Path) -> Settings:
         raise DishlensError(f"{misnamed} would be ignored. Rename it to {FILE_NAME}.")
     text = read_text(path) if path.exists() else ""
     try:
-        return Settings.model_validate(tomllib.loads(text))
+        given = tomllib.loads(text)
+        if given.get("preset", "auto") == "auto" and (preset := os.environ.get(PRESET_VARIABLE)):
+            if preset not in get_args(Preset):
+                raise DishlensError(f"${PRESET_VARIABLE} is {preset!r}. Choose from {', '.join(get_args(Preset))}.")
+            given["preset"] = preset
+        return Settings.model_validate(given)
     except tomllib.TOMLDecodeError as error:
         raise DishlensError(f"{path} is not valid TOML: {error}.{syntax_hint(text, error)}") from error
     except RecursionError as error:

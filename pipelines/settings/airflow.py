@@ -1,6 +1,10 @@
 """Settings of the DAGs."""
 
-from pydantic import Field, field_validator
+import os
+from contextlib import suppress
+from datetime import datetime
+
+from pydantic import Field, HttpUrl, field_validator
 
 from pipelines.settings.base import Section
 
@@ -19,7 +23,32 @@ class AirflowSettings(Section):
     timeout_hours: float = Field(
         default=12, gt=0, le=23, description="The longest that a task may run. A retry resumes it."
     )
-    notify: tuple[str, ...] = Field(default=(), description="Addresses that get a mail when a run fails.")
+    retrain_share: float = Field(
+        default=0.05, ge=0, le=1, description="`retrain` trains once this share of the recipes came, went or changed."
+    )
+    retrain_days: float = Field(default=30, ge=0, description="After this long, any change is enough for `retrain`.")
+    stale_days: float | None = Field(
+        default=None,
+        gt=0,
+        le=3650,
+        description="When a source that has not been collected is stale. By default, after two missed refreshes.",
+    )
+    notify: tuple[str, ...] = Field(default=(), description="Addresses that get a mail for each fault.")
+    webhooks: tuple[HttpUrl, ...] = Field(
+        default=(),
+        description="Slack's or other webhooks that hear of each fault, beside $DISHLENS_WEBHOOKS.",
+    )
+
+    @property
+    def all_webhooks(self) -> list[str]:
+        return [*map(str, self.webhooks), *os.environ.get("DISHLENS_WEBHOOKS", "").split()]
+
+    def refresh_after(self, time: datetime) -> datetime | None:
+        from croniter import CroniterBadDateError, croniter
+
+        with suppress(CroniterBadDateError):  # Such as 30 February
+            return None if self.refresh_schedule == NEVER else croniter(self.refresh_schedule, time).get_next(datetime)
+        return None
 
     @field_validator("refresh_schedule", "curation_schedule")
     @classmethod

@@ -1,5 +1,6 @@
 """Settings of crawls, and the sources that a scheduled refresh reads."""
 
+from pathlib import Path
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
@@ -40,6 +41,10 @@ class SourceSettings(Section):
     limit: int | None = Field(default=None, ge=1, description="The most recipes that one crawl takes.")
     minutes: float | None = Field(default=None, gt=0, description="The longest that one crawl takes.")
     delay: float | None = Field(default=None, ge=0, description="In place of `delay` under [crawl].")
+
+    def location(self, workspace_root: Path) -> Path:
+        """That of a table."""
+        return workspace_root / Path(self.path or "").expanduser()
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

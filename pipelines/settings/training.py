@@ -92,5 +92,8 @@ class EvaluateSettings(Section):
     )
 
 
+MODEL_NAMES = tuple(MODELS)
+
+
 def describe_unknown(name: str) -> str:
     return f"there is no model `{name}`; choose from {', '.join(sorted(MODELS))}"

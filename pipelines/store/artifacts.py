@@ -133,6 +133,10 @@ class Artifact(Generic[SummaryT]):
             keys = named.get(name) or []
             yield from ((kind, key) for key in ([keys] if isinstance(keys, str) else keys))
 
+    def describe(self) -> str:
+        """What it is, in words and counts, for a task's log."""
+        return f"Made {self.path}"
+
     def outputs(self, workspace: Workspace) -> dict[str, Path]:
         """The paths that a command prints after making this."""
         return {"path": self.path}

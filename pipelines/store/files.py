@@ -7,7 +7,7 @@ import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,10 @@ def require_known_format(path: Path, version: int) -> None:
 def now() -> str:
     """The time as records give it, which sorts as text."""
     return datetime.now(UTC).isoformat()
+
+
+def days_since(time: str) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(time)) / timedelta(days=1)
 
 
 def operator() -> str:

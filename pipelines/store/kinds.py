@@ -10,6 +10,10 @@ from pipelines.store.workspace import Workspace
 Scores = Mapping[str, float]
 
 
+def _counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+
+
 class Named(TypedDict):
     name: str
 
@@ -28,6 +32,10 @@ class VocabularyVersion(Artifact[VocabularySummary]):
     retention = Retention.INPUT
     role = "vocabulary"
     absent = "There is no vocabulary yet. Run `dishlens vocab build`."
+
+    def describe(self) -> str:
+        text = "The vocabulary has {size:,} entries, which cover {coverage:.1%} of the lines; {to_review:,} to review."
+        return text.format(**self.summary)
 
 
 class DatasetSummary(TypedDict):
@@ -49,6 +57,10 @@ class DatasetVersion(Artifact[DatasetSummary]):
     retention = Retention.INPUT
     role = "dataset"
     absent = "The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`."
+
+    def describe(self) -> str:
+        splits, rejected = _counted(self.summary["splits"]), _counted(self.summary["rejected"])
+        return f"The dataset {self.key} has {self.summary['rows']:,} recipes ({splits}). Rejected: {rejected}."
 
 
 class CandidateVersion(DatasetVersion):
@@ -131,6 +143,10 @@ class TrainedModel(Artifact[ModelSummary]):
     parents = {"dataset": DatasetVersion, "encoders": EncoderWeights}
     retention = Retention.INPUT
 
+    def describe(self) -> str:
+        scores = ", ".join(f"{name} {value:.3f}" for name, value in self.summary["validation"].items()) or "no data"
+        return f"{self.summary['name']} ({self.key}). Pairs: {_counted(self.summary['pairs'])}. Validation: {scores}."
+
 
 class SearchIndex(Artifact[Mapping[str, int]]):
     """Recipes' vectors, ready for a search."""
@@ -138,6 +154,9 @@ class SearchIndex(Artifact[Mapping[str, int]]):
     folder = "indexes"
     parents = {"model": TrainedModel, "gallery": DatasetVersion}
     retention = Retention.CACHE
+
+    def describe(self) -> str:
+        return f"The search index has {self.summary['recipes']:,} recipes."
 
 
 class ValidationScores(Artifact[Scores]):
@@ -163,6 +182,10 @@ class Evaluation(Artifact[Mapping[str, list[str]]]):
     role = "evaluation"
     absent = "No model has been evaluated yet. Run `dishlens run`, or `dishlens evaluate`."
 
+    def describe(self) -> str:
+        names = ", ".join(name for names in self.summary.values() for name in names) or "no model"
+        return f"Scored {names} on the test split: {self.path / 'metrics.json'}"
+
 
 class Report(Artifact[Mapping[str, Any]]):
     """An evaluation as one HTML page."""
@@ -174,6 +197,9 @@ class Report(Artifact[Mapping[str, Any]]):
     @property
     def page(self) -> Path:
         return self.path / "report.html"
+
+    def describe(self) -> str:
+        return f"The report is {self.page}"
 
     def outputs(self, workspace: Workspace) -> dict[str, Path]:
         evaluation = Evaluation.get(workspace, self.inputs["evaluation"])

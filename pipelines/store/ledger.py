@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from pipelines.errors import DishlensError
+from pipelines.store.chains import chained
 from pipelines.store.files import replacing
 from pipelines.store.tables import read_table, write_table
 from pipelines.store.workspace import Workspace
@@ -29,6 +31,14 @@ class Ledger:
             with replacing(self._folder / f"{number:06d}.parquet") as aside:
                 write_table(aside, rows, self._schema)
 
+    def drop_unreadable(self) -> None:
+        """For a cache, whose rows can be made again."""
+        for part in self._parts():
+            try:
+                read_table(part)
+            except (DishlensError, OSError, pa.ArrowException):
+                part.unlink()
+
     def _parts(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]*.parquet"))
 
@@ -36,8 +46,8 @@ class Ledger:
 @contextmanager
 def open_ledger(workspace: Workspace, name: str, schema: pa.Schema) -> Iterator[Ledger]:
     """The named ledger, locked so that what is appended follows from what was read."""
-    with workspace.lock(f"ledger-{name}"):
-        yield Ledger(workspace.root / "ledgers" / name, schema)
+    with chained(workspace, name) as folder:
+        yield Ledger(folder, schema)
 
 
 def read_ledger(workspace: Workspace, name: str, schema: pa.Schema) -> pa.Table:

@@ -4,16 +4,18 @@ import hashlib
 import json
 import re
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
 from pipelines.errors import DishlensError, UsageError
+from pipelines.store.chains import Chain
 from pipelines.store.files import FORMAT_VERSION, digest_of, now, replacing, require_known_format
 from pipelines.store.reasons import Reason
 from pipelines.store.recipes import RawRecipe, Reject
-from pipelines.store.takedowns import Takedowns, read_takedowns
+from pipelines.store.takedowns import LEDGER, Takedowns, read_takedowns
 from pipelines.store.workspace import Workspace
 
 TABLES = """
@@ -40,6 +42,9 @@ COLLECTED = "json_extract(recipe, '$.collected_at')"
 # A file's `application_id` says which fields were read for its recipes. Those of an older one are read again.
 FIELDS_REVISION = 1
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")  # Unlike a full disk, or a lack of permission
+LARGE = 100_000_000  # Bytes
+
+_sound_until: dict[Path, float] = {}
 
 
 PutResult = Literal["added", "updated", "unchanged"]
@@ -165,6 +170,15 @@ class RawSource:
             digest.update(recipe.encode())
         return digest.hexdigest()[:16]
 
+    def require_sound(self) -> None:
+        """Read every page of the file."""
+        try:
+            (finding,) = self.connection.execute("PRAGMA quick_check(1)").fetchone()
+        except sqlite3.DatabaseError as error:
+            finding = str(error)
+        if finding != "ok":
+            raise DishlensError(f"{self.path} is damaged ({' '.join(finding.split())}). Restore it from a backup.")
+
     def close(self) -> None:
         self.connection.close()
 
@@ -204,6 +218,7 @@ def writing(workspace: Workspace, name: str) -> Iterator[RawSource]:
     """The named source, created if it is new, for one writer at a time."""
     path = file_of(workspace, name)
     with workspace.lock(f"raw-{path.stem}"):
+        Chain(workspace, LEDGER).require_intact()  # Else what was taken down could return.
         takedowns = read_takedowns(workspace)
         if takedowns.has("source", name):
             raise UsageError(f"The source {name} was taken down for good. If dishlens.toml lists it, remove it there.")
@@ -232,6 +247,18 @@ def snapshot(workspace: Workspace) -> Iterator[RawSnapshot]:
     finally:
         for source in sources:
             source.close()
+
+
+def find_damage(workspace: Workspace) -> Iterator[str]:
+    """It reads every page of every file. A server that is asked again and again reads a large one once an hour."""
+    for path in sorted((workspace.root / "raw").glob("*.sqlite")):
+        if path.stat().st_size < LARGE or time.monotonic() > _sound_until.get(path, 0):
+            try:
+                with closing(RawSource(path)) as source:
+                    source.require_sound()
+                _sound_until[path] = time.monotonic() + 3600
+            except DishlensError as error:
+                yield str(error)
 
 
 def _create(path: Path, name: str) -> None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
+from pipelines.store.chains import chained
 from pipelines.store.files import digest_of, read_json, write_json
 from pipelines.store.kinds import TrainedModel
 from pipelines.store.recipes import NON_WORD, RawRecipe
 from pipelines.store.workspace import Workspace
 
+LEDGER = "takedowns"
 REASON = "taken_down"  # How an import counts such a row. It is not stored, even as a reject.
 
 
@@ -62,15 +63,12 @@ class Takedowns:
 
 
 def read_takedowns(workspace: Workspace) -> Takedowns:
-    parts = map(read_json, _folder(workspace).glob("*.json"))
+    parts = map(read_json, workspace.root.glob(f"ledgers/{LEDGER}/*.json"))
     return Takedowns(frozenset(each for part in parts for each in part["marks"]))
 
 
 def record_takedown(workspace: Workspace, marks: Iterable[str]) -> None:
     """A file for each takedown. It is JSON, as every crawl reads it, and needs pyarrow for nothing else."""
     ordered = sorted(set(marks))
-    write_json(_folder(workspace) / f"{digest_of(ordered)}.json", {"marks": ordered})
-
-
-def _folder(workspace: Workspace) -> Path:
-    return workspace.root / "ledgers" / "takedowns"
+    with chained(workspace, LEDGER) as folder:
+        write_json(folder / f"{digest_of(ordered)}.json", {"marks": ordered})

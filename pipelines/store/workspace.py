@@ -57,10 +57,10 @@ class Workspace:
             )
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
+    def lock(self, name: str, *, holds_data: bool = True) -> Iterator[None]:
         """Hold the named lock, waiting for any other holder. A killed holder frees it. It is not re-entrant."""
         self.require_writable()
-        with self.in_use():
+        with self.in_use() if holds_data else nullcontext():
             lock = FileLock(self.root / "locks" / f"{name}.lock")
             try:
                 lock.acquire(timeout=1)
@@ -74,7 +74,7 @@ class Workspace:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Keep `gc` and `forget` from deleting anything meanwhile. Any number may hold this, and every lock does."""
+        """Keep `gc` and `forget` from deleting anything meanwhile. Any number may hold this, as most locks do."""
         is_safe = self._is_exclusive or self.read_only
         with nullcontext() if is_safe else self._flock(fcntl.LOCK_SH, "`gc` or `forget`"):
             yield

@@ -1,7 +1,7 @@
 """Find and delete the outputs that nothing needs any more. Raw data, photos, decisions and ledgers are never listed."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from pipelines.models import catalog
 from pipelines.models.promotions import open_promotions
 from pipelines.store import artifacts
 from pipelines.store.artifacts import Artifact, Retention
+from pipelines.store.files import read_json
 from pipelines.store.kinds import DatasetVersion, EncoderWeights, FeatureShard, TrainedModel
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep import inventory
@@ -23,6 +24,8 @@ from pipelines.upkeep.inventory import RESULTS
 from training.registry import MODELS, TASKS
 
 ABANDONED_AFTER = 7 * 24 * 3600  # Until then, a rerun may still go on from a checkpoint or a plan.
+AIRFLOW_LOGS = ("airflow/logs/dag_id=*/run_id=*", "airflow/logs/dag_processor/????-??-??")
+LOGS_KEPT = 30 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -38,23 +41,36 @@ def collect_garbage(workspace: Workspace, keep: int = 1, *, delete: bool = False
         found = [Garbage(path, _folder(workspace, path), _size(path)) for path in _unneeded(workspace, keep)]
         for garbage in found if delete else ():
             inventory.delete(workspace, garbage.path)
+        for lock in workspace.root.glob(f"locks/**/*-{'[0-9a-f]' * 16}.lock") if delete else ():
+            lock.unlink()  # An output's. No job holds one now.
     return found
 
 
 def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
     yield from inventory.half_written(workspace)
-    for path in inventory.own_files(workspace, "checkpoints", "plans"):
-        with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > ABANDONED_AFTER:
-                yield path
+    yield from _older(inventory.own_files(workspace, "checkpoints", "plans"), ABANDONED_AFTER)
+    for logs in AIRFLOW_LOGS:
+        yield from _older(workspace.root.glob(logs), LOGS_KEPT)
     if dataset := DatasetVersion.current(workspace):  # Without one, nothing tells old from new.
         everything = inventory.stored(workspace, Retention.INPUT, *RESULTS)
         needed = set(inventory.with_ancestors(_wanted(workspace, dataset, everything, keep), everything))
         yield from _unneeded_features(workspace, dataset, needed)
         yield from (artifact.path for artifact in reversed(everything) if artifact not in needed)
         kept = {artifact.key for artifact in needed}
-        pages = workspace.root.glob("verdicts/*.html")
-        yield from (page for page in pages if artifacts.KEY.fullmatch(page.stem) and page.stem not in kept)
+        old = [path for path in inventory.own_files(workspace, "verdicts") if path.stem not in kept]
+        yield from (path for path in old if path.suffix == ".html" or not _is_of_use(workspace, path))
+
+
+def _older(paths: Iterable[Path], seconds: float) -> Iterator[Path]:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if not path.is_symlink() and time.time() - path.stat().st_mtime > seconds:
+                yield path
+
+
+def _is_of_use(workspace: Workspace, verdict: Path) -> bool:
+    """An acceptance is a record for good, and a stop holds until a later verdict."""
+    return bool(read_json(verdict)["accepted"]) or (stopped(workspace) or {}).get("key") == verdict.stem
 
 
 def _wanted(workspace: Workspace, dataset: DatasetVersion, everything: list[Artifact], keep: int) -> Iterator[Artifact]:

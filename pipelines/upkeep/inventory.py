@@ -7,10 +7,10 @@ from pathlib import Path
 from pipelines.store import artifacts
 from pipelines.store.artifacts import KINDS, Artifact, Retention
 from pipelines.store.kinds import BackboneVersion, CandidateVersion, DatasetVersion, TrainedModel
-from pipelines.store.takedowns import read_takedowns
+from pipelines.store.takedowns import Takedowns, read_takedowns
 from pipelines.store.workspace import Workspace
 
-OWN_NAME = re.compile(r"([\w-]+-)?([0-9a-f]{16}){1,2}(\.pt|\.json)?")  # It ends in a key or a UUID.
+OWN_NAME = re.compile(r"([\w-]+-)?([0-9a-f]{16}){1,2}(\.pt|\.json|\.html)?")  # It ends in a key or a UUID.
 RESULTS = (Retention.RESULT, Retention.CACHE)
 
 
@@ -48,9 +48,9 @@ def own_files(workspace: Workspace, *folders: str) -> list[Path]:
     return [path for each in folders for path in workspace.root.glob(f"{each}/*") if OWN_NAME.fullmatch(path.name)]
 
 
-def tainted(workspace: Workspace) -> list[BackboneVersion | TrainedModel]:
+def tainted(workspace: Workspace, takedowns: Takedowns | None = None) -> list[BackboneVersion | TrainedModel]:
     """The backbones and models that have learned, or may have, from something that was taken down since."""
-    takedowns = read_takedowns(workspace)
+    takedowns = takedowns or read_takedowns(workspace)
     backbones = [each for each in BackboneVersion.history(workspace) if takedowns.has("learner", each.key)]
     return [*backbones, *filter(takedowns.taint, TrainedModel.history(workspace))]
 
@@ -58,7 +58,7 @@ def tainted(workspace: Workspace) -> list[BackboneVersion | TrainedModel]:
 def half_written(workspace: Workspace) -> Iterator[Path]:
     """What a killed job may leave: work in tmp/, and files that were to replace others."""
     yield from own_files(workspace, "tmp", "tmp/features")
-    for folder in ("raw", "photos", "ledgers", "cache", "checkpoints", "verdicts"):
+    for folder in ("raw", "photos", "ledgers", "chains", "cache", "checkpoints", "verdicts"):
         yield from (workspace.root / folder).rglob(f".{'[0-9a-f]' * 32}.partial*")
 
 

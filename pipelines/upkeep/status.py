@@ -1,5 +1,6 @@
 """What a workspace holds, and which of it is out of date. Nothing here changes it, or loads a heavy library."""
 
+import sqlite3
 from typing import Any
 
 from pipelines.dataset import exclusions
@@ -13,19 +14,20 @@ from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import KINDS, Artifact
 from pipelines.store.kinds import CandidateVersion, DatasetVersion, Evaluation, Report, TrainedModel, VocabularyVersion
 from pipelines.store.workspace import Workspace
-from pipelines.upkeep import notices
+from pipelines.upkeep import health
 from pipelines.vocabulary.stage import vocabulary_spec
 from training.registry import TASKS
 
 
 def workspace_status(workspace: Workspace) -> dict[str, Any]:
     vocabulary, dataset = VocabularyVersion.current(workspace), DatasetVersion.current(workspace)
-    with raw.snapshot(workspace) as snapshot:
-        sources = {source.name: count for source in snapshot.sources if (count := source.count())}
-        try:
+    sources: dict[str, int] = {}
+    try:
+        with raw.snapshot(workspace) as snapshot:
+            sources = {source.name: count for source in snapshot.sources if (count := source.count())}
             out_of_date, mistake = _out_of_date(workspace, snapshot) if snapshot.count() else [], None
-        except DishlensError as error:  # Such as in a curator's file. The rest is then needed all the more.
-            out_of_date, mistake = [], str(error)
+    except (DishlensError, sqlite3.DatabaseError) as error:  # The rest is then needed all the more.
+        out_of_date, mistake = [], next(raw.find_damage(workspace), str(error))
     verdict = gate.stopped(workspace)
     state = {
         "workspace": workspace.root,
@@ -42,7 +44,8 @@ def workspace_status(workspace: Workspace) -> dict[str, Any]:
         "out_of_date": out_of_date,
         "mistake": mistake,
         "stopped": verdict and {"version": verdict["key"], "checks": list(map(vars, gate.failed_checks(verdict)))},
-        "failures": notices.failures(workspace),
+        "failures": health.current_failures(workspace),
+        "problems": list(map(vars, health.find_problems(workspace))),
     }
     return {**state, "next": _next_step(state)}
 

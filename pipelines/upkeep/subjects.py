@@ -25,6 +25,7 @@ class Subject:
     whole: bool = False
     photos: list[str] = field(default_factory=list)  # Those that no other recipe has
     shared_photos: int = 0
+    sharing: dict[str, list[str]] = field(default_factory=dict)  # For each of those, the recipes that use it
     titles: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
 
@@ -154,6 +155,11 @@ def _describe(snapshot: RawSnapshot, subject: Subject) -> Subject:
         subject.marks += filter(None, (dish_mark(form.title, form.photo) for form in forms))
     photos, others = {photo for _, photo in own if photo}, _urls_and_photos_of_others(snapshot, subject)
     subject.photos, subject.shared_photos = sorted(photos - others), len(photos & others)
+    shared = photos & others
+    for source in snapshot.sources if shared else ():
+        keys = set(subject.keys.get(source.name, ()))
+        for key, photo in sorted({(key, p) for key, _, p in _traces(source) if p in shared and key not in keys}):
+            subject.sharing.setdefault(photo, []).append(digest_of([source.name, key]))
     subject.marks += [mark("address", address_of(url)) for url, _ in own if url and url not in others]
     subject.marks += [mark("recipe", each) for each in subject.ids]
     return subject

@@ -19,6 +19,7 @@ from pipelines.ingest.crawling.schema import was_crawled
 from pipelines.progress import track
 from pipelines.store import artifacts, raw
 from pipelines.store.artifacts import KINDS, MANIFEST, Artifact
+from pipelines.store.chains import Chain, all_chains
 from pipelines.store.files import digest_of, file_digest, read_json
 from pipelines.store.kinds import DatasetVersion, EncoderWeights, VocabularyVersion
 from pipelines.store.raw import RawSource
@@ -63,7 +64,7 @@ class Verification:
             self._each("photos", root.glob("photos/??/[0-9a-f]*"), self._photo, FETCH)
             for photo in sorted(photo for photo in self._named_photos if not (root / photo).exists()):
                 self.faults.append(Fault(root / photo, "a recipe names it, and it is missing", FETCH))
-            self._each("ledgers", root.glob("ledgers/*/"), self._ledger, RESTORE)
+            self._each("ledgers", (each.folder for each in all_chains(self._workspace)), self._ledger, RESTORE)
             self._each("caches", root.glob("cache/*/[0-9]*.parquet"), read_table, "Delete it.")
             self._each("caches", root.glob("cache/imports/*.json"), read_json, "Delete it.")
             self._each("records", (path for each in records for path in root.glob(each)), read_json, RESTORE)
@@ -113,9 +114,12 @@ class Verification:
         _require(file_digest(path) == path.stem, "it no longer has the hash in its name")
 
     def _ledger(self, folder: Path) -> None:
-        parts = sorted(folder.glob("[0-9]*.parquet"))
-        for number, part in enumerate(parts, start=1):
-            _require(int(part.stem) == number, f"its part {number} is missing")
+        chain = Chain(self._workspace, folder.name)
+        if faults := [Fault(path, problem, chain.advice) for path, problem in chain.faults()]:
+            self.faults += faults
+            return
+        for number, part in enumerate(sorted(folder.glob("[0-9]*.parquet")), start=1):
+            _require(int(part.stem) == number or chain.path.exists(), f"its part {number} is missing")
             read_table(part)
 
     def _pointer(self, path: Path) -> None:

@@ -17,7 +17,7 @@ from ingredient_normalization.words.lexicon import lexicon_of
 from ingredient_normalization.words.word_lists import Texts, bundled_texts
 from pipelines.ingest.upgrade import upgrade_sources
 from pipelines.progress import track
-from pipelines.store import artifacts, raw
+from pipelines.store import artifacts, notices, raw
 from pipelines.store.artifacts import Spec
 from pipelines.store.files import digest_of, read_json, write_json
 from pipelines.store.kinds import DatasetVersion, VocabularySummary, VocabularyVersion
@@ -50,6 +50,7 @@ def build_vocabulary(workspace: Workspace) -> VocabularyVersion:
         if (previous := VocabularyVersion.current(workspace)) and previous != artifact:
             previous.make_current(workspace, PREVIOUS_ROLE)
         artifact.make_current(workspace)
+    notices.clear_work(workspace, "decisions_changed", "vocabulary")
     return artifact
 
 

@@ -11,11 +11,11 @@ import pytest
 
 from dishlens.demo import list_demo_source
 from dishlens.demo.site import serving
+from pipelines.store import notices
 from pipelines.store.files import file_digest
 from pipelines.store.kinds import DatasetVersion, TrainedModel
 from pipelines.store.recipes import GENERATED_SOURCE
 from pipelines.store.workspace import Workspace
-from pipelines.upkeep import notices
 from tests.dags.cluster import PATH, Cluster
 from tests.dags.processes import require_programs
 

@@ -52,10 +52,10 @@ def test_parsing_loads_no_heavy_library(parsed):
     assert {"torch", "scrapy", "great_expectations", "pandas"}.isdisjoint(parsed["modules"])
 
 
-def test_every_dag_runs_once_at_a_time_without_catching_up_and_mails_its_failure(dags):
+def test_every_dag_runs_once_at_a_time_without_catching_up_and_tells_of_its_failure(dags):
     for name, dag in dags.items():
         assert (dag["file"], dag["catchup"], dag["runs_at_once"]) == (name, False, 1)
-        assert dag["notifiers"] == ["MailNotifier"], name
+        assert dag["notifiers"] == ["PeopleNotifier"], name
 
 
 def test_every_task_retries_with_back_off_times_out_and_leaves_a_notice(tasks):

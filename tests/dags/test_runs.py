@@ -13,9 +13,9 @@ import pytest
 
 from dishlens import airflow
 from pipelines.errors import GateError
+from pipelines.store import notices
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
-from pipelines.upkeep import notices
 from tests.crawlers.sites import Reply, Site, photo
 from tests.dags.processes import wait_for
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from dishlens import airflow
+from pipelines.store import notices
 from pipelines.store.kinds import TrainedModel
-from pipelines.upkeep import notices
 from tests.dags.processes import family, free_ports, kill_family, wait_for
 from tests.dags.test_runs import SETTINGS, query, write_table
 

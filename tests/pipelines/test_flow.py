@@ -14,7 +14,7 @@ def test_each_stage_names_a_function_that_takes_the_results_of_earlier_stages(st
     for stage in stages:
         arguments = [*stage.needs, *filter(None, [stage.each])]
         assert earlier.issuperset(arguments), stage.name
-        inspect.signature(resolve_name(f"pipelines.{stage.function}")).bind("workspace", *arguments)
+        inspect.signature(resolve_name(f"pipelines.{stage.function}")).bind("workspace", *arguments, *stage.params)
         earlier.add(stage.name)
 
 

@@ -1,9 +1,11 @@
 """The checks of the quality gate."""
 
+import logging
 import os
 from dataclasses import dataclass
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"  # Great Expectations reads it when it is imported.
+logging.getLogger("great_expectations").setLevel(logging.WARNING)  # Else its import fills a task's log.
 
 
 @dataclass(frozen=True)

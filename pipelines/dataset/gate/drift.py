@@ -1,10 +1,11 @@
-"""Measure how far a dataset has moved from the last good one."""
+"""Measure how far a dataset has moved from the last good one, and from the baseline."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
 
 from pipelines.dataset.gate import Measurement
+from pipelines.dataset.gate.decay import Decay
 from pipelines.dataset.schema import RecipeTable, RejectTable
 from pipelines.settings.dataset import GateSettings
 from pipelines.store.kinds import DatasetVersion
@@ -33,7 +34,12 @@ class _Profile:
 
 
 def measure_drift(
-    last: DatasetVersion, dataset: DatasetVersion, settings: GateSettings, same_rules: bool, dropped: set[str]
+    last: DatasetVersion,
+    dataset: DatasetVersion,
+    settings: GateSettings,
+    same_rules: bool,
+    dropped: set[str],
+    decay: Decay,
 ) -> Iterator[Measurement]:
     """Sources are compared one by one, so a new source is no drift, and a small one cannot fail unseen.
 
@@ -51,16 +57,29 @@ def measure_drift(
         reasons = ", ".join(f"{count:,} as {reason}" for (name, reason), count in rejected if name == source)
         finding = f"{rows:,} rows became {new.rows[source]:,}; it may lose {settings.max_row_loss:.0%}"
         finding += f"; now rejected: {reasons}" if reasons else ""
-        least = min(rows * (1 - settings.max_row_loss), rows - FEWEST_ROWS + 1)
-        yield Measurement(f"rows of {source}", finding, new.rows[source], least)
+        yield Measurement(name := f"rows of {source}", finding, new.rows[source], _fewest(rows, settings))
+        best = decay.baseline(name, rows)
+        finding = f"{best:,.0f} rows became {new.rows[source]:,} by steps; it may lose {settings.max_row_loss:.0%}"
+        yield from decay.check(name, rows, new.rows[source], _fewest(best, settings), finding)
         if min(rows, new.rows[source]) < FEWEST_ROWS:
             continue
         if same_rules:
             had, has, limit = old.coverage(source), new.coverage(source), settings.max_coverage_loss
             finding = f"{had:.1%} of its ingredients had a bit, now {has:.1%}; it may lose {limit:.0%}"
-            yield Measurement(f"coverage of {source}", finding, had - has, most=limit)
+            yield Measurement(name := f"coverage of {source}", finding, had - has, most=limit)
+            best = decay.baseline(name, had)
+            finding = f"its coverage fell from {best:.1%} to {has:.1%} by steps; it may lose {limit:.0%}"
+            yield from decay.check(name, had, has, best - limit, finding)
+        else:
+            decay.keep(f"coverage of {source}")
         if last.inputs["raw"].get(source) != dataset.inputs["raw"].get(source):
-            yield from _ingredients(source, old, new, settings.max_drift)
+            yield from _ingredients(source, old, new, settings.max_drift, decay)
+        else:
+            decay.keep(f"ingredient count of {source}")
+
+
+def _fewest(rows: float, settings: GateSettings) -> float:
+    return min(rows * (1 - settings.max_row_loss), rows - FEWEST_ROWS + 1)
 
 
 def _newly_rejected(last: DatasetVersion, dataset: DatasetVersion) -> list[tuple[tuple[str, str], int]]:
@@ -90,10 +109,13 @@ def _churn(old: _Profile, new: _Profile, limit: float) -> Measurement:
     return Measurement("vocabulary churn", finding, share, most=most, examples=commonest)
 
 
-def _ingredients(source: str, old: _Profile, new: _Profile, limit: float) -> Iterator[Measurement]:
+def _ingredients(source: str, old: _Profile, new: _Profile, limit: float, decay: Decay) -> Iterator[Measurement]:
     had, has = (profile.uses[source].total() / profile.rows[source] for profile in (old, new))
     finding = f"its recipes had {had:.1f} ingredients on average, now {has:.1f}; the limit is {limit:.0%}"
-    yield Measurement(f"ingredient count of {source}", finding, has, least=had * (1 - limit))
+    yield Measurement(name := f"ingredient count of {source}", finding, has, least=had * (1 - limit))
+    best = decay.baseline(name, had)
+    finding = f"its recipes' ingredients fell from {best:.1f} to {has:.1f} by steps; the limit is {limit:.0%}"
+    yield from decay.check(name, had, has, best * (1 - limit), finding)
     shifts = _shifts(old.uses[source], new.uses[source])
     moved = max(sum(shift for shift in shifts.values() if shift > 0), -sum(s for s in shifts.values() if s < 0))
     largest = ", ".join(sorted(shifts, key=lambda name: -abs(shifts[name]))[:5])

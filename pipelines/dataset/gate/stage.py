@@ -9,11 +9,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from pipelines.dataset import history
 from pipelines.dataset.gate import Check, Measurement
+from pipelines.dataset.gate.decay import SINCE_BASELINE, Decay
 from pipelines.dataset.schema import RecipeTable
 from pipelines.dataset.splits import record_splits
 from pipelines.errors import DishlensError, GateError, UsageError
-from pipelines.store import artifacts, raw
+from pipelines.store import artifacts, notices, raw
+from pipelines.store.chains import chain_ledgers
 from pipelines.store.files import digest_of, flush, now, operator, read_json, replacing, state_of_files, write_json
 from pipelines.store.kinds import CandidateVersion, DatasetVersion, VocabularyVersion
 from pipelines.store.workspace import Workspace
@@ -34,12 +37,15 @@ def publish(workspace: Workspace, key: str) -> DatasetVersion:
     """Check a version and make it the current dataset. A failure changes nothing but the stored verdict."""
     with workspace.lock("dataset"):
         dataset = DatasetVersion.find(workspace, key) or CandidateVersion.get(workspace, key)
+        chain_ledgers(workspace)
         verdict = _judge(workspace, dataset)
         if failed := failed_checks(verdict):
             raise GateError(_explain(workspace, dataset, failed))
         if isinstance(dataset, CandidateVersion):
             dataset = _admit(workspace, dataset)
+        history.record_version(workspace, dataset, verdict.get("decay", {}))
         dataset.make_current(workspace)
+    notices.clear_work(workspace, "gate")
     return dataset
 
 
@@ -100,14 +106,18 @@ def _judge(workspace: Workspace, dataset: DatasetVersion) -> dict[str, Any]:
         if not stopped(workspace):
             return verdict
     else:
-        checks = [asdict(check) for check in _run_checks(workspace, dataset, last)]
+        decay = Decay(history.decay_of(workspace, last) if last else {})
+        checks = [asdict(check) for check in _run_checks(workspace, dataset, last, decay)]
         accepted = earlier["accepted"] if earlier else []
         verdict = {"key": dataset.key, "basis": basis, "checks": checks, "accepted": accepted}
+        verdict["decay"] = decay.before if last == dataset else decay.after
     write_json(_verdict_path(workspace, dataset.key), {**verdict, "when": now()})
     return verdict
 
 
-def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVersion | None) -> list[Check]:
+def _run_checks(
+    workspace: Workspace, dataset: DatasetVersion, last: DatasetVersion | None, decay: Decay
+) -> list[Check]:
     from pipelines.dataset.gate.drift import measure_drift
     from pipelines.dataset.gate.garbled import measure_garbled
     from pipelines.dataset.gate.suite import check_dataset
@@ -121,7 +131,7 @@ def _run_checks(workspace: Workspace, dataset: DatasetVersion, last: DatasetVers
         with raw.snapshot(workspace) as snapshot:
             dropped = {source.name for source in snapshot.sources if source.is_dropped()} & last.inputs["raw"].keys()
         same_rules = old == new and "takedown" not in last.inputs and not dropped
-        drift = measure_drift(last, dataset, settings, same_rules, dropped)
+        drift = measure_drift(last, dataset, settings, same_rules, dropped, decay)
     drift = chain(drift, measure_garbled(last, dataset))
     checks, page = check_dataset(workspace.root, dataset, settings.max_reject_share, drift)
     with replacing(page_path(workspace, dataset.key)) as aside:
@@ -158,7 +168,11 @@ def _explain(workspace: Workspace, dataset: DatasetVersion, failed: list[Check])
             f"\nSee what changed with `dishlens diff {last.key} {dataset.key}`, "
             f"or in `dishlens serve` at /dataset/diff?old={last.key}&new={dataset.key}"
         )
-    return f"The quality gate stopped {dataset.path}, and published nothing.{findings}\n{page}\n{advice}"
+    # The first line tells one fault from another, for notices.
+    names = ", ".join(dict.fromkeys(check.name.removesuffix(SINCE_BASELINE) for check in failed))
+    return (
+        f"The quality gate stopped {dataset.path}, and published nothing. Failed: {names}.{findings}\n{page}\n{advice}"
+    )
 
 
 def _verdict_path(workspace: Workspace, key: str) -> Path:

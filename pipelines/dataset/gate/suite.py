@@ -4,6 +4,7 @@ A suite validates one batch. So the tables are stacked, each with columns of its
 measurement. Expectations skip the nulls that this leaves; a row condition on each would double the gate's time.
 """
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from pipelines.dataset.schema import REVISION, LineTable
 from pipelines.store.kinds import DatasetVersion
 
 ROWS_SHOWN = 5
+
+logging.getLogger("great_expectations.data_context.types.base").setLevel(logging.WARNING)  # It sets its own level.
 
 # A check's name, what it demands in words, and the expectation.
 Rule = tuple[str, str, expect.Expectation]

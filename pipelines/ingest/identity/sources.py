@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def choose_source(workspace: Workspace, table: Path, name: str, sample: Callable[[], Sequence[Form]]) -> str:
-    """The one that this file went into before, or that holds its recipes from an earlier file; else a new one.
+    """The one that this file went into before, or is listed for, or that holds its recipes; else a new one.
 
     `name` is the usual name for the table's source, and `sample` reads its first rows.
     """
@@ -27,6 +27,8 @@ def choose_source(workspace: Workspace, table: Path, name: str, sample: Callable
         files = {source.name: _inputs(workspace, source) for source in sources}
         if same := next((source for source in sources if table in files[source.name]), None):
             return same.name
+        if listed := listed_source(workspace, table):
+            return listed
         in_use = [source for source in sources if source.count()]
         likely = [each for each in in_use if each.name == name or _may_be_renamed(each, files[each.name], table)]
         rows = sample() if likely else []
@@ -48,6 +50,13 @@ def choose_source(workspace: Workspace, table: Path, name: str, sample: Callable
             shlex.quote(name),
         )
     return chosen
+
+
+def listed_source(workspace: Workspace, table: Path) -> str | None:
+    """The name under which dishlens.toml lists this table, or its folder."""
+    sources = workspace.settings.sources.items()
+    names = {source.location(workspace.root).resolve(): name for name, source in sources if source.path is not None}
+    return names.get(table.resolve()) or names.get(table.resolve().parent)
 
 
 def _names(table: Path, name: str) -> Iterator[str]:

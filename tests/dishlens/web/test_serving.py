@@ -57,7 +57,7 @@ def test_without_a_token_only_loopback_names_are_answered(workspace, host, statu
 
 def test_with_a_token_everything_but_health_demands_it(pantry):
     client = client_of(pantry, "sésame")
-    routes = [route for route in client.app.routes if route.path not in ("/health", "/static")]
+    routes = [route for route in client.app.routes if route.path not in ("/health", "/healthz", "/static")]
     assert len(routes) > 5
     assert {client.request(method, route.path).status_code for route in routes for method in route.methods} == {401}
     assert client.get("/api/queue", headers={"Authorization": "Bearer wrong"}).status_code == 401

@@ -98,7 +98,7 @@ def test_a_recipe_leaves_no_trace_and_does_not_come_back(workspace, table, comma
     assert np.array_equal(store.open(others)["grid"][np.arange(len(others))], features)
     learner = TrainedModel.current(workspace, "retrieval")
     assert f"cca (models/{learner.key})" in said and "`dishlens run`" in said
-    assert TrainedModel.current(workspace, "captions").summary["name"] == "common-3"
+    assert TrainedModel.current(workspace, "captions").inputs["dataset"] == DatasetVersion.current(workspace).key
     assert "Dish" in command("search", table / "images" / "doomed.jpg", "--top", 100).stdout
 
     assert import_path(workspace, table, HOUSE).rejected == {"taken_down": 2}
@@ -129,7 +129,9 @@ def test_a_shared_photo_stays_and_the_other_recipe_is_named(workspace, save_tabl
     import_path(workspace, save_table([DOOMED, *recipe_rows([1], image=1000, split="train")]), HOUSE)
     flow.build(workspace)
     outcome = forget(workspace, DOOMED_ID, flow.build)
-    assert (outcome.photos, outcome.shared_photos, outcome.copies) == (0, 1, [rows(workspace)["r1"]["id"]])
+    other = rows(workspace)["r1"]
+    assert (outcome.subject.photos, outcome.copies) == ([], [other["id"]])
+    assert outcome.subject.sharing == {other["photo"]: [other["id"]]}
     assert faults(workspace) == []
 
 
@@ -180,7 +182,7 @@ def test_a_whole_source_goes_though_it_is_most_of_the_dataset(workspace, save_ta
     import_path(workspace, big, HOUSE)
     import_path(workspace, save_table(recipe_rows(range(50, 55), foods="kale plum fig")), ImportOptions("small"))
     flow.build(workspace)
-    assert forget(workspace, "house", flow.build, is_source=True).recipes == 31
+    assert len(forget(workspace, "house", flow.build, is_source=True).subject.ids) == 31
     assert set(DatasetVersion.current(workspace).inputs["raw"]) == {"small"}
     assert len(rows(workspace)) == len(list(workspace.root.glob("photos/*/*"))) == 5
     with pytest.raises(UsageError, match="taken down"):

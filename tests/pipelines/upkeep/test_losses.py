@@ -8,6 +8,7 @@ from pipelines.dataset.splits import recorded_splits
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.forget import forget
+from pipelines.upkeep.metrics import exposition
 
 
 def test_lost_splits_are_restored_from_the_datasets(workspace, save_table, recipe_rows, faults):
@@ -27,6 +28,14 @@ def test_zeroed_pages_in_a_raw_file_get_a_message(workspace, save_table, recipe_
     file.write_bytes(data[:third] + bytes(third) + data[2 * third :])
     assert "`dishlens verify`" in cli("build", status=1).stderr
     assert file.name in cli("verify", status=1).stdout
+    assert f"{file.name} is damaged" in cli("status", "--json", status=1).stdout
+    assert b'dishlens_problems{kind="damaged"} 1' in exposition(workspace)
+
+
+def test_fingerprints_that_are_cut_off_are_made_again(workspace, dataset, grow, faults):
+    (part,) = workspace.root.glob("cache/fingerprints-*/*.parquet")
+    part.write_bytes(part.read_bytes()[:99])
+    assert grow(workspace, 1).summary["rows"] == 68 and faults(workspace) == []
 
 
 def test_a_receipt_that_is_cut_off_is_made_again(workspace, save_table, recipe_rows, faults):
