@@ -1,25 +1,53 @@
 # Airflow on the Celery executor, and `dishlens serve`. `make .env` writes the secrets; see docs/operations.md.
 name: dishlens
 
+x-service: &service
+  restart: unless-stopped
+  logging:  # Docker's default keeps every line for good.
+    driver: local
+    options: {max-size: 10m, max-file: "3"}
+
+# A variable without a value is passed on from the shell or .env, and stays unset if neither has it.
+x-outside: &outside
+  DISHLENS_WORKSPACE: /workspace
+  # Containers without the GPU must name its preset too, or their commands would look for other models.
+  DISHLENS_PRESET: ${COMPOSE_PROFILES:+gpu}
+  HF_TOKEN:
+  HF_ENDPOINT:
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  http_proxy:
+  https_proxy:
+  NO_PROXY: &direct 127.0.0.1,localhost,${MAIN_HOST:-api-server},${NO_PROXY:-localhost},${no_proxy:-localhost}
+  no_proxy: *direct
+  SSL_CERT_FILE:
+  REQUESTS_CA_BUNDLE: ${SSL_CERT_FILE:-}
+
 x-dishlens: &dishlens
+  <<: *service
   build: .
   init: true
-  restart: unless-stopped
   user: ${OWNER:?run make .env}
   volumes:
     - type: bind
       source: ${DISHLENS_WORKSPACE:-./workspace}
       target: /workspace
       bind: {create_host_path: false}  # Docker would create it for root.
+    - type: bind
+      source: ${SSL_CERT_FILE:-/dev/null}
+      target: ${SSL_CERT_FILE:-/run/no-certificates}
+      read_only: true
 
 x-airflow: &airflow
   <<: *dishlens
-  tmpfs: ["/airflow:mode=1777"]  # So that no pid file outlives its process.
+  tmpfs: ["/airflow:mode=1777,size=64m"]  # So that no pid file outlives its process. It is memory, so no log goes there.
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
   environment: &environment
-    DISHLENS_WORKSPACE: /workspace
+    <<: *outside
+    DISHLENS_WEBHOOKS:
+    DISHLENS_TASKS_AT_ONCE: ${CPU_WORKERS:-2}
     AIRFLOW_HOME: /airflow
     AIRFLOW__CORE__EXECUTOR: CeleryExecutor
     # MAIN_HOST is set only on the other machines, which run just a worker.
@@ -32,15 +60,15 @@ x-airflow: &airflow
     AIRFLOW_CONN_SMTP_DEFAULT: ${AIRFLOW_CONN_SMTP_DEFAULT:-}
     # Task logs lie in the workspace, where the web UI reads them, so no worker has to serve them.
     AIRFLOW__LOGGING__BASE_LOG_FOLDER: /workspace/airflow/logs
+    AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY: /workspace/airflow/logs/dag_processor
     # A model may wait for hours behind others. By default, Airflow gives up on a task after minutes in the queue.
     AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: "259200"
 
-x-health: &health
-  interval: 60s
+x-health: &health  # Without `start_interval`, which Docker Engine refuses before version 25.
+  interval: 30s
   timeout: 50s
   retries: 5
   start_period: 180s
-  start_interval: 10s
 
 x-worker: &worker
   <<: *airflow
@@ -53,8 +81,8 @@ x-worker: &worker
 
 services:
   postgres:
+    <<: *service
     image: postgres:15
-    restart: unless-stopped
     command: postgres -h 0.0.0.0 -p ${POSTGRES_PORT:-5432}
     environment:
       POSTGRES_USER: airflow
@@ -68,8 +96,8 @@ services:
       test: pg_isready --host 127.0.0.1 --username airflow
 
   redis:
+    <<: *service
     image: redis:7.2
-    restart: unless-stopped
     command: redis-server --bind 0.0.0.0 --port ${REDIS_PORT:-6379} --appendonly yes --requirepass ${REDIS_PASSWORD:?run make .env}
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run make .env}
@@ -128,6 +156,9 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
+    environment:
+      <<: *environment
+      DISHLENS_TASKS_AT_ONCE: "1"
     deploy:
       resources:
         reservations:
@@ -137,12 +168,12 @@ services:
     <<: *dishlens
     command: dishlens serve --host 0.0.0.0 --port ${SERVE_PORT:-8000}
     environment:
-      DISHLENS_WORKSPACE: /workspace
+      <<: *outside
       DISHLENS_TOKEN: ${DISHLENS_TOKEN:?run make .env}
     ports: ["127.0.0.1:${SERVE_PORT:-8000}:${SERVE_PORT:-8000}"]
     healthcheck:
       <<: *health
-      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:${SERVE_PORT:-8000}/health')"
+      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:${SERVE_PORT:-8000}/healthz')"
 
 volumes:
   postgres:

@@ -24,7 +24,7 @@ PATH = os.pathsep.join(  # Debian keeps PostgreSQL's programs off the path.
     map(str, [Path(sys.executable).parent, os.environ["PATH"], *Path("/usr/lib/postgresql").glob("*/bin")])
 )
 PORTS = ("POSTGRES_PORT", "REDIS_PORT", "AIRFLOW_PORT", "SERVE_PORT")
-VARIABLE = re.compile(r"\$\$|\$\{(\w+):([-?])([^}]*)\}")
+VARIABLE = re.compile(r"\$\$|\$\{(\w+):([-?+])([^}]*)\}")
 
 
 def make_secrets(folder):
@@ -38,6 +38,8 @@ def read_services(variables):
 
     def value_of(match):
         name, kind, default = match.groups()
+        if kind == "+":
+            return default if variables.get(name) else ""
         return "$" if name is None else variables[name] if kind == "?" else variables.get(name, default)
 
     def fill(node):
@@ -151,6 +153,7 @@ class Cluster:
         settings = {
             key: re.sub("^(/workspace|/airflow)", lambda mount: str(mounts[mount[0]]), value)
             for key, value in self._service(name)["environment"].items()
+            if value is not None
         }
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("AIRFLOW", "PG"))}
         return {**inherited, "PATH": PATH, "HOSTNAME": name, **settings, **self.overrides}
