@@ -105,7 +105,7 @@ def test_a_recipe_leaves_no_trace_and_does_not_come_back(workspace, table, comma
     assert import_path(workspace, shutil.copytree(table, tmp_path / "moved")).rejected == {"taken_down": 2}
     flow.retrain(workspace, flow.build(workspace).key, ["cca", "nearest"])
     with pytest.raises(DishlensError, match="no earlier model"):
-        rollback(workspace)
+        rollback(workspace, "retrieval")
     collect_garbage(workspace, delete=True)
     assert holders(workspace, SECRET) == [] and not learner.path.exists() and not photo.exists()
     assert json.loads(command("forget", DOOMED_ID, "--json").stdout)["learners"] == []
