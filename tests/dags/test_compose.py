@@ -62,6 +62,19 @@ def test_compose_accepts_the_file_and_reads_it_as_the_cluster_test_does(compose,
         assert service["environment"] == ours[name]["environment"]
 
 
+def test_every_dishlens_container_gets_the_token_proxy_certificates_and_preset(compose, tmp_path):
+    given = {"HF_TOKEN": "hf_1", "HTTPS_PROXY": "http://proxy.example:3128", "SSL_CERT_FILE": "/etc/own.pem"}
+    with (tmp_path / ".env").open("a") as file:
+        file.writelines(f"{name}={value}\n" for name, value in {**given, "COMPOSE_PROFILES": "gpu"}.items())
+    services = json.loads(compose().stdout)["services"]
+    for name in ("data-worker", "gpu-worker", "serve"):
+        variables = services[name]["environment"]
+        assert variables.items() >= {**given, "DISHLENS_PRESET": "gpu"}.items()
+        assert {"api-server", "127.0.0.1"} <= set(variables["no_proxy"].split(","))
+        assert "/etc/own.pem" in [volume["target"] for volume in services[name]["volumes"]]
+    assert all(each["logging"]["options"]["max-size"] for each in services.values())
+
+
 def test_compose_refuses_to_start_without_secrets(compose, tmp_path):
     (tmp_path / ".env").write_text("")
     result = compose()

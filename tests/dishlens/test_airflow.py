@@ -38,6 +38,19 @@ def test_the_workspace_may_be_named_after_airflows_arguments(cli, tmp_path, monk
     assert f"{tmp_path}/other/airflow/plugins" in shown
 
 
+@pytest.mark.parametrize(
+    ("given", "threads"),
+    [({}, "4"), ({"DISHLENS_TASKS_AT_ONCE": "3"}, "2"), ({"AIRFLOW__CORE__PARALLELISM": "32"}, "1")],
+)
+def test_tasks_share_the_cores(workspace, monkeypatch, given, threads):
+    started = {}
+    monkeypatch.setattr(os, "environ", {"PATH": os.environ["PATH"], **given})
+    monkeypatch.setattr(os, "execve", lambda program, arguments, variables: started.update(variables))
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    airflow.run_command(workspace, ["celery", "worker"])
+    assert started["OMP_NUM_THREADS"] == threads
+
+
 def promoted(workspace):
     return TrainedModel.current(workspace, "captions")
 

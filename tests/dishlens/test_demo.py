@@ -42,7 +42,8 @@ def test_generated_recipes_are_not_mixed_into_real_ones(workspace, cli):
 
 @pytest.mark.slow
 def test_the_demo_learns_and_redoes_nothing_after_a_move(workspace, cli, tmp_path):
-    first = json.loads(cli("demo", "--json").stdout)
+    first = json.loads((result := cli("demo", "--json")).stdout)
+    assert "  train: nic\n" in result.stderr
     metrics = json.loads(Path(first["metrics"]).read_text())
     assert min(metrics["retrieval"][name]["mrr"] for name in ("cca", "san-cosine")) > 0.5  # Chance is about 0.12.
     assert metrics["captions"]["nic"]["cider_d"] > 2 * metrics["captions"]["common-trigram"]["cider_d"]

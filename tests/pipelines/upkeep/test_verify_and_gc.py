@@ -156,3 +156,13 @@ def test_every_command_refuses_a_newer_workspace_untouched(workspace, command, c
     for arguments in commands:
         assert "Upgrade dishlens" in command(*arguments, status=1).stderr, arguments
     assert contents(workspace.root) == before and len(list(workspace.root.iterdir())) == 1
+
+
+def test_old_logs_and_verdicts_go(served, grow):
+    old, new = (served.root / "airflow" / "logs" / "dag_id=retrain" / f"run_id={name}" for name in ("old", "new"))
+    old.mkdir(parents=True), new.mkdir()
+    os.utime(old, (0, 0))
+    passing = grow(served, 1).key
+    grow(served, 3)
+    collect_garbage(served, delete=True)
+    assert (old.exists(), new.exists(), list(served.root.glob(f"verdicts/{passing}.*"))) == (False, True, [])
