@@ -57,8 +57,7 @@ def _unneeded(workspace: Workspace, keep: int) -> Iterator[Path]:
         yield from _unneeded_features(workspace, dataset, needed)
         yield from (artifact.path for artifact in reversed(everything) if artifact not in needed)
         kept = {artifact.key for artifact in needed}
-        old = [path for path in inventory.own_files(workspace, "verdicts") if path.stem not in kept]
-        yield from (path for path in old if path.suffix == ".html" or not _is_of_use(workspace, path))
+        yield from _unneeded_verdicts(workspace, kept)
 
 
 def _older(paths: Iterable[Path], seconds: float) -> Iterator[Path]:
@@ -68,9 +67,12 @@ def _older(paths: Iterable[Path], seconds: float) -> Iterator[Path]:
                 yield path
 
 
-def _is_of_use(workspace: Workspace, verdict: Path) -> bool:
+def _unneeded_verdicts(workspace: Workspace, kept: set[str]) -> Iterator[Path]:
     """An acceptance is a record for good, and a stop holds until a later verdict."""
-    return bool(read_json(verdict)["accepted"]) or (stopped(workspace) or {}).get("key") == verdict.stem
+    stop = (stopped(workspace) or {}).get("key")
+    for path in inventory.own_files(workspace, "verdicts"):
+        if path.stem not in kept and (path.suffix == ".html" or not (read_json(path)["accepted"] or path.stem == stop)):
+            yield path
 
 
 def _wanted(workspace: Workspace, dataset: DatasetVersion, everything: list[Artifact], keep: int) -> Iterator[Artifact]:
