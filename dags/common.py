@@ -23,9 +23,9 @@ from dags.notifiers import PeopleNotifier, WorkspaceNotifier, clear_notice
 from pipelines.errors import GateError, UsageError
 from pipelines.flow import BUILD, PRESET, Stage, as_keys
 from pipelines.settings.airflow import NEVER
-from pipelines.settings.last_good import settings_for_dags
 from pipelines.store.artifacts import Artifact
 from pipelines.store.kinds import DatasetVersion
+from pipelines.store.last_good_settings import settings_for_dags
 from pipelines.store.workspace import Workspace, locate
 
 SETTINGS = settings_for_dags(locate())
@@ -60,6 +60,12 @@ def make_dag(name: str, description: str, schedule: str | Asset, **params: Param
             "on_success_callback": clear_notice,
         },
     )
+
+
+def choice_of(names: Sequence[str], title: str, description: str) -> Param:
+    """A parameter that takes any of these names, or nothing. The form offers its `examples`."""
+    items = {"type": "string", "enum": list(names)}
+    return Param(None, type=["array", "null"], items=items, examples=list(names), title=title, description=description)
 
 
 def add_stages(stages: Sequence[Stage], first_rule: TriggerRule = TriggerRule.ALL_SUCCESS) -> dict[str, Any]:

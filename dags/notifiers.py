@@ -67,7 +67,7 @@ def _mail(addresses: list[str], failures: list[Notice]) -> None:
 
 def _post(url: str, failures: list[Notice]) -> None:
     """As Slack's incoming webhooks take it. Escaping its three control characters keeps a cause from calling anyone."""
-    causes = (f"{each['task']} {each['item']}".strip() + f": {each['cause'][:LONGEST_CAUSE]}" for each in failures)
+    causes = (f"{notices.name_work(each)}: {each['cause'][:LONGEST_CAUSE]}" for each in failures)
     text = html.escape("\n".join([_subject(failures), *causes, ADVICE]), quote=False)
     os.environ[f"AIRFLOW_CONN_{CONNECTION.upper()}"] = json.dumps({"conn_type": "http", "host": url})
     HttpNotifier(http_conn_id=CONNECTION, json={"text": text}, extra_options={"timeout": 30}).notify({})

@@ -6,7 +6,7 @@ from typing import Any
 from airflow.sdk import Param, TriggerRule, get_current_context, literal, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from dags.common import SETTINGS, build_and_announce, make_dag, open_workspace
+from dags.common import SETTINGS, build_and_announce, choice_of, make_dag, open_workspace
 from pipelines.store.notices import collect_task, keep_failures
 
 log = logging.getLogger(__name__)
@@ -34,14 +34,7 @@ with make_dag(
     "refresh_dataset",
     "Crawl or import each source, and publish the dataset",
     SETTINGS.airflow.refresh_schedule,
-    sources=Param(
-        None,
-        type=["array", "null"],
-        items={"type": "string", "enum": list(SETTINGS.sources)},
-        examples=list(SETTINGS.sources),
-        title="Sources",
-        description="Collect just these. Else all of them.",
-    ),
+    sources=choice_of(list(SETTINGS.sources), "Sources", "Collect just these. Else all of them."),
     limit=Param(
         None, type=["integer", "null"], minimum=1, title="Limit", description="The most recipes that each crawl takes."
     ),

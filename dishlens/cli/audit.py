@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from dishlens.cli.common import Commands, WhoOption, describe_counts, print_result
+from dishlens.cli.common import Commands, WhoOption, print_result
 from pipelines.errors import UsageError
 from pipelines.features.audit.schema import FLAGS, AuditTable
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 commands = Commands()
 

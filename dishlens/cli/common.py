@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from pipelines.errors import UsageError
+from pipelines.store.artifacts import Artifact
 from pipelines.store.workspace import Workspace
 
 WorkspaceOption = Annotated[
@@ -108,6 +109,5 @@ def print_result(value: Mapping[str, Any], text: str) -> None:
         print_text(text)
 
 
-def describe_counts(counts: Mapping[str, int]) -> str:
-    """Such as "3 no_photo, 1 no_title"."""
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+def name_model(model: Artifact) -> dict[str, Any]:
+    return {"name": model.summary["name"], "version": model.key, "path": model.path}

@@ -7,12 +7,12 @@ import typer
 
 from dishlens.cli.common import (
     Commands,
-    describe_counts,
     print_json,
     print_result,
 )
 from pipelines.ingest.counts import CrawlCounts, CrawlError
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 commands = Commands()
 

@@ -12,13 +12,13 @@ from dishlens.cli.common import (
     Commands,
     EncodingOption,
     chosen_columns,
-    describe_counts,
     print_result,
 )
 from pipelines import flow
 from pipelines.ingest.counts import IngestCounts
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 SHOWN_APART = ("title", "origin", "ingredient_lines", "instructions")
 

@@ -9,12 +9,13 @@ from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import Commands, WorkspaceOption, describe_counts, print_result
+from dishlens.cli.common import Commands, WorkspaceOption, print_result
 from dishlens.cli.data import describe_intake
 from pipelines import flow
 from pipelines.errors import DishlensError
 from pipelines.store.artifacts import Artifact
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 commands = Commands()
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dishlens.cli.common import Commands, describe_counts, plain, print_result
+from dishlens.cli.common import Commands, name_model, plain, print_result
 from pipelines import flow
 from pipelines.errors import DishlensError, UsageError
 from pipelines.store.kinds import DatasetVersion
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 if TYPE_CHECKING:
     from pipelines.upkeep.forget import TakedownResult
@@ -68,10 +69,7 @@ def _as_json(workspace: Workspace, outcome: "TakedownResult") -> dict[str, Any]:
         "paths": [*(workspace.root / photo for photo in subject.photos), *(each.path for each in outcome.deleted)],
         "tainted": outcome.tainted,
         "dataset": dataset and dataset.path,
-        "learners": [
-            {"name": each.summary["name"], "version": each.key, "path": each.path, "kind": each.folder}
-            for each in outcome.tainted
-        ],
+        "learners": [{**name_model(each), "kind": each.folder} for each in outcome.tainted],
     }
 
 

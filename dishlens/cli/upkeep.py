@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from dishlens.cli.common import Commands, Where, describe_counts, print_result
+from dishlens.cli.common import Commands, Where, name_model, print_result
 from pipelines.errors import DishlensError
-from pipelines.store.artifacts import Artifact
 from pipelines.store.kinds import TrainedModel
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 commands = Commands()
 
@@ -50,14 +50,10 @@ def rollback(
 def _announce(workspace: Workspace, models: list[TrainedModel]) -> None:
     from pipelines.reporting.stage import update_report
 
-    promoted = {model.summary["task"]: _named(model) for model in models}
+    promoted = {model.summary["task"]: name_model(model) for model in models}
     lines = ["{name} ({version}) is now the {0} model.".format(task, **model) for task, model in promoted.items()]
     print_result({"promoted": promoted}, "\n".join(lines))
     update_report(workspace)
-
-
-def _named(model: Artifact) -> dict[str, Any]:
-    return {"name": model.summary["name"], "version": model.key, "path": model.path}
 
 
 def _describe_overview(overview: dict[str, list[dict[str, Any]]]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pipelines.errors import DishlensError
+from pipelines.wording import describe_counts
 
 
 @dataclass
@@ -23,7 +24,7 @@ class IngestCounts:
 
     def __str__(self) -> str:
         counts = {**self.changes, "removed": self.removed, "rejected": self.rejected.total()}
-        return f"{self.source}: " + (", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing new")
+        return f"{self.source}: " + describe_counts({what: n for what, n in counts.items() if n}, "nothing new")
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -6,12 +6,9 @@ from typing import Any, NotRequired, TypedDict
 
 from pipelines.store.artifacts import Artifact, Retention
 from pipelines.store.workspace import Workspace
+from pipelines.wording import describe_counts
 
 Scores = Mapping[str, float]
-
-
-def _counted(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
 
 
 class Named(TypedDict):
@@ -59,7 +56,7 @@ class DatasetVersion(Artifact[DatasetSummary]):
     absent = "The workspace has no dataset yet. Run `dishlens import PATH`, then `dishlens build`."
 
     def describe(self) -> str:
-        splits, rejected = _counted(self.summary["splits"]), _counted(self.summary["rejected"])
+        splits, rejected = describe_counts(self.summary["splits"]), describe_counts(self.summary["rejected"])
         return f"The dataset {self.key} has {self.summary['rows']:,} recipes ({splits}). Rejected: {rejected}."
 
 
@@ -145,7 +142,8 @@ class TrainedModel(Artifact[ModelSummary]):
 
     def describe(self) -> str:
         scores = ", ".join(f"{name} {value:.3f}" for name, value in self.summary["validation"].items()) or "no data"
-        return f"{self.summary['name']} ({self.key}). Pairs: {_counted(self.summary['pairs'])}. Validation: {scores}."
+        pairs = describe_counts(self.summary["pairs"])
+        return f"{self.summary['name']} ({self.key}). Pairs: {pairs}. Validation: {scores}."
 
 
 class SearchIndex(Artifact[Mapping[str, int]]):

@@ -106,6 +106,11 @@ def last_collection(workspace: Workspace, source: str) -> str | None:
     return None
 
 
+def name_work(notice: Notice) -> str:
+    """Such as "train nic"."""
+    return " ".join(filter(None, _work(notice)))
+
+
 def _collection(workspace: Workspace, source: str) -> Path:
     return workspace.root / "notices" / "collected" / f"{digest_of(source)}.json"
 

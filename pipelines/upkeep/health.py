@@ -12,7 +12,6 @@ from pipelines.dataset.gate import stage as gate
 from pipelines.errors import DishlensError
 from pipelines.store import notices, raw
 from pipelines.store.chains import all_chains
-from pipelines.store.files import days_since
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.forget import SERVING, UNFINISHED
 from pipelines.vocabulary.word_files import read_decisions, read_word_lists
@@ -33,7 +32,7 @@ def find_problems(workspace: Workspace) -> list[Problem]:
         *(Problem("settings", message) for message in _mistakes(workspace)),
         *_of_sources(workspace),
         *_stopped(workspace),
-        *(Problem("failed", describe_failure(notice)) for notice in current_failures(workspace)),
+        *(Problem("failed", _describe_failure(notice)) for notice in current_failures(workspace)),
         *(Problem("damaged", message) for message in _damage(workspace)),
     ]
 
@@ -45,8 +44,8 @@ def current_failures(workspace: Workspace) -> list[notices.Notice]:
     return [each for each in failures if each["task"] in listed or "collect_" not in each["task"]]
 
 
-def describe_failure(notice: notices.Notice) -> str:
-    return "{dag}, {0}, at {when:.16}: {cause}".format(f"{notice['task']} {notice.get('item', '')}".strip(), **notice)
+def _describe_failure(notice: notices.Notice) -> str:
+    return "{dag}, {0}, at {when:.16}: {cause}".format(notices.name_work(notice), **notice)
 
 
 def collected_at(workspace: Workspace, source: str) -> datetime | None:
@@ -84,7 +83,7 @@ def _of_sources(workspace: Workspace) -> Iterator[Problem]:
     for name in workspace.settings.sources:
         if (when := collected_at(workspace, name)) is None:
             yield Problem("uncollected", f"The source {name} has never been collected.")
-        elif (limit := _stale_after(workspace, when)) and days_since(limit.isoformat()) > 0:
+        elif (limit := _stale_after(workspace, when)) and limit < datetime.now(UTC):
             yield Problem("stale", f"The source {name} was last collected on {when:%Y-%m-%d at %H:%M} UTC.")
 
 

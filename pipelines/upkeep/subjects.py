@@ -154,8 +154,8 @@ def _describe(snapshot: RawSnapshot, subject: Subject) -> Subject:
         forms = (known.form for known in read_forms(source) if known.key in keys)
         subject.marks += filter(None, (dish_mark(form.title, form.photo) for form in forms))
     photos, others = {photo for _, photo in own if photo}, _urls_and_photos_of_others(snapshot, subject)
-    subject.photos, subject.shared_photos = sorted(photos - others), len(photos & others)
     shared = photos & others
+    subject.photos, subject.shared_photos = sorted(photos - others), len(shared)
     for source in snapshot.sources if shared else ():
         keys = set(subject.keys.get(source.name, ()))
         for key, photo in sorted({(key, p) for key, _, p in _traces(source) if p in shared and key not in keys}):

@@ -24,7 +24,8 @@ class Decay:
 
     def keep(self, name: str) -> None:
         """For a figure that is not measured this time."""
-        self.after |= {key: share for key, share in self.before.items() if key == digest_of(name)}
+        if (key := digest_of(name)) in self.before:
+            self.after[key] = self.before[key]
 
     def check(self, name: str, had: float, has: float, least: float, finding: str) -> Iterator[Measurement]:
         """A fall past `least` is published only if it is accepted, and then it is the new baseline."""

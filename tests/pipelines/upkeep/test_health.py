@@ -9,9 +9,9 @@ from pipelines import flow
 from pipelines.errors import GateError
 from pipelines.ingest.importing import ImportOptions, import_path
 from pipelines.settings import Settings, load_settings
-from pipelines.settings.last_good import settings_for_dags
 from pipelines.store import notices, raw
 from pipelines.store.files import write_json
+from pipelines.store.last_good_settings import settings_for_dags
 from pipelines.store.workspace import Workspace
 from pipelines.upkeep.health import find_problems
 from tests.crawlers.sites import Reply
@@ -105,6 +105,7 @@ def test_dags_keep_the_last_good_settings(workspace):
     good = settings_for_dags(workspace.root)
     file.write_text("[airflow")
     assert settings_for_dags(workspace.root) == good != Settings()
+    assert settings_for_dags(absent := workspace.root / "absent") == Settings() and not absent.exists()
 
 
 def test_init_writes_every_default_as_a_comment_and_replaces_nothing(workspace, cli):

@@ -3,10 +3,10 @@
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 from pipelines.errors import DishlensError
 from pipelines.settings import FILE_NAME, Settings, load_settings
+from pipelines.store.files import replacing
 from pipelines.text import read_text
 
 COPY = f"notices/last-good-{FILE_NAME}"
@@ -24,13 +24,13 @@ def settings_for_dags(workspace_root: Path) -> Settings:
             return Settings.model_validate({"airflow": tomllib.loads(read_text(path))["airflow"]})
         return Settings()
     with suppress(OSError):
-        _keep(read_text(path) if path.exists() else "", copy)
+        if workspace_root.is_dir():  # Parsing a DAG makes no workspace.
+            _keep(read_text(path) if path.exists() else "", copy)
     return settings
 
 
 def _keep(text: str, copy: Path) -> None:
     if not copy.exists() or copy.read_text("utf-8") != text:
-        copy.parent.mkdir(exist_ok=True)
-        (aside := copy.with_name(f".{uuid4().hex}.partial")).touch(0o600)  # It may name a webhook.
-        aside.write_text(text, "utf-8")
-        aside.replace(copy)
+        with replacing(copy) as aside:
+            aside.touch(0o600)  # It may name a webhook.
+            aside.write_text(text, "utf-8")
